@@ -1,0 +1,260 @@
+//! A call: one action, with one key and one body, however often it is sent.
+
+mod decode;
+mod history;
+mod plan;
+mod saved;
+mod send;
+mod trace;
+
+use std::fmt;
+use std::marker::PhantomData;
+use std::pin::Pin;
+use std::time::Duration;
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use tracing::Instrument;
+
+pub use decode::Decoder;
+use plan::Plan;
+pub use saved::SavedCall;
+
+use crate::client::Connection;
+use crate::error::Cause;
+use crate::request::{Request, Safety};
+use crate::{Error, IdempotencyKey, IntoIdempotencyKey, Multipart, Params, Response, RetryPolicy};
+
+/// One action, ready to send. Await it for a [`Response<T>`].
+///
+/// Its key is chosen and its body is serialised when it is built. Awaiting it sends one request,
+/// unless you ask for [`retry`](Self::retry). To resend by hand, await a clone: clones share the
+/// key, and the knowledge of whether any of them may have applied.
+///
+/// Setters chain in any order. A mistake made with one comes back from the await, with nothing
+/// sent. Once a call or a clone has been sent or saved, changing its key, query or body is such a
+/// mistake.
+///
+#[doc = example!()]
+/// let call = shop.orders().create(&input).timeout(Duration::from_secs(5));
+///
+/// let first = call.clone().await?;
+/// let again = call.await?;
+/// assert_eq!(first.id, again.id);
+/// assert_eq!(fake.ledger().orders.len(), 1);
+/// # Ok(()) }
+/// ```
+#[must_use = "a call does nothing until it is awaited"]
+pub struct Call<T, Kind = Typed> {
+    plan: Box<Plan>,
+    decoder: Decoder<T>,
+    kind: PhantomData<Kind>,
+}
+
+/// A call of an endpoint that the spec lacks. It alone can set path parameters and a body.
+pub type RawCall<T> = Call<T, Raw>;
+
+/// Marks a [`Call`] of a generated operation.
+#[derive(Debug)]
+pub enum Typed {}
+
+/// Marks a [`RawCall`].
+#[derive(Debug)]
+pub enum Raw {}
+
+impl<T, Kind> Call<T, Kind> {
+    pub(crate) fn new(connection: Connection, request: Request, decoder: Decoder<T>) -> Self {
+        Self { plan: Box::new(Plan::new(connection, request)), decoder, kind: PhantomData }
+    }
+
+    /// Sends the call. Awaiting the call itself does the same.
+    ///
+    /// Dropping the future stops further attempts, but not one that is already on its way.
+    ///
+    /// # Errors
+    ///
+    /// A mistake made while building the call, or the last attempt's failure. See
+    /// [`ErrorKind`](crate::ErrorKind) for the causes and [`Error::advice`] for what to do.
+    pub async fn send(self) -> Result<Response<T>, Error> {
+        let span = trace::call_span(&self.plan);
+        let result = send::send(&self.plan, &self.decoder).instrument(span.clone()).await;
+        result.inspect_err(|error| trace::call_failed(&span, error))
+    }
+
+    /// The key that the call will send, if it is a keyed write.
+    pub fn key(&self) -> Option<&IdempotencyKey> {
+        self.plan.request.key.as_ref()
+    }
+
+    /// Uses your key, so that two calls which stand for one action are done once.
+    ///
+    /// A malformed key fails the call with [`InvalidKey`](crate::ErrorKind::InvalidKey). A key on
+    /// a read or an unkeyed write fails it with [`InvalidRequest`](crate::ErrorKind::InvalidRequest).
+    ///
+    #[doc = example!()]
+    /// let form_key = new_idempotency_key();
+    /// for _tap in 0..2 {
+    ///     shop.orders().create(&input).idempotency_key(&form_key).await?;
+    /// }
+    /// assert_eq!(fake.ledger().orders.len(), 1);
+    /// # Ok(()) }
+    /// ```
+    pub fn idempotency_key(self, key: impl IntoIdempotencyKey) -> Self {
+        self.edit_unless_frozen("key", |request| request.key(key))
+    }
+
+    /// Says that this key may have been sent before, by a call that this one is not a clone of.
+    /// The call then never advises a new key.
+    ///
+    #[doc = example!()]
+    /// # let key_from_before = new_idempotency_key();
+    /// fake.inject(Fault::Reject(StatusCode::UNAUTHORIZED));
+    /// let call = shop.orders().create(&input).idempotency_key(key_from_before).in_doubt();
+    /// assert_eq!(call.await.unwrap_err().advice(), Advice::CheckFirst);
+    /// # Ok(()) }
+    /// ```
+    pub fn in_doubt(self) -> Self {
+        self.plan.history.mark_in_doubt();
+        self
+    }
+
+    /// Resends while that is safe and the [`RetryPolicy`] allows.
+    pub fn retry(mut self, policy: &RetryPolicy) -> Self {
+        self.plan.retry = Some(policy.clone());
+        self
+    }
+
+    /// Sets the time for each attempt, in place of the client's.
+    pub fn timeout(mut self, per_attempt: Duration) -> Self {
+        self.plan.timeout = Some(per_attempt);
+        self
+    }
+
+    /// Sets a header, replacing one of the same name.
+    ///
+    /// `Idempotency-Key`, `Authorization`, `Host`, `Content-Length` and `Transfer-Encoding` fail the
+    /// call with [`InvalidRequest`](crate::ErrorKind::InvalidRequest), as does a control character.
+    pub fn header(mut self, name: impl AsRef<str>, value: impl AsRef<str>) -> Self {
+        self.plan.request = self.plan.request.header(name.as_ref(), value.as_ref());
+        self
+    }
+
+    /// Adds a pair to the query. The name and the value are encoded for you.
+    pub fn query(self, name: impl AsRef<str>, value: impl fmt::Display) -> Self {
+        self.edit_unless_frozen("query", |request| request.query(name.as_ref(), &value.to_string()))
+    }
+
+    /// Decodes the answer as a type of your own.
+    ///
+    #[doc = example!()]
+    /// let order = shop.orders().create(&input).decode_as::<serde_json::Value>().await?;
+    /// assert!(order["accessToken"].is_string());
+    /// # Ok(()) }
+    /// ```
+    pub fn decode_as<U: DeserializeOwned>(self) -> Call<U, Kind> {
+        Call { plan: self.plan, decoder: Decoder::json(), kind: PhantomData }
+    }
+
+    /// Gives the answer's body as it is, for one that is not JSON.
+    pub fn bytes(self) -> Call<Vec<u8>, Kind> {
+        Call { plan: self.plan, decoder: Decoder::bytes(), kind: PhantomData }
+    }
+
+    /// Takes a copy to store before sending, so that another process can finish the call.
+    /// See [`SavedCall`].
+    ///
+    /// # Errors
+    ///
+    /// A mistake made while building the call, or
+    /// [`InvalidRequest`](crate::ErrorKind::InvalidRequest) if it is not a keyed write.
+    pub fn save(&self) -> Result<SavedCall, Error> {
+        SavedCall::of(&self.plan)
+    }
+
+    fn edit_unless_frozen(mut self, part: &str, change: impl FnOnce(Request) -> Request) -> Self {
+        self.plan.request = if self.plan.history.is_frozen() {
+            let why = format!("the {part} cannot change once the call has been sent or saved");
+            self.plan.request.edit(|_| Err(Cause::invalid_request(why)))
+        } else {
+            change(self.plan.request)
+        };
+        self
+    }
+}
+
+impl<T> Call<T> {
+    /// Adds the operation's optional parameters. Those of another operation fail the call with
+    /// [`InvalidRequest`](crate::ErrorKind::InvalidRequest).
+    pub fn params(self, params: &impl Params) -> Self {
+        self.edit_unless_frozen("query", |request| request.params(params))
+    }
+
+    pub(crate) fn resumed(connection: Connection, saved: SavedCall) -> Self
+    where
+        T: DeserializeOwned,
+    {
+        let plan = Box::new(saved.into_plan(connection));
+        Self { plan, decoder: Decoder::json(), kind: PhantomData }
+    }
+}
+
+impl<T> RawCall<T> {
+    /// Fills the placeholder `{name}` in the path. The value is encoded as one segment.
+    ///
+    /// One that is empty, `.` or `..`, or holds a control character, fails the call with
+    /// [`InvalidRequest`](crate::ErrorKind::InvalidRequest), as does a placeholder left unfilled.
+    pub fn path_param(self, name: impl AsRef<str>, value: impl fmt::Display) -> Self {
+        self.edit_unless_frozen("path", |request| {
+            request.path_text(name.as_ref(), &value.to_string())
+        })
+    }
+
+    /// Sets a JSON body. NaN, infinity, or a body on a read fails the call with
+    /// [`InvalidRequest`](crate::ErrorKind::InvalidRequest).
+    pub fn json(self, body: &(impl Serialize + ?Sized)) -> Self {
+        self.set_body(|request| request.json(body))
+    }
+
+    /// Sets a [`Multipart`] body, given by value or by reference.
+    pub fn multipart(self, form: impl std::borrow::Borrow<Multipart>) -> Self {
+        self.set_body(|request| request.body(form.borrow().encode()))
+    }
+
+    fn set_body(self, set: impl FnOnce(Request) -> Request) -> Self {
+        self.edit_unless_frozen("body", |request| match request.safety {
+            Safety::Read => request.body(Err(Cause::invalid_request("a read has no body"))),
+            _ => set(request),
+        })
+    }
+}
+
+/// Lets raw and generated calls share one type, once the path and body are set.
+impl<T> From<RawCall<T>> for Call<T> {
+    fn from(raw: RawCall<T>) -> Self {
+        Self { plan: raw.plan, decoder: raw.decoder, kind: PhantomData }
+    }
+}
+
+impl<T: 'static, Kind: Send + 'static> IntoFuture for Call<T, Kind> {
+    type Output = Result<Response<T>, Error>;
+    type IntoFuture = Pin<Box<dyn Future<Output = Self::Output> + Send>>;
+
+    fn into_future(self) -> Self::IntoFuture {
+        Box::pin(self.send())
+    }
+}
+
+impl<T, Kind> Clone for Call<T, Kind> {
+    fn clone(&self) -> Self {
+        Self { plan: self.plan.clone(), decoder: self.decoder.clone(), kind: PhantomData }
+    }
+}
+
+impl<T, Kind> fmt::Debug for Call<T, Kind> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Call")
+            .field("operation", &self.plan.request.operation)
+            .field("retry", &self.plan.retry)
+            .finish_non_exhaustive()
+    }
+}

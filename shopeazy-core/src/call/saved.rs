@@ -1,0 +1,236 @@
+//! A call in a form that outlives the process. This is a stored format: see `docs/saved-calls.md`.
+
+use std::fmt;
+use std::sync::Arc;
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use hmac_sha256::{HMAC, Hash};
+use http::{HeaderValue, Method};
+use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
+use serde_json::Value;
+
+use super::Plan;
+use super::history::History;
+use crate::client::{Api, Connection};
+use crate::error::Cause;
+use crate::request::{Body, Request, Safety, check_path};
+use crate::{Error, IdempotencyKey};
+
+const VERSION: u64 = 1;
+
+/// A keyed write that another process can finish. Made by [`Call::save`](crate::Call::save), and
+/// given to `Client::resume`.
+///
+/// Store it with serde before you send the call, in a self-describing format such as JSON, and
+/// delete it once the outcome is known. Every later release opens it.
+///
+/// It holds the key, the **body, query and custom headers**, so store it as you store personal
+/// data; `Debug` hides them. It never holds the credential, only a fingerprint of the key's owner.
+/// The retry policy and timeout are not saved.
+///
+/// A resumed call starts in doubt. It fails with nothing sent under another API, base URL or owner,
+/// and with [`KeyExpired`](crate::ErrorKind::KeyExpired) 23 hours after it was first saved or sent.
+/// A damaged record, or one of a newer version, fails to deserialize.
+///
+#[doc = example!()]
+/// let call = shop.orders().create(&input);
+/// let stored = serde_json::to_string(&call.save()?)?;
+/// fake.inject(Fault::LoseAnswer);
+/// assert!(call.await.is_err());
+///
+/// // After a restart:
+/// let saved: SavedCall = serde_json::from_str(&stored)?;
+/// let order = shop.resume::<Order>(saved).await?;
+/// assert!(order.replayed());
+/// assert_eq!(fake.ledger().orders.len(), 1);
+/// # Ok(()) }
+/// ```
+#[derive(Clone, PartialEq, Eq)]
+pub struct SavedCall(Box<Record>);
+
+/// Version 1. Changing it, or how `owner` or `checksum` is made, takes a new version.
+#[derive(Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Record {
+    version: u64,
+    saved_at: u64,
+    api: Api,
+    base_url: String,
+    owner: String,
+    key: IdempotencyKey,
+    operation: String,
+    method: String,
+    template: String,
+    path: String,
+    query: String,
+    headers: Vec<(String, String)>,
+    body: Option<RecordedBody>,
+    checksum: String,
+}
+
+#[derive(Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct RecordedBody {
+    content_type: String,
+    base64: String,
+}
+
+impl SavedCall {
+    /// The key of the saved write, which makes a good name to store it under.
+    pub fn key(&self) -> &IdempotencyKey {
+        &self.0.key
+    }
+
+    /// The operation's name, such as `orders.pay`, which tells you the type to resume it as.
+    pub fn operation(&self) -> &str {
+        &self.0.operation
+    }
+
+    pub(super) fn of(plan: &Plan) -> Result<Self, Error> {
+        plan.check()?;
+        let (request, pool) = (&plan.request, &plan.connection.pool);
+        let Some(key) = &request.key else {
+            return Err(plan.refuse(Cause::invalid_request("only a keyed write can be saved")));
+        };
+        let text = |value: &HeaderValue| String::from_utf8_lossy(value.as_bytes()).into_owned();
+        let mut record = Record {
+            version: VERSION,
+            saved_at: plan.history.stamp(plan.now()),
+            api: pool.api,
+            base_url: pool.base_url.as_str().to_owned(),
+            owner: fingerprint(&plan.connection, key),
+            key: key.clone(),
+            operation: request.operation.to_string(),
+            method: request.method.to_string(),
+            template: request.template.to_string(),
+            path: request.path.to_string(),
+            query: request.query.clone(),
+            headers: request.headers.iter().map(|(name, v)| (name.to_string(), text(v))).collect(),
+            body: request.body.as_ref().map(|body| RecordedBody {
+                content_type: text(&body.content_type),
+                base64: BASE64_STANDARD.encode(&body.bytes),
+            }),
+            checksum: String::new(),
+        };
+        record.checksum = record.expected_checksum();
+        Ok(Self(Box::new(record)))
+    }
+
+    pub(super) fn into_plan(self, connection: Connection) -> Plan {
+        let record = *self.0;
+        let (operation, template) = (record.operation.clone(), record.template.clone());
+        let request =
+            Request::new(operation.into(), Safety::KeyedWrite, Method::POST, template.into())
+                .key(&record.key)
+                .edit(|_| record.check_client(&connection))
+                .edit(|request| record.restore(request));
+        let request = record
+            .headers
+            .iter()
+            .fold(request, |request, (name, value)| request.header(name, value));
+        Plan {
+            history: Arc::new(History::resumed(record.saved_at)),
+            ..Plan::new(connection, request)
+        }
+    }
+}
+
+impl Record {
+    /// Elsewhere the key is unknown, so the write would be done afresh.
+    fn check_client(&self, connection: &Connection) -> Result<(), Cause> {
+        let other = if self.api != connection.pool.api {
+            "API"
+        } else if self.base_url != connection.pool.base_url.as_str() {
+            "base URL"
+        } else if self.owner != fingerprint(connection, &self.key) {
+            "owner"
+        } else {
+            return Ok(());
+        };
+        Err(Cause::invalid_request(format!("the call was saved under another {other}")))
+    }
+
+    fn restore(&self, request: &mut Request) -> Result<(), Cause> {
+        let damaged = |part| Cause::invalid_request(format!("the saved call's {part} is damaged"));
+        check_path(&self.path)?;
+        request.method = self.method.parse().map_err(|_| damaged("method"))?;
+        request.path = self.path.clone().into();
+        request.query.clone_from(&self.query);
+        if let Some(body) = &self.body {
+            request.body = Some(Body {
+                content_type: body.content_type.parse().map_err(|_| damaged("content type"))?,
+                bytes: BASE64_STANDARD.decode(&body.base64).map_err(|_| damaged("body"))?.into(),
+            });
+        }
+        Ok(())
+    }
+
+    /// One flipped bit in the key would make a second write, so what is sent is checksummed.
+    fn expected_checksum(&self) -> String {
+        let request = [self.key.as_str(), &self.method, &self.path, &self.query];
+        let headers = self.headers.iter().flat_map(|(name, value)| [name, value]);
+        let body = self.body.iter().flat_map(|body| [&body.content_type, &body.base64]);
+        let mut hash = Hash::new();
+        for part in request.into_iter().chain(headers.chain(body).map(String::as_str)) {
+            hash.update(part);
+            hash.update("\n");
+        }
+        BASE64_STANDARD.encode(hash.finalize())
+    }
+
+    /// Reads the version first, since a newer record may have any shape.
+    fn read(json: Value) -> Result<Self, String> {
+        match json.get("version").and_then(Value::as_u64) {
+            Some(VERSION) => {}
+            Some(newer) if newer > VERSION => {
+                return Err(format!(
+                    "has version {newer}, which is newer than this release reads ({VERSION}): \
+                     upgrade the SDK"
+                ));
+            }
+            _ => return Err("is damaged: it has no valid version".to_owned()),
+        }
+        // serde's own message may quote the body.
+        let record: Self = serde_path_to_error::deserialize(json).map_err(|error| {
+            match error.inner().to_string() {
+                missing if missing.starts_with("missing field") => format!("is damaged: {missing}"),
+                _ => format!("is damaged: `{}` is not valid", error.path()),
+            }
+        })?;
+        if record.checksum != record.expected_checksum() {
+            return Err("is damaged: its checksum does not match".to_owned());
+        }
+        Ok(record)
+    }
+}
+
+/// Salted with the key, so that records cannot be grouped by owner.
+fn fingerprint(connection: &Connection, key: &IdempotencyKey) -> String {
+    BASE64_STANDARD.encode(HMAC::mac(connection.authorizer.identity(), key.as_str()))
+}
+
+impl Serialize for SavedCall {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        self.0.serialize(serializer)
+    }
+}
+
+impl<'de> Deserialize<'de> for SavedCall {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let json = Value::deserialize(deserializer).map_err(|error| format!("is damaged: {error}"));
+        json.and_then(Record::read).map(|record| Self(Box::new(record))).map_err(|problem| {
+            de::Error::custom(format!(
+                "the saved call {problem}; its write may have happened, so keep it and check first"
+            ))
+        })
+    }
+}
+
+impl fmt::Debug for SavedCall {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("SavedCall")
+            .field("operation", &self.0.operation)
+            .field("saved_at", &self.0.saved_at)
+            .finish_non_exhaustive()
+    }
+}

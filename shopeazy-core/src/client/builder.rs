@@ -1,0 +1,148 @@
+//! The settings of a client.
+
+use std::fmt;
+use std::marker::PhantomData;
+use std::time::Duration;
+
+use http::HeaderValue;
+
+use super::http::{Http, HttpSettings};
+use super::{Api, BaseUrl, Connection, Credentials, Pool};
+use crate::error::{Cause, Error};
+
+const DEFAULT_BASE_URL: &str = "https://api.shopeazy.co";
+const SDK_USER_AGENT: &str = concat!("shopeazy-rust-unofficial/", env!("CARGO_PKG_VERSION"));
+
+/// A client type that [`ClientBuilder`] can build.
+pub trait FromConnection {
+    /// The API that the client speaks.
+    const API: Api;
+
+    /// Wraps a connection.
+    fn from_connection(connection: Connection) -> Self;
+}
+
+/// Sets up a client. Start with `Client::builder`.
+///
+#[doc = example!()]
+/// let shop = Client::builder("sez_pub_test")
+///     .base_url(fake.url())
+///     .timeout(Duration::from_secs(5))
+///     .app_name("my-shop/1.2")
+///     .build()?;
+///
+/// shop.orders().create(&input).await?;
+/// assert!(fake.requests()[0].header("user-agent").unwrap().starts_with("my-shop/1.2 "));
+/// # Ok(()) }
+/// ```
+#[derive(Clone)]
+#[must_use]
+pub struct ClientBuilder<Client> {
+    credentials: Credentials,
+    base_url: String,
+    allow_http: bool,
+    timeout: Duration,
+    app_name: Option<String>,
+    http: HttpSettings,
+    client: PhantomData<fn() -> Client>,
+}
+
+impl<Client: FromConnection> ClientBuilder<Client> {
+    #[doc(hidden)]
+    pub fn __new(credentials: Credentials) -> Self {
+        Self {
+            credentials,
+            base_url: DEFAULT_BASE_URL.to_owned(),
+            allow_http: false,
+            timeout: Duration::from_secs(30),
+            app_name: None,
+            http: HttpSettings {
+                connect_timeout: Duration::from_secs(10),
+                proxy: None,
+                root_certificates: Vec::new(),
+                max_answer_size: 16 * 1024 * 1024,
+            },
+            client: PhantomData,
+        }
+    }
+
+    /// Where requests go. A path prefix is kept. Default: `https://api.shopeazy.co`.
+    pub fn base_url(mut self, url: impl AsRef<str>) -> Self {
+        self.base_url = url.as_ref().to_owned();
+        self
+    }
+
+    /// Allows a plain `http` base URL, which sends the token unencrypted. Loopback needs no opt-in.
+    pub fn allow_http(mut self, allow: bool) -> Self {
+        self.allow_http = allow;
+        self
+    }
+
+    /// The time for one attempt, from fetching the token to the end of the body. Default: 30 s.
+    pub fn timeout(mut self, per_attempt: Duration) -> Self {
+        self.timeout = per_attempt;
+        self
+    }
+
+    /// The time to connect, TLS included. Default: 10 s.
+    pub fn connect_timeout(mut self, timeout: Duration) -> Self {
+        self.http.connect_timeout = timeout;
+        self
+    }
+
+    /// Sends every request through this `http` or `https` proxy. Without one, `HTTPS_PROXY`,
+    /// `HTTP_PROXY` and `NO_PROXY` apply, except to a loopback base URL.
+    pub fn proxy(mut self, url: impl AsRef<str>) -> Self {
+        self.http.proxy = Some(url.as_ref().to_owned());
+        self
+    }
+
+    /// Trusts the certificates in this PEM text, as well as the system's. May be called again.
+    pub fn root_certificate(mut self, pem: impl AsRef<[u8]>) -> Self {
+        self.http.root_certificates.push(pem.as_ref().to_vec());
+        self
+    }
+
+    /// Puts your app's name, such as `my-shop/1.2`, first in `User-Agent`.
+    pub fn app_name(mut self, name: impl Into<String>) -> Self {
+        self.app_name = Some(name.into());
+        self
+    }
+
+    /// The most bytes of an answer's body that are read. Default: 16 MiB.
+    pub fn max_answer_size(mut self, bytes: usize) -> Self {
+        self.http.max_answer_size = bytes;
+        self
+    }
+
+    /// Builds the client. Nothing is sent.
+    ///
+    /// # Errors
+    ///
+    /// [`Credentials`](crate::ErrorKind::Credentials) for a token that is empty or is not visible
+    /// ASCII, and [`InvalidConfig`](crate::ErrorKind::InvalidConfig) for any other unusable setting.
+    pub fn build(self) -> Result<Client, Error> {
+        let connection =
+            self.pool().and_then(|pool| Connection::new(pool.into(), self.credentials));
+        connection
+            .map(Client::from_connection)
+            .map_err(|cause| Error::outside_call("building the client", cause))
+    }
+
+    fn pool(&self) -> Result<Pool, Cause> {
+        let base_url = BaseUrl::parse(&self.base_url, self.allow_http)?;
+        let user_agent = match &self.app_name {
+            None => HeaderValue::from_static(SDK_USER_AGENT),
+            Some(app) => HeaderValue::try_from(format!("{app} {SDK_USER_AGENT}"))
+                .map_err(|_| Cause::invalid_config("the app name has a control character"))?,
+        };
+        let network = Box::new(Http::new(&self.http, &base_url)?);
+        Ok(Pool { api: Client::API, base_url, user_agent, timeout: self.timeout, network })
+    }
+}
+
+impl<Client> fmt::Debug for ClientBuilder<Client> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("ClientBuilder").field("timeout", &self.timeout).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,58 @@
+//! What went wrong, before it is known what that means for the call.
+
+use std::borrow::Cow;
+use std::error::Error as StdError;
+use std::sync::Arc;
+
+/// The kind of an [`Error`](super::Error). To decide what to do, use its
+/// [`advice`](super::Error::advice) instead.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum ErrorKind {
+    /// A setting of the client's builder is not usable.
+    InvalidConfig,
+    /// The idempotency key is malformed. Nothing was sent.
+    InvalidKey,
+    /// The call was built wrongly, or a saved call belongs to another client. Nothing was sent.
+    InvalidRequest,
+    /// The token is malformed, or the token function failed or took too long.
+    Credentials,
+    /// No connection could be made.
+    Connect,
+    /// The attempt ran out of time.
+    Timeout,
+    /// The connection broke.
+    Transport,
+    /// The server answered with a status other than 2xx.
+    Api,
+    /// The server answered 2xx, with a body of the wrong shape or over the size limit.
+    Decode,
+    /// The server may have forgotten the key, so the call is no longer sent.
+    KeyExpired,
+}
+
+/// A kind with its explanation, which holds no secret.
+#[derive(Clone, Debug)]
+pub struct Cause {
+    pub(crate) kind: ErrorKind,
+    pub(crate) message: Cow<'static, str>,
+    pub(crate) source: Option<Arc<dyn StdError + Send + Sync>>,
+}
+
+impl Cause {
+    pub(crate) fn new(kind: ErrorKind, message: impl Into<Cow<'static, str>>) -> Self {
+        Self { kind, message: message.into(), source: None }
+    }
+
+    pub(crate) fn invalid_request(message: impl Into<Cow<'static, str>>) -> Self {
+        Self::new(ErrorKind::InvalidRequest, message)
+    }
+
+    pub(crate) fn invalid_config(message: impl Into<Cow<'static, str>>) -> Self {
+        Self::new(ErrorKind::InvalidConfig, message)
+    }
+
+    pub(crate) fn with_source(self, source: impl Into<Box<dyn StdError + Send + Sync>>) -> Self {
+        Self { source: Some(source.into().into()), ..self }
+    }
+}

@@ -1,0 +1,174 @@
+//! Idempotency keys.
+
+use std::fmt;
+use std::ops::RangeInclusive;
+use std::str::FromStr;
+
+use http::HeaderValue;
+use serde::{Deserialize, Serialize, Serializer};
+use uuid::Uuid;
+
+use crate::error::{Cause, Error, ErrorKind};
+
+const LENGTHS: RangeInclusive<usize> = 8..=128;
+
+/// Names one action, so that the server does it once however often it is sent.
+///
+/// A value of this type is always valid: 8 to 128 ASCII letters, digits, `-` or `_`. Parsing
+/// anything else fails with [`ErrorKind::InvalidKey`].
+///
+/// A key must be unguessable. All shoppers of a store share one namespace, and a replayed order
+/// carries its access token. Use [`new_idempotency_key`], never an order number or a hash of a cart.
+///
+/// ```
+/// use shopeazy_core::{ErrorKind, IdempotencyKey, new_idempotency_key};
+///
+/// let key = new_idempotency_key();
+/// assert_eq!(key.as_str().parse::<IdempotencyKey>()?, key);
+/// assert_eq!("short".parse::<IdempotencyKey>().unwrap_err().kind(), ErrorKind::InvalidKey);
+/// # Ok::<(), shopeazy_core::Error>(())
+/// ```
+#[derive(Clone, PartialEq, Eq, Hash, Deserialize)]
+#[serde(try_from = "String")]
+pub struct IdempotencyKey(HeaderValue);
+
+/// Makes a random key. Take one per action, and keep it for every resend of that action.
+///
+/// ```
+/// use shopeazy_core::new_idempotency_key;
+///
+/// assert_ne!(new_idempotency_key(), new_idempotency_key());
+/// ```
+pub fn new_idempotency_key() -> IdempotencyKey {
+    IdempotencyKey::from(Uuid::new_v4())
+}
+
+impl IdempotencyKey {
+    /// The key as it is sent.
+    pub fn as_str(&self) -> &str {
+        self.0.to_str().expect("a key is ASCII")
+    }
+
+    pub(crate) fn header(&self) -> HeaderValue {
+        self.0.clone()
+    }
+
+    fn from_valid(text: &str) -> Self {
+        let mut header = HeaderValue::from_str(text).expect("a key is ASCII");
+        header.set_sensitive(true);
+        Self(header)
+    }
+
+    fn check(text: &str) -> Result<Self, Cause> {
+        let invalid = |why| Err(Cause::new(ErrorKind::InvalidKey, why));
+        let allowed = |c: char| c.is_ascii_alphanumeric() || c == '-' || c == '_';
+        if let Some((index, c)) = text.char_indices().find(|&(_, c)| !allowed(c)) {
+            return invalid(format!(
+                "the idempotency key has the character {c:?} at position {}, \
+                 but only ASCII letters, digits, '-' and '_' are allowed",
+                index + 1
+            ));
+        }
+        if !LENGTHS.contains(&text.len()) {
+            return invalid(format!(
+                "the idempotency key has {} characters, but its length must be {} to {}",
+                text.len(),
+                LENGTHS.start(),
+                LENGTHS.end()
+            ));
+        }
+        Ok(Self::from_valid(text))
+    }
+}
+
+impl From<Uuid> for IdempotencyKey {
+    fn from(uuid: Uuid) -> Self {
+        Self::from_valid(uuid.hyphenated().encode_lower(&mut Uuid::encode_buffer()))
+    }
+}
+
+impl FromStr for IdempotencyKey {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self, Error> {
+        Self::check(text).map_err(|cause| Error::outside_call("reading a key", cause))
+    }
+}
+
+impl TryFrom<String> for IdempotencyKey {
+    type Error = Error;
+
+    fn try_from(text: String) -> Result<Self, Error> {
+        text.parse()
+    }
+}
+
+impl AsRef<str> for IdempotencyKey {
+    fn as_ref(&self) -> &str {
+        self.as_str()
+    }
+}
+
+impl fmt::Display for IdempotencyKey {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.as_str())
+    }
+}
+
+impl fmt::Debug for IdempotencyKey {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("IdempotencyKey").field(&self.as_str()).finish()
+    }
+}
+
+impl Serialize for IdempotencyKey {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(self.as_str())
+    }
+}
+
+/// What can be passed as a key: [`IdempotencyKey`], `String`, [`Uuid`], references to them, and
+/// `&str`. Malformed text makes the call fail with [`ErrorKind::InvalidKey`] before it is sent.
+///
+/// This trait is sealed.
+pub trait IntoIdempotencyKey: sealed::ToKey {}
+
+impl<K: sealed::ToKey> IntoIdempotencyKey for K {}
+
+pub(crate) mod sealed {
+    use super::{Cause, IdempotencyKey, Uuid};
+
+    pub trait ToKey {
+        fn to_key(&self) -> Result<IdempotencyKey, Cause>;
+    }
+
+    impl ToKey for IdempotencyKey {
+        fn to_key(&self) -> Result<IdempotencyKey, Cause> {
+            Ok(self.clone())
+        }
+    }
+
+    impl ToKey for Uuid {
+        fn to_key(&self) -> Result<IdempotencyKey, Cause> {
+            Ok(IdempotencyKey::from(*self))
+        }
+    }
+
+    impl ToKey for str {
+        fn to_key(&self) -> Result<IdempotencyKey, Cause> {
+            IdempotencyKey::check(self)
+        }
+    }
+
+    impl ToKey for String {
+        fn to_key(&self) -> Result<IdempotencyKey, Cause> {
+            IdempotencyKey::check(self)
+        }
+    }
+
+    impl<K: ToKey + ?Sized> ToKey for &K {
+        fn to_key(&self) -> Result<IdempotencyKey, Cause> {
+            K::to_key(self)
+        }
+    }
+}

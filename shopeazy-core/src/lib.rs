@@ -1,0 +1,57 @@
+#![doc = include_str!("../README.md")]
+
+/// Opens a doc example with a running `fake`, a storefront client `shop` and an order `input`.
+macro_rules! example {
+    () => {
+        r#" ```
+ # use storefront_client::{models::*, *};
+ # use shopeazy_fake::{FakeShopEazy, Fault};
+ # use std::time::Duration;
+ # #[tokio::main(flavor = "current_thread")]
+ # async fn main() -> Result<(), Box<dyn std::error::Error>> {
+ # let fake = FakeShopEazy::start().await;
+ # let shop = Client::builder("sez_pub_test").base_url(fake.url()).build()?;
+ # let input = NewOrder::new(vec![OrderLine::new("item_456", 1)], Customer::new("Sipho Dlamini"));"#
+    };
+}
+
+mod call;
+mod client;
+mod error;
+mod key;
+mod model;
+mod request;
+mod response;
+mod retry;
+mod secret;
+#[cfg(test)]
+mod simulation;
+
+pub use call::{Call, Raw, RawCall, SavedCall, Typed};
+pub use client::{ClientBuilder, Credentials};
+pub use error::{Advice, Error, ErrorCode, ErrorKind};
+pub use http::{HeaderMap, Method, StatusCode};
+pub use key::{IdempotencyKey, IntoIdempotencyKey, new_idempotency_key};
+pub use model::Nullable;
+pub use request::{FilePart, Multipart, Params};
+pub use response::Response;
+pub use retry::{RetryBudget, RetryEvent, RetryPolicy};
+pub use secret::Secret;
+
+/// What the client crates and their generated code build on. Not a public API: it may change in
+/// any release.
+#[doc(hidden)]
+pub mod __private {
+    pub use crate::call::Decoder;
+    pub use crate::client::{Api, Connection, FromConnection};
+    pub use crate::model::{
+        Case, Fields, Fit, Misfit, Object, Probe, Reader, Tag, Union, UnionWriter, Unlisted,
+        UnlistedCase, UnlistedText, Writer, deserialize_object, deserialize_union, fit_union,
+        read_case, read_field, serialize_object,
+    };
+    pub use crate::request::{Place, Request, Style};
+    pub use crate::{__enum_impls as enum_impls, __object_impls as object_impls};
+    pub use crate::{__union_impls as union_impls, Params};
+    pub use serde;
+    pub use serde_json::Value;
+}

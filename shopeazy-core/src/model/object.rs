@@ -1,0 +1,254 @@
+//! Reading, writing and printing a generated struct.
+//!
+//! serde's derive cannot do this: a flattened map writes a repeated field twice, and hides the path
+//! of an error.
+
+use std::borrow::Cow;
+use std::fmt;
+use std::marker::PhantomData;
+
+use serde::de::{self, Deserialize, Deserializer, MapAccess, Visitor};
+use serde::ser::{self, Serialize, SerializeMap, Serializer};
+use serde_json::Value;
+
+use super::{Nullable, Unlisted};
+use crate::secret::Redacted;
+
+/// A generated struct.
+pub trait Object: Sized {
+    /// The struct's name.
+    const NAME: &'static str;
+
+    /// Reads the listed fields, and keeps the rest.
+    fn read<'de, A: MapAccess<'de>>(input: Reader<A>) -> Result<Self, A::Error>;
+
+    /// Writes the listed fields.
+    fn write<M: SerializeMap>(&self, output: &mut Writer<'_, M>) -> Result<(), M::Error>;
+
+    /// Prints the listed fields.
+    fn show(&self, fields: &mut Fields<'_, '_>);
+}
+
+/// Gives a struct with an `unlisted` field its serde, `Debug`, `field` and `with_extra`.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __object_impls {
+    ($name:ident) => {
+        impl $name {
+            /// Reads any field by its JSON name, whether the spec lists it or not.
+            pub fn field(&self, name: &str) -> Option<$crate::__private::Value> {
+                $crate::__private::read_field(self, &self.unlisted, name)
+            }
+
+            /// Sends any field. It wins over a listed field of the same name. A value that cannot
+            /// be JSON, such as NaN, fails the call.
+            #[must_use]
+            pub fn with_extra(
+                mut self,
+                name: impl Into<String>,
+                value: impl $crate::__private::serde::Serialize,
+            ) -> Self {
+                self.unlisted.insert(name.into(), &value);
+                self
+            }
+        }
+
+        impl $crate::__private::serde::Serialize for $name {
+            fn serialize<S: $crate::__private::serde::Serializer>(
+                &self,
+                serializer: S,
+            ) -> Result<S::Ok, S::Error> {
+                $crate::__private::serialize_object(self, &self.unlisted, serializer)
+            }
+        }
+
+        impl<'de> $crate::__private::serde::Deserialize<'de> for $name {
+            fn deserialize<D: $crate::__private::serde::Deserializer<'de>>(
+                deserializer: D,
+            ) -> Result<Self, D::Error> {
+                $crate::__private::deserialize_object(deserializer)
+            }
+        }
+
+        impl ::std::fmt::Debug for $name {
+            fn fmt(&self, f: &mut ::std::fmt::Formatter<'_>) -> ::std::fmt::Result {
+                $crate::__private::Fields::print(self, &self.unlisted, f)
+            }
+        }
+    };
+}
+
+/// Deserializes a generated struct.
+pub fn deserialize_object<'de, T: Object, D: Deserializer<'de>>(input: D) -> Result<T, D::Error> {
+    struct ObjectVisitor<T>(PhantomData<T>);
+
+    impl<'de, T: Object> Visitor<'de> for ObjectVisitor<T> {
+        type Value = T;
+
+        fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+            write!(f, "an object for {}", T::NAME)
+        }
+
+        fn visit_map<A: MapAccess<'de>>(self, map: A) -> Result<T, A::Error> {
+            T::read(Reader { map, unlisted: Unlisted::default() })
+        }
+    }
+
+    input.deserialize_map(ObjectVisitor(PhantomData))
+}
+
+/// The fields of a JSON object, as they arrive.
+#[expect(missing_debug_implementations, reason = "its values must not be printed")]
+pub struct Reader<A> {
+    map: A,
+    unlisted: Unlisted,
+}
+
+/// Unlike a bare `Cow`, this borrows from the input when it can.
+#[derive(serde::Deserialize)]
+#[serde(transparent)]
+struct FieldName<'a>(#[serde(borrow)] Cow<'a, str>);
+
+impl<'de, A: MapAccess<'de>> Reader<A> {
+    /// The next field's name.
+    pub fn next_name(&mut self) -> Result<Option<Cow<'de, str>>, A::Error> {
+        Ok(self.map.next_key::<FieldName<'de>>()?.map(|name| name.0))
+    }
+
+    /// The value of the field just named.
+    pub fn value<T: Deserialize<'de>>(&mut self) -> Result<Option<T>, A::Error> {
+        self.map.next_value().map(Some)
+    }
+
+    /// Keeps the field just named, which the spec does not list.
+    pub fn keep(&mut self, name: Cow<'de, str>) -> Result<(), A::Error> {
+        let value = self.map.next_value()?;
+        self.unlisted.contents_mut().values.insert(name.into_owned(), value);
+        Ok(())
+    }
+
+    /// Settles a required field.
+    pub fn required<T>(&self, name: &'static str, read: Option<T>) -> Result<T, A::Error> {
+        read.ok_or_else(|| de::Error::missing_field(name))
+    }
+
+    /// Settles an optional field. A `null` is accepted whatever the spec says, and remembered.
+    pub fn optional<T>(&mut self, name: &'static str, read: Option<Option<T>>) -> Option<T> {
+        if matches!(read, Some(None)) {
+            self.unlisted.contents_mut().nulls.push(name);
+        }
+        read.flatten()
+    }
+
+    /// Settles a field that tells absent from `null`.
+    pub fn nullable<T>(&self, read: Option<Option<T>>) -> Nullable<T> {
+        read.map_or(Nullable::Absent, Nullable::from)
+    }
+
+    /// All that was kept.
+    pub fn finish(self) -> Unlisted {
+        self.unlisted
+    }
+}
+
+/// Serializes a generated struct.
+pub fn serialize_object<S: Serializer>(
+    object: &impl Object,
+    unlisted: &Unlisted,
+    serializer: S,
+) -> Result<S::Ok, S::Error> {
+    if let Some(name) = unlisted.0.as_ref().and_then(|contents| contents.unwritable.first()) {
+        let why = format!("the extra field {name:?} holds NaN, infinity or another non-JSON value");
+        return Err(ser::Error::custom(why));
+    }
+    let mut output = Writer { map: serializer.serialize_map(None)?, unlisted, only: None };
+    object.write(&mut output)?;
+    for (name, value) in unlisted.values() {
+        output.map.serialize_entry(name, value)?;
+    }
+    output.map.end()
+}
+
+/// One field of a generated struct as JSON, without serialising the others.
+pub fn read_field(object: &impl Object, unlisted: &Unlisted, name: &str) -> Option<Value> {
+    if let Some(value) = unlisted.get(name) {
+        return Some(value.clone());
+    }
+    let map = serde_json::value::Serializer.serialize_map(None).ok()?;
+    let mut output = Writer { map, unlisted, only: Some(name) };
+    object.write(&mut output).ok()?;
+    output.map.end().ok()?.get_mut(name).map(Value::take)
+}
+
+/// Writes listed fields, except those that an extra replaces.
+#[expect(missing_debug_implementations, reason = "its values must not be printed")]
+pub struct Writer<'a, M> {
+    map: M,
+    unlisted: &'a Unlisted,
+    only: Option<&'a str>,
+}
+
+impl<M: SerializeMap> Writer<'_, M> {
+    /// Writes a field always.
+    pub fn required<T: Serialize>(&mut self, name: &str, value: &T) -> Result<(), M::Error> {
+        if self.unlisted.get(name).is_some() || self.only.is_some_and(|only| only != name) {
+            return Ok(());
+        }
+        self.map.serialize_entry(name, value)
+    }
+
+    /// Writes a field that is set, or that arrived as `null`.
+    pub fn optional<T: Serialize>(
+        &mut self,
+        name: &str,
+        value: &Option<T>,
+    ) -> Result<(), M::Error> {
+        if value.is_none() && !self.unlisted.arrived_null(name) {
+            return Ok(());
+        }
+        self.required(name, value)
+    }
+
+    /// Writes a field unless it is absent.
+    pub fn nullable<T: Serialize>(
+        &mut self,
+        name: &str,
+        value: &Nullable<T>,
+    ) -> Result<(), M::Error> {
+        match value {
+            Nullable::Absent => Ok(()),
+            _ => self.required(name, &value.value()),
+        }
+    }
+}
+
+/// Prints a generated struct.
+#[expect(missing_debug_implementations, reason = "it is a formatter")]
+pub struct Fields<'a, 'b>(fmt::DebugStruct<'a, 'b>);
+
+impl Fields<'_, '_> {
+    /// Prints the listed fields, then the names of the others.
+    pub fn print<T: Object>(
+        object: &T,
+        unlisted: &Unlisted,
+        f: &mut fmt::Formatter<'_>,
+    ) -> fmt::Result {
+        let mut fields = Fields(f.debug_struct(T::NAME));
+        object.show(&mut fields);
+        let names: Vec<_> = unlisted.values().map(|(name, _)| name).collect();
+        if !names.is_empty() {
+            fields.show("unlisted", &names);
+        }
+        fields.0.finish()
+    }
+
+    /// Prints a field.
+    pub fn show(&mut self, name: &str, value: &dyn fmt::Debug) {
+        self.0.field(name, value);
+    }
+
+    /// Prints a field's name alone.
+    pub fn redact(&mut self, name: &str) {
+        self.0.field(name, &Redacted);
+    }
+}

@@ -1,0 +1,282 @@
+//! A request as data, complete before its first attempt.
+
+mod finite;
+mod multipart;
+mod params;
+mod path;
+
+use std::borrow::Cow;
+use std::fmt;
+
+use bytes::Bytes;
+use http::Method;
+use http::header::{self, HeaderMap, HeaderName, HeaderValue};
+use serde::Serialize;
+use serde_json::Value;
+
+pub(crate) use finite::to_value;
+pub use multipart::{FilePart, Multipart};
+pub use params::{Params, Place, Style};
+pub(crate) use path::check as check_path;
+
+use crate::error::Cause;
+use crate::{IdempotencyKey, IntoIdempotencyKey};
+
+pub(crate) const IDEMPOTENCY_KEY: HeaderName = HeaderName::from_static("idempotency-key");
+pub(crate) const JSON: HeaderValue = HeaderValue::from_static("application/json");
+
+/// Headers that carry a guarantee or the framing, which a caller therefore cannot set.
+const RESERVED_HEADERS: [HeaderName; 5] = [
+    IDEMPOTENCY_KEY,
+    header::AUTHORIZATION,
+    header::HOST,
+    header::CONTENT_LENGTH,
+    header::TRANSFER_ENCODING,
+];
+
+/// Whether a resend is safe. It belongs to the operation, and no header changes it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Safety {
+    Read,
+    KeyedWrite,
+    UnkeyedWrite,
+}
+
+#[derive(Clone)]
+pub(crate) struct Body {
+    pub content_type: HeaderValue,
+    pub bytes: Bytes,
+}
+
+/// Describes a request. The first mistake in building it is kept until the call is awaited.
+#[derive(Clone)]
+#[must_use]
+pub struct Request {
+    pub(crate) operation: Cow<'static, str>,
+    pub(crate) safety: Safety,
+    pub(crate) method: Method,
+    /// The path before its parameters are filled in, which is fit for a trace.
+    pub(crate) template: Cow<'static, str>,
+    pub(crate) path: Cow<'static, str>,
+    pub(crate) query: String,
+    pub(crate) headers: Vec<(HeaderName, HeaderValue)>,
+    pub(crate) body: Option<Body>,
+    pub(crate) key: Option<IdempotencyKey>,
+    pub(crate) mistake: Option<Box<Cause>>,
+}
+
+impl Request {
+    /// A generated operation that changes nothing.
+    pub fn read(operation: &'static str, method: Method, path: &'static str) -> Self {
+        Self::new(operation.into(), Safety::Read, method, path.into())
+    }
+
+    /// A generated write that the server does not deduplicate.
+    pub fn unkeyed_write(operation: &'static str, method: Method, path: &'static str) -> Self {
+        Self::new(operation.into(), Safety::UnkeyedWrite, method, path.into())
+    }
+
+    /// A generated write that the server deduplicates by `key`.
+    pub fn keyed_write(
+        operation: &'static str,
+        method: Method,
+        path: &'static str,
+        key: impl IntoIdempotencyKey,
+    ) -> Self {
+        Self::new(operation.into(), Safety::KeyedWrite, method, path.into()).key(key)
+    }
+
+    /// A GET of a path that the caller gave.
+    pub fn raw_read(path: &str) -> Self {
+        Self::raw(Safety::Read, Method::GET, path)
+    }
+
+    /// An unkeyed write to a path that the caller gave.
+    pub fn raw_unkeyed_write(method: Method, path: &str) -> Self {
+        Self::raw(Safety::UnkeyedWrite, method, path)
+    }
+
+    /// A keyed write to a path that the caller gave.
+    pub fn raw_keyed_write(method: Method, path: &str, key: impl IntoIdempotencyKey) -> Self {
+        Self::raw(Safety::KeyedWrite, method, path).key(key)
+    }
+
+    pub(crate) fn new(
+        operation: Cow<'static, str>,
+        safety: Safety,
+        method: Method,
+        path: Cow<'static, str>,
+    ) -> Self {
+        Self {
+            operation,
+            safety,
+            method,
+            template: path.clone(),
+            path,
+            query: String::new(),
+            headers: Vec::new(),
+            body: None,
+            key: None,
+            mistake: None,
+        }
+    }
+
+    fn raw(safety: Safety, method: Method, path: &str) -> Self {
+        let checked = path::check(path);
+        // A refused path may hold a query, and so a secret.
+        let path = if checked.is_ok() { path } else { "(invalid path)" };
+        let is_false_write =
+            safety != Safety::Read && matches!(method, Method::GET | Method::CONNECT);
+        Self::new(format!("{method} {path}").into(), safety, method, path.to_owned().into()).edit(
+            |request| {
+                if is_false_write {
+                    let why = format!("{} is not a write; for a read, use `get`", request.method);
+                    return Err(Cause::invalid_request(why));
+                }
+                checked
+            },
+        )
+    }
+
+    /// Applies a change, or keeps its error if it is the first.
+    pub(crate) fn edit(mut self, change: impl FnOnce(&mut Self) -> Result<(), Cause>) -> Self {
+        if let Err(cause) = change(&mut self) {
+            self.mistake.get_or_insert_with(|| Box::new(cause));
+        }
+        self
+    }
+
+    pub(crate) fn key(self, key: impl IntoIdempotencyKey) -> Self {
+        self.edit(|request| match request.safety {
+            Safety::Read => Err(Cause::invalid_request("a read takes no idempotency key")),
+            Safety::UnkeyedWrite => Err(Cause::invalid_request(
+                "this write takes no idempotency key, because the server would ignore it",
+            )),
+            Safety::KeyedWrite => {
+                // If the new key is malformed, the old one must not be reported in its place.
+                request.key = None;
+                request.key = Some(key.to_key()?);
+                Ok(())
+            }
+        })
+    }
+
+    /// Fills the placeholder `{name}` with text.
+    pub fn path_text(self, name: &str, value: &str) -> Self {
+        self.edit(|request| {
+            request.path = path::fill(&request.path, name, value)?.into();
+            Ok(())
+        })
+    }
+
+    /// Adds a parameter of any type.
+    pub fn param(self, place: Place, name: &str, value: &(impl Serialize + ?Sized)) -> Self {
+        match to_value(value) {
+            Ok(value) => params::add(self, place, name, &value),
+            Err(cause) => self.edit(|_| Err(cause)),
+        }
+    }
+
+    pub(crate) fn query(mut self, name: &str, value: &str) -> Self {
+        params::append_pair(&mut self.query, name, value);
+        self
+    }
+
+    /// Sets a header, replacing one of the same name.
+    pub(crate) fn header(self, name: &str, value: &str) -> Self {
+        self.edit(|request| {
+            let name = HeaderName::try_from(name)
+                .map_err(|_| Cause::invalid_request("a header's name is not valid"))?;
+            let refuse = |why| Cause::invalid_request(format!("the header `{name}` {why}"));
+            if RESERVED_HEADERS.contains(&name) {
+                return Err(refuse("is set by the SDK, and cannot be set through `header`"));
+            }
+            let mut value =
+                HeaderValue::try_from(value).map_err(|_| refuse("has a control character"))?;
+            value.set_sensitive(true);
+            request.headers.retain(|(other, _)| *other != name);
+            request.headers.push((name, value));
+            Ok(())
+        })
+    }
+
+    /// Sets a JSON body.
+    pub fn json(self, body: &(impl Serialize + ?Sized)) -> Self {
+        self.body(
+            finite::to_vec(body).map(|bytes| Body { content_type: JSON, bytes: bytes.into() }),
+        )
+    }
+
+    /// Sets a URL-encoded form as the body.
+    pub fn form(self, model: &impl Serialize) -> Self {
+        self.body(to_fields(model).map(|fields| Body {
+            content_type: HeaderValue::from_static("application/x-www-form-urlencoded"),
+            bytes: params::encode_form(&fields).into(),
+        }))
+    }
+
+    /// Sets a multipart body from a model, of which the fields named in `files` hold files.
+    pub fn multipart(self, model: &impl Serialize, files: &[&str]) -> Self {
+        let form = to_fields(model).and_then(|fields| Multipart::from_fields(fields, files));
+        self.body(form.and_then(|form| form.encode()))
+    }
+
+    /// Sets a body that is sent as it is.
+    pub fn bytes(self, bytes: Vec<u8>) -> Self {
+        let content_type = HeaderValue::from_static("application/octet-stream");
+        self.body(Ok(Body { content_type, bytes: bytes.into() }))
+    }
+
+    /// Names the body's media type, where it is not the usual one.
+    pub fn content_type(self, media_type: &str) -> Self {
+        self.header("content-type", media_type)
+    }
+
+    pub(crate) fn body(self, body: Result<Body, Cause>) -> Self {
+        self.edit(|request| {
+            request.body = Some(body?);
+            Ok(())
+        })
+    }
+
+    /// The first mistake made while building, if any.
+    pub(crate) fn check(&self) -> Result<(), Cause> {
+        match &self.mistake {
+            Some(mistake) => Err(Cause::clone(mistake)),
+            None => path::check_filled(&self.path),
+        }
+    }
+
+    /// Adds the headers that this request decides. The caller's own come last, and win.
+    pub(crate) fn add_headers(&self, headers: &mut HeaderMap) -> Result<(), Cause> {
+        if let Some(key) = &self.key {
+            headers.insert(IDEMPOTENCY_KEY, key.header());
+        }
+        if let Some(body) = &self.body {
+            headers.insert(header::CONTENT_TYPE, body.content_type.clone());
+        }
+        // hyper leaves this out, and some proxies then answer 411.
+        if self.safety != Safety::Read && self.body.as_ref().is_none_or(|b| b.bytes.is_empty()) {
+            headers.insert(header::CONTENT_LENGTH, HeaderValue::from_static("0"));
+        }
+        for (name, value) in &self.headers {
+            headers
+                .try_insert(name, value.clone())
+                .map_err(|_| Cause::invalid_request("the request has too many headers"))?;
+        }
+        Ok(())
+    }
+}
+
+fn to_fields(model: &impl Serialize) -> Result<serde_json::Map<String, Value>, Cause> {
+    match to_value(model)? {
+        Value::Object(fields) => Ok(fields),
+        _ => Err(Cause::invalid_request("a form must be an object with named fields")),
+    }
+}
+
+impl fmt::Debug for Request {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Request").field("operation", &self.operation).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,57 @@
+//! Paths that stay below the base URL.
+//!
+//! The `url` crate resolves `.` and `..`, reads `\` as `/`, and drops tabs and newlines. So all of
+//! those are refused here, before it sees them.
+
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
+
+use crate::error::Cause;
+
+/// Everything but RFC 3986's unreserved characters.
+pub(super) const ESCAPED: &AsciiSet =
+    &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
+
+/// Checks a path that came from a caller or a saved call.
+pub(crate) fn check(path: &str) -> Result<(), Cause> {
+    let refuse = |why: &str| Err(Cause::invalid_request(format!("the path {why}")));
+    if !path.starts_with('/') || path.starts_with("//") {
+        refuse("must start with a single '/'")
+    } else if path.contains(['?', '#']) {
+        refuse("must not hold '?' or '#'; use `query` and `path_param`")
+    } else if path.contains(|c: char| c.is_control() || c == '\\') {
+        refuse("must not hold a control character or a backslash")
+    } else if path.split('/').any(|part| is_dots(&percent_decode_str(part).decode_utf8_lossy())) {
+        refuse("must not have a '.' or '..' segment")
+    } else {
+        Ok(())
+    }
+}
+
+/// Puts `value` in the place of `{name}`, encoded so that it stays within one segment.
+pub(super) fn fill(path: &str, name: &str, value: &str) -> Result<String, Cause> {
+    let refuse = |why| Err(Cause::invalid_request(format!("the path parameter {name:?} {why}")));
+    let placeholder = ["{", name, "}"].concat();
+    if !path.contains(&placeholder) {
+        refuse("is not in the path, or was set twice")
+    } else if value.is_empty() {
+        refuse("is empty")
+    } else if is_dots(value) {
+        refuse("is '.' or '..'")
+    } else if value.contains(char::is_control) {
+        refuse("holds a control character")
+    } else {
+        let filled = path.replace(&placeholder, &utf8_percent_encode(value, ESCAPED).to_string());
+        // A value can complete a dot segment that the text beside it began.
+        check(&filled).map(|()| filled)
+    }
+}
+
+pub(super) fn check_filled(path: &str) -> Result<(), Cause> {
+    let Some((_, rest)) = path.split_once('{') else { return Ok(()) };
+    let name = rest.split(['}', '/']).next().unwrap_or_default();
+    Err(Cause::invalid_request(format!("the path parameter {name:?} was not set")))
+}
+
+fn is_dots(segment: &str) -> bool {
+    matches!(segment, "." | "..")
+}
