@@ -45,13 +45,17 @@ pub mod __private {
     pub use crate::call::Decoder;
     pub use crate::client::{Api, Connection, FromConnection};
     pub use crate::model::{
-        Case, Fields, Fit, Misfit, Object, Probe, Reader, Tag, Union, UnionWriter, Unlisted,
-        UnlistedCase, UnlistedText, Writer, deserialize_object, deserialize_union, fit_union,
-        read_case, read_field, serialize_object,
+        Case, Fields, Fit, Misfit, Object, Probe, Reader, Tag, Union, Unlisted, UnlistedCase,
+        UnlistedText, Writer, deserialize_object, deserialize_union, fit_union, read_case,
+        read_field, serialize_object, write_case,
     };
+    pub use crate::new_idempotency_key;
     pub use crate::request::{Place, Request, Style};
-    pub use crate::{__enum_impls as enum_impls, __object_impls as object_impls};
-    pub use crate::{__union_impls as union_impls, Params};
+    pub use crate::{
+        __object as object, __open_enum as open_enum, __params as params, __union as union,
+    };
+    pub use crate::{Call, FilePart, IntoIdempotencyKey, Method, Nullable, Params, Secret};
     pub use serde;
     pub use serde_json::Value;
+    pub use std::collections::BTreeMap;
 }

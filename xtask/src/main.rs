@@ -1,1 +1,65 @@
-fn main() {}
+//! The generator, and the project's checks. Run it as `cargo xtask <command>`.
+
+mod generate;
+mod generator;
+mod project;
+mod try_spec;
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+use generator::model::Side;
+use project::Project;
+
+#[derive(Parser)]
+#[command(bin_name = "cargo xtask")]
+struct Arguments {
+    /// Work on this copy of the project
+    #[arg(long, global = true, value_name = "DIR")]
+    root: Option<PathBuf>,
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Write the clients' generated code from the documents in openapi/
+    Generate {
+        /// Write nothing, and fail if the code is not current
+        #[arg(long)]
+        check: bool,
+    },
+    /// Record all that is generated today as released, in openapi/*.pins.yaml
+    Pin,
+    /// Generate from any OpenAPI document, compile the result, and round-trip its examples
+    TrySpec {
+        /// Which client's key rules and layout to use
+        #[arg(long)]
+        api: Side,
+        /// Apply a pin file too, to see whether released programs would survive
+        #[arg(long, value_name = "FILE")]
+        pins: Option<PathBuf>,
+        /// An OpenAPI 3.0 or 3.1 document, in JSON or YAML
+        file: PathBuf,
+    },
+}
+
+fn main() -> ExitCode {
+    let arguments = Arguments::parse();
+    let result = Project::at(arguments.root).and_then(|project| match arguments.command {
+        Command::Generate { check } => generate::generate(&project, check),
+        Command::Pin => generate::pin(&project),
+        Command::TrySpec { api, pins, file } => {
+            try_spec::run(&project, api, &file, pins.as_deref())
+        }
+    });
+    match result {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            eprintln!("error: {error:#}");
+            ExitCode::FAILURE
+        }
+    }
+}

@@ -8,7 +8,7 @@ use std::ops::Add;
 
 use serde_json::{Map, Value};
 
-use crate::{FilePart, Secret};
+use crate::{FilePart, Nullable, Secret};
 
 /// How loosely a type holds a value. Less is better.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -127,14 +127,26 @@ impl<'a> Probe<'a> {
         Some(Self { fields: value.as_object()?, depth, listed: 0, misfit: Misfit::NONE })
     }
 
-    /// A field that must be there.
-    pub fn required<T: Fit>(&mut self, name: &str) -> Option<()> {
-        self.score(self.fields.get(name)?, T::fit)
+    /// A field that must be there. The last argument only names the field's type.
+    pub fn required<M, T: Fit>(self, name: &str, _: fn(&M) -> &T) -> Option<Self> {
+        let value = self.fields.get(name)?;
+        self.score(Some(value), T::fit)
+    }
+
+    /// A field that must be there, and may be `null`.
+    pub fn or_null<M, T: Fit>(self, name: &str, field: fn(&M) -> &Option<T>) -> Option<Self> {
+        self.required(name, field)
     }
 
     /// A field that may be absent or `null`.
-    pub fn optional<T: Fit>(&mut self, name: &str) -> Option<()> {
-        self.fields.get(name).map_or(Some(()), |value| self.score(value, Option::<T>::fit))
+    pub fn optional<M, T: Fit>(self, name: &str, _: fn(&M) -> &Option<T>) -> Option<Self> {
+        let value = self.fields.get(name);
+        self.score(value, Option::<T>::fit)
+    }
+
+    /// The same, for a field that tells the two apart.
+    pub fn nullable<M, T: Fit>(self, name: &str, _: fn(&M) -> &Nullable<T>) -> Option<Self> {
+        self.optional::<Option<T>, T>(name, |field| field)
     }
 
     /// A field with one allowed value, given as JSON. Any other value means another case.
@@ -146,16 +158,19 @@ impl<'a> Probe<'a> {
     }
 
     /// The score, with the fields that the struct does not list.
-    pub fn finish(self) -> Option<Misfit> {
-        let unlisted = self.listed..self.fields.len();
-        Some(unlisted.fold(self.misfit, |sum, _| sum + Misfit::UNLISTED_FIELD))
+    pub fn finish(self) -> Misfit {
+        (self.listed..self.fields.len()).fold(self.misfit, |sum, _| sum + Misfit::UNLISTED_FIELD)
     }
 
-    fn score(&mut self, value: &Value, fit: fn(&Value, u8) -> Option<Misfit>) -> Option<()> {
-        self.listed += 1;
-        if let Some(depth) = self.depth.checked_sub(1) {
+    fn score(
+        mut self,
+        value: Option<&Value>,
+        fit: fn(&Value, u8) -> Option<Misfit>,
+    ) -> Option<Self> {
+        self.listed += usize::from(value.is_some());
+        if let Some((value, depth)) = value.zip(self.depth.checked_sub(1)) {
             self.misfit = self.misfit + fit(value, depth)?;
         }
-        Some(())
+        Some(self)
     }
 }

@@ -14,6 +14,6 @@ pub use object::{
 };
 pub use open_enum::UnlistedText;
 pub use union::{
-    Case, Tag, Union, UnionWriter, UnlistedCase, deserialize_union, fit_union, read_case,
+    Case, Tag, Union, UnlistedCase, deserialize_union, fit_union, read_case, write_case,
 };
 pub use unlisted::Unlisted;

@@ -30,12 +30,63 @@ pub trait Object: Sized {
 }
 
 /// Gives a struct with an `unlisted` field its serde, `Debug`, `field` and `with_extra`.
+///
+/// A row is a field's Rust name, JSON name, presence (a method of [`Reader`], [`Writer`] and
+/// `Probe`), how it prints (a method of [`Fields`]) and, as JSON, its only allowed value if any.
 #[doc(hidden)]
 #[macro_export]
-macro_rules! __object_impls {
-    ($name:ident) => {
+macro_rules! __object {
+    ($name:ident {
+        $($field:ident: $json:literal, $presence:ident, $print:ident $(, only $only:literal)?;)*
+    }) => {
+        impl $crate::__private::Object for $name {
+            const NAME: &'static str = stringify!($name);
+
+            fn read<'de, A: $crate::__private::serde::de::MapAccess<'de>>(
+                mut input: $crate::__private::Reader<A>,
+            ) -> Result<Self, A::Error> {
+                $(let mut $field = None;)*
+                while let Some(name) = input.next_name()? {
+                    match &*name {
+                        $($json => $field = input.value()?,)*
+                        _ => input.keep(name)?,
+                    }
+                }
+                Ok(Self { $($field: input.$presence($json, $field)?,)* unlisted: input.finish() })
+            }
+
+            fn write<M: $crate::__private::serde::ser::SerializeMap>(
+                &self,
+                _output: &mut $crate::__private::Writer<'_, M>,
+            ) -> Result<(), M::Error> {
+                $(_output.$presence($json, &self.$field)?;)*
+                Ok(())
+            }
+
+            #[inline]
+            fn show(&self, _fields: &mut $crate::__private::Fields<'_, '_>) {
+                $(_fields.$print(stringify!($field), &self.$field);)*
+            }
+        }
+
+        impl $crate::__private::Fit for $name {
+            #[inline]
+            fn fit(
+                value: &$crate::__private::Value,
+                depth: u8,
+            ) -> Option<$crate::__private::Misfit> {
+                let probe = $crate::__private::Probe::new(value, depth)?;
+                $(
+                    $(probe.constant($json, $only)?;)?
+                    let probe = probe.$presence($json, |model: &Self| &model.$field)?;
+                )*
+                Some(probe.finish())
+            }
+        }
+
         impl $name {
             /// Reads any field by its JSON name, whether the spec lists it or not.
+            #[inline]
             pub fn field(&self, name: &str) -> Option<$crate::__private::Value> {
                 $crate::__private::read_field(self, &self.unlisted, name)
             }
@@ -71,6 +122,7 @@ macro_rules! __object_impls {
         }
 
         impl ::std::fmt::Debug for $name {
+            #[inline]
             fn fmt(&self, f: &mut ::std::fmt::Formatter<'_>) -> ::std::fmt::Result {
                 $crate::__private::Fields::print(self, &self.unlisted, f)
             }
@@ -132,17 +184,26 @@ impl<'de, A: MapAccess<'de>> Reader<A> {
         read.ok_or_else(|| de::Error::missing_field(name))
     }
 
+    /// Settles a required field that takes `null`. Its absence says as much, and fails no call.
+    pub fn or_null<T>(&self, _: &str, read: Option<Option<T>>) -> Result<Option<T>, A::Error> {
+        Ok(read.flatten())
+    }
+
     /// Settles an optional field. A `null` is accepted whatever the spec says, and remembered.
-    pub fn optional<T>(&mut self, name: &'static str, read: Option<Option<T>>) -> Option<T> {
+    pub fn optional<T>(
+        &mut self,
+        name: &'static str,
+        read: Option<Option<T>>,
+    ) -> Result<Option<T>, A::Error> {
         if matches!(read, Some(None)) {
             self.unlisted.contents_mut().nulls.push(name);
         }
-        read.flatten()
+        Ok(read.flatten())
     }
 
     /// Settles a field that tells absent from `null`.
-    pub fn nullable<T>(&self, read: Option<Option<T>>) -> Nullable<T> {
-        read.map_or(Nullable::Absent, Nullable::from)
+    pub fn nullable<T>(&self, _: &str, read: Option<Option<T>>) -> Result<Nullable<T>, A::Error> {
+        Ok(read.map_or(Nullable::Absent, Nullable::from))
     }
 
     /// All that was kept.
@@ -197,6 +258,11 @@ impl<M: SerializeMap> Writer<'_, M> {
         self.map.serialize_entry(name, value)
     }
 
+    /// Writes a field always, as `null` if it is not set.
+    pub fn or_null<T: Serialize>(&mut self, name: &str, value: &Option<T>) -> Result<(), M::Error> {
+        self.required(name, value)
+    }
+
     /// Writes a field that is set, or that arrived as `null`.
     pub fn optional<T: Serialize>(
         &mut self,
@@ -244,11 +310,11 @@ impl Fields<'_, '_> {
 
     /// Prints a field.
     pub fn show(&mut self, name: &str, value: &dyn fmt::Debug) {
-        self.0.field(name, value);
+        self.0.field(name.trim_start_matches("r#"), value);
     }
 
     /// Prints a field's name alone.
-    pub fn redact(&mut self, name: &str) {
-        self.0.field(name, &Redacted);
+    pub fn redact(&mut self, name: &str, _: &dyn fmt::Debug) {
+        self.show(name, &Redacted);
     }
 }

@@ -17,11 +17,30 @@ impl UnlistedText {
     }
 }
 
-/// Gives an enum with `as_str`, `From<&str>` and an `Unlisted` case its other traits.
+/// Gives an enum with an `Unlisted` case its conversions to and from text.
 #[doc(hidden)]
 #[macro_export]
-macro_rules! __enum_impls {
-    ($name:ident) => {
+macro_rules! __open_enum {
+    ($name:ident { $($variant:ident: $text:literal;)* }) => {
+        impl $name {
+            /// The value as the server spells it, also when this release does not list it.
+            pub fn as_str(&self) -> &str {
+                match self {
+                    $(Self::$variant => $text,)*
+                    Self::Unlisted(text) => text.as_str(),
+                }
+            }
+        }
+
+        impl From<&str> for $name {
+            fn from(text: &str) -> Self {
+                match text {
+                    $($text => Self::$variant,)*
+                    _ => Self::Unlisted($crate::__private::UnlistedText::new(text)),
+                }
+            }
+        }
+
         impl From<String> for $name {
             fn from(text: String) -> Self {
                 Self::from(text.as_str())

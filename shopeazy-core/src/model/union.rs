@@ -23,15 +23,12 @@ pub trait Union: Sized + 'static {
 
     /// Keeps a value that is none of the listed cases.
     fn unlisted(value: Value) -> Self;
-
-    /// Writes the case that this is.
-    fn write<S: Serializer>(&self, output: UnionWriter<S>) -> Result<S::Ok, S::Error>;
 }
 
 /// One case of a union.
 #[derive(Debug)]
 pub struct Case<U> {
-    /// The values of the tag that mean this case.
+    /// The values of the tag that mean this case. With none, it takes any tag.
     pub tags: &'static [&'static str],
     /// Scores a value.
     pub fit: fn(&Value, u8) -> Option<Misfit>,
@@ -39,17 +36,43 @@ pub struct Case<U> {
     pub read: fn(&Value) -> Result<U, serde_json::Error>,
 }
 
-/// Gives a union its serde.
+/// Gives a union with an `Unlisted` case its serde.
+///
+/// A row is a case, the tags that mean it and, if the case may lack its tag, the one to add.
 #[doc(hidden)]
 #[macro_export]
-macro_rules! __union_impls {
-    ($name:ident) => {
+macro_rules! __union {
+    ($name:ident, tag: $field:expr, {
+        $($variant:ident($type:ty): $tags:expr $(, adds $added:literal)?;)*
+    }) => {
+        impl $crate::__private::Union for $name {
+            const TAG: Option<&'static str> = $field;
+            const CASES: &'static [$crate::__private::Case<Self>] = &[$(
+                $crate::__private::Case {
+                    tags: &$tags,
+                    fit: <$type as $crate::__private::Fit>::fit,
+                    read: |value| $crate::__private::read_case(value).map(Self::$variant),
+                },
+            )*];
+
+            #[inline]
+            fn unlisted(value: $crate::__private::Value) -> Self {
+                Self::Unlisted($crate::__private::UnlistedCase(value))
+            }
+        }
+
         impl $crate::__private::serde::Serialize for $name {
             fn serialize<S: $crate::__private::serde::Serializer>(
                 &self,
                 serializer: S,
             ) -> Result<S::Ok, S::Error> {
-                $crate::__private::Union::write(self, $crate::__private::UnionWriter(serializer))
+                use $crate::__private::{Union, write_case};
+                match self {
+                    $(Self::$variant(case) => {
+                        write_case(case, <Self as Union>::TAG, &[$($added)?], serializer)
+                    })*
+                    Self::Unlisted(case) => write_case(case, None, &[], serializer),
+                }
             }
         }
 
@@ -62,6 +85,7 @@ macro_rules! __union_impls {
         }
 
         impl $crate::__private::Fit for $name {
+            #[inline]
             fn fit(
                 value: &$crate::__private::Value,
                 depth: u8,
@@ -72,18 +96,20 @@ macro_rules! __union_impls {
     };
 }
 
-/// Deserializes a union. A value that suits no case is kept whole. Only a value whose tag names
+/// Deserializes a union. A value that suits no case is kept whole. Only a value whose tag leaves
 /// one case, and which is not that case, is an error.
 pub fn deserialize_union<'de, U: Union, D: Deserializer<'de>>(input: D) -> Result<U, D::Error> {
     let value = Value::deserialize(input)?;
     let candidates: Vec<_> = candidates::<U>(&value).collect();
+    let is_tagged = tag_of::<U>(&value).is_some();
     if let [case] = candidates[..]
-        && tag_of::<U>(&value).is_some()
+        && is_tagged
+        && !case.tags.is_empty()
     {
         return (case.read)(&value).map_err(de::Error::custom);
     }
     let scored = candidates.iter().filter_map(|case| Some(((case.fit)(&value, FIT_DEPTH)?, case)));
-    let best = scored.min_by_key(|(misfit, _)| *misfit);
+    let best = scored.min_by_key(|(misfit, case)| (is_tagged && case.tags.is_empty(), *misfit));
     Ok(best.and_then(|(_, case)| (case.read)(&value).ok()).unwrap_or_else(|| U::unlisted(value)))
 }
 
@@ -102,32 +128,28 @@ fn tag_of<U: Union>(value: &Value) -> Option<&Value> {
     value.get(U::TAG?).filter(|tag| !tag.is_null())
 }
 
-/// A tag rules out every case that does not list it, so an unknown tag leaves none.
+/// A tag rules out every case that lists others, so an unknown tag is never read as one of them.
 fn candidates<U: Union>(value: &Value) -> impl Iterator<Item = &'static Case<U>> {
     let tag = tag_of::<U>(value);
     U::CASES.iter().filter(move |case| {
-        tag.is_none_or(|tag| tag.as_str().is_some_and(|tag| case.tags.contains(&tag)))
+        let lists = |tag: &Value| tag.as_str().is_some_and(|tag| case.tags.contains(&tag));
+        case.tags.is_empty() || tag.is_none_or(lists)
     })
 }
 
-/// Writes one case of a union.
-#[derive(Debug)]
-pub struct UnionWriter<S>(pub S);
-
-impl<S: Serializer> UnionWriter<S> {
-    /// Writes the case as it is.
-    pub fn plain(self, case: &impl Serialize) -> Result<S::Ok, S::Error> {
-        case.serialize(self.0)
+/// Writes one case. If it lacks `field`, the tag in `added` is put there.
+pub fn write_case<S: Serializer>(
+    case: &impl Serialize,
+    field: Option<&str>,
+    added: &[&str],
+    serializer: S,
+) -> Result<S::Ok, S::Error> {
+    let (Some(field), [tag]) = (field, added) else { return case.serialize(serializer) };
+    let mut value = to_value(case).map_err(|cause| ser::Error::custom(cause.message))?;
+    if let Value::Object(fields) = &mut value {
+        fields.entry(field).or_insert_with(|| (*tag).into());
     }
-
-    /// Writes the case, adding its tag if the case does not carry one itself.
-    pub fn tagged(self, field: &str, tag: &str, case: &impl Serialize) -> Result<S::Ok, S::Error> {
-        let mut value = to_value(case).map_err(|cause| ser::Error::custom(cause.message))?;
-        if let Value::Object(fields) = &mut value {
-            fields.entry(field).or_insert_with(|| tag.into());
-        }
-        value.serialize(self.0)
-    }
+    value.serialize(serializer)
 }
 
 /// A value that is none of a union's listed cases. Users cannot build or match it.

@@ -21,6 +21,25 @@ pub trait Params: Serialize {
     const PLACES: &'static [(&'static str, &'static str, Place)];
 }
 
+/// Makes a struct the [`Params`] of an operation. A row is a field's JSON name, then the
+/// parameter's name, [`Place`] and [`Style`].
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __params {
+    ($type:path, for $operation:literal {
+        $($field:literal => $name:literal, $place:ident, $style:ident $(($separator:literal))?;)*
+    }) => {
+        impl $crate::Params for $type {
+            const OPERATION: &'static str = $operation;
+            const PLACES: &'static [(&'static str, &'static str, $crate::__private::Place)] = &[$((
+                $field,
+                $name,
+                $crate::__private::Place::$place($crate::__private::Style::$style $(($separator))?),
+            )),*];
+        }
+    };
+}
+
 /// Where a parameter goes.
 #[derive(Clone, Copy, Debug)]
 pub enum Place {

@@ -1,0 +1,106 @@
+//! `generate` and `pin`.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, bail, ensure};
+
+use crate::generator::describe;
+use crate::generator::emit::emit;
+use crate::generator::model::{Api, Side};
+use crate::generator::normalise::Examples;
+use crate::generator::pins::Pins;
+use crate::project::{Project, mirror};
+
+pub fn generate(project: &Project, only_check: bool) -> Result<()> {
+    // Nothing is written until everything has been generated.
+    let mut outputs = Vec::new();
+    for side in Side::BOTH {
+        let (api, pins) = describe_client(project, side)?;
+        for note in api.fallbacks.iter().chain(&api.warnings) {
+            eprintln!("warning: {}: {note}", side.name());
+        }
+        if pins.extended_to(&api) != pins {
+            eprintln!(
+                "note: {}: not all is pinned; run `cargo xtask pin` before a release",
+                side.name()
+            );
+        }
+        outputs.push((
+            project.root.join(format!("{}-client/src/generated", side.name())),
+            emit(&api)?,
+        ));
+    }
+    for (folder, side, spec) in constructs(project) {
+        let api = describe(&spec, side, &Pins::default(), Examples::Skip)?.api;
+        outputs.push((folder.join("generated"), emit(&api)?));
+    }
+
+    let mut differing = Vec::new();
+    for (folder, files) in &outputs {
+        differing.extend(mirror(folder, files, only_check)?);
+    }
+    let relative = differing.iter().map(|path| path.strip_prefix(&project.root).unwrap_or(path));
+    let list: String = relative.map(|path| format!("\n  {}", path.display())).collect();
+    ensure!(
+        !only_check || list.is_empty(),
+        "run `cargo xtask generate`; these are not current:{list}"
+    );
+    println!(
+        "{}",
+        if list.is_empty() {
+            "The generated code is current.".into()
+        } else {
+            format!("Updated:{list}")
+        }
+    );
+    Ok(())
+}
+
+pub fn pin(project: &Project) -> Result<()> {
+    for side in Side::BOTH {
+        let (api, pins) = describe_client(project, side)?;
+        fs::write(pin_file(project, side), pins.extended_to(&api).to_yaml()?)?;
+        println!(
+            "{}: {} operations and {} models are pinned.",
+            side.name(),
+            api.operations.len(),
+            api.emitted.len()
+        );
+    }
+    Ok(())
+}
+
+fn describe_client(project: &Project, side: Side) -> Result<(Api, Pins)> {
+    let spec = match &specs_in(&project.root.join("openapi"), side)[..] {
+        [only] => only.clone(),
+        _ => bail!("openapi/ must hold exactly one of {0}.yaml, {0}.yml and {0}.json", side.name()),
+    };
+    let pins = Pins::read(&pin_file(project, side))?;
+    Ok((describe(&spec, side, &pins, Examples::Skip)?.api, pins))
+}
+
+fn pin_file(project: &Project, side: Side) -> PathBuf {
+    project.root.join(format!("openapi/{}.pins.yaml", side.name()))
+}
+
+fn specs_in(folder: &Path, side: Side) -> Vec<PathBuf> {
+    let names =
+        ["yaml", "yml", "json"].map(|extension| folder.join(side.name()).with_extension(extension));
+    names.into_iter().filter(|path| path.exists()).collect()
+}
+
+/// The generator's own test cases, whose expected output is committed and compiled.
+fn constructs(project: &Project) -> Vec<(PathBuf, Side, PathBuf)> {
+    let folders =
+        fs::read_dir(project.root.join("tests/constructs/src")).into_iter().flatten().flatten();
+    let mut constructs = Vec::new();
+    for folder in folders.map(|entry| entry.path()) {
+        for side in Side::BOTH {
+            constructs.extend(
+                specs_in(&folder, side).into_iter().map(|spec| (folder.clone(), side, spec)),
+            );
+        }
+    }
+    constructs
+}

@@ -1,0 +1,129 @@
+//! Rust source for an API, a file per resource.
+//!
+//! Text from the document enters it only as an identifier from `name`, a string literal, or a doc
+//! comment from `markdown`.
+
+mod enums;
+mod markdown;
+mod operations;
+mod source;
+mod structs;
+mod types;
+
+use anyhow::Result;
+use indexmap::IndexMap;
+use quote::quote;
+
+use source::{Source, ident};
+pub use types::Types;
+
+use super::model::{Api, Shape, Side};
+use super::name::{Casing, Scope, TYPES, is_keyword};
+use crate::project::Files;
+
+const MODELS_PER_FILE: usize = 60;
+
+/// The files of a `generated` folder.
+pub fn emit(api: &Api) -> Result<Files> {
+    let mut files = Files::new();
+    emit_models(api, &mut files)?;
+    emit_operations(api, &mut files)?;
+
+    let mut root = Source::new();
+    root.line("// The spec chooses the names, sizes and prose here, and what is deprecated.");
+    root.items(quote! {
+        #![allow(deprecated, unused_imports, rustdoc::bare_urls)]
+        #![allow(clippy::complexity, clippy::large_enum_variant, clippy::style)]
+    })?;
+    let visibility = (api.side == Side::Storefront).then(|| quote!(pub));
+    root.items(quote!(pub mod models; #visibility mod resources;))?;
+    root.items(quote!(
+        use super::Client;
+    ))?;
+    files.insert("mod.rs".into(), root.finish());
+    Ok(files)
+}
+
+fn emit_models(api: &Api, files: &mut Files) -> Result<()> {
+    let mut folder = Folder::new("models");
+    for (resource, ids) in by_resource(api.emitted.iter().map(|(id, resource)| (resource, *id))) {
+        for chunk in ids.chunks(MODELS_PER_FILE) {
+            let mut source = Source::new();
+            source.items(quote!(
+                use shopeazy_core::__private as sdk;
+                use super::*;
+            ))?;
+            for &id in chunk {
+                let model = &api.models[id];
+                match &model.shape {
+                    Shape::Struct(shape) => structs::emit(model, shape, api, &mut source)?,
+                    Shape::Enum(values) => enums::emit_enum(model, values, &mut source)?,
+                    Shape::Union(union) => enums::emit_union(model, union, api, &mut source)?,
+                }
+            }
+            folder.add(resource, source, files);
+        }
+    }
+    folder.finish("The bodies of requests and answers.", files)
+}
+
+fn emit_operations(api: &Api, files: &mut Files) -> Result<()> {
+    let mut folder = Folder::new("resources");
+    let mut type_names = Scope::new(Casing::Camel, TYPES, "Resource");
+    for (resource, operations) in by_resource(api.operations.iter().map(|o| (&o.resource.text, o)))
+    {
+        let mut source = Source::new();
+        source.items(quote! {
+            use shopeazy_core::__private as sdk;
+            use super::super::{Client, models};
+        })?;
+        match api.side {
+            Side::Merchant => operations::emit_on_client(&operations, api, &mut source)?,
+            Side::Storefront => {
+                let name = type_names.claim(resource.trim_start_matches("r#"));
+                operations::emit_resource(resource, &name, &operations, api, &mut source)?;
+            }
+        }
+        folder.add(resource, source, files);
+    }
+    folder.finish("The operations, grouped by what they work on.", files)
+}
+
+fn by_resource<'a, T>(items: impl Iterator<Item = (&'a String, T)>) -> IndexMap<&'a str, Vec<T>> {
+    let mut groups: IndexMap<_, Vec<_>> = IndexMap::new();
+    items.for_each(|(resource, item)| groups.entry(resource.as_str()).or_default().push(item));
+    groups
+}
+
+/// A module that re-exports its private files, so that how they are split is not public.
+struct Folder {
+    name: &'static str,
+    scope: Scope,
+    modules: Vec<String>,
+}
+
+impl Folder {
+    fn new(name: &'static str) -> Self {
+        let scope = Scope::new(Casing::Snake, &["sdk", "shopeazy_core", "std"], "_api");
+        Self { name, scope, modules: Vec::new() }
+    }
+
+    fn add(&mut self, resource: &str, source: Source, files: &mut Files) {
+        let resource = resource.trim_start_matches("r#");
+        let module = self
+            .scope
+            .claim(&format!("{resource} {}", if is_keyword(resource) { "api" } else { "" }));
+        files.insert([self.name, &format!("{module}.rs")].iter().collect(), source.finish());
+        self.modules.push(module);
+    }
+
+    fn finish(self, doc: &str, files: &mut Files) -> Result<()> {
+        let modules: Vec<_> = self.modules.iter().map(|module| ident(module)).collect();
+        let mut source = Source::new();
+        source.line(&format!("//! {doc}\n"));
+        source.items(quote!(#(mod #modules;)*))?;
+        source.items(quote!(#(pub use self::#modules::*;)*))?;
+        files.insert([self.name, "mod.rs"].iter().collect(), source.finish());
+        Ok(())
+    }
+}

@@ -1,0 +1,220 @@
+//! A method per operation. It describes a request, and the core does the rest.
+
+use anyhow::Result;
+use indexmap::IndexSet;
+use proc_macro2::TokenStream;
+use quote::quote;
+
+use super::markdown::{code, make_safe};
+use super::source::{Source, docs, ident, literal};
+use super::types::Types;
+use crate::generator::model::{
+    Answer, Api, Body, Encoding, Location, Operation, Parameter, Safety, Shape, Side, Style, Tag,
+    Type,
+};
+
+pub fn emit_on_client(operations: &[&Operation], api: &Api, source: &mut Source) -> Result<()> {
+    emit_methods("Client", operations, api, source)
+}
+
+pub fn emit_resource(
+    accessor: &str,
+    name: &str,
+    operations: &[&Operation],
+    api: &Api,
+    source: &mut Source,
+) -> Result<()> {
+    let doc =
+        format!(" The operations on {}.", accessor.trim_start_matches("r#").replace('_', " "));
+    let (accessor, resource) = (ident(accessor), ident(name));
+    source.items(quote! {
+        impl Client {
+            #[doc = #doc]
+            pub fn #accessor(&self) -> #resource {
+                #resource { connection: self.connection.clone() }
+            }
+        }
+    })?;
+    source.items(quote! {
+        #[doc = #doc]
+        #[derive(Clone, Debug)]
+        pub struct #resource { connection: sdk::Connection }
+    })?;
+    emit_methods(name, operations, api, source)
+}
+
+fn emit_methods(
+    owner: &str,
+    operations: &[&Operation],
+    api: &Api,
+    source: &mut Source,
+) -> Result<()> {
+    let types = Types::outside_models(&api.models);
+    let owner = ident(owner);
+    let methods = operations.iter().map(|operation| method(operation, api.side, &types));
+    source.items(quote!(impl #owner { #(#methods)* }))?;
+    for operation in operations {
+        if let Some(params) = &operation.params {
+            let label = literal(&operation.label(api.side));
+            let rows = operation.optional.iter().map(|parameter| {
+                let (field, name) = (literal(&parameter.name), literal(&parameter.wire_name));
+                format!("{field} => {name}, {:?}, {:?}", parameter.location, parameter.style)
+            });
+            source.table("params", &format!("{}, for {label}", types.text(params)), rows);
+        }
+    }
+    Ok(())
+}
+
+fn method(operation: &Operation, side: Side, types: &Types<'_>) -> TokenStream {
+    let (name, label) = (ident(&operation.name.text), operation.label(side));
+    let (verb, path) = (ident(&operation.method), &operation.path);
+    let route = quote!(#label, sdk::Method::#verb, #path);
+    let (mut arguments, setters): (Vec<_>, Vec<_>) =
+        operation.arguments.iter().map(|parameter| argument(parameter, types)).unzip();
+    let (body_argument, set_body) = operation.body.as_ref().map(|b| body(b, types)).unzip();
+    arguments.extend(body_argument);
+    let request = match (operation.safety, side) {
+        (Safety::Read, _) => quote!(read(#route)),
+        (Safety::UnkeyedWrite, _) => quote!(unkeyed_write(#route)),
+        (Safety::KeyedWrite, Side::Storefront) => {
+            quote!(keyed_write(#route, sdk::new_idempotency_key()))
+        }
+        (Safety::KeyedWrite, Side::Merchant) => {
+            arguments.push(quote!(key: impl sdk::IntoIdempotencyKey));
+            quote!(keyed_write(#route, key))
+        }
+    };
+    let (answer, decoder) = match &operation.answer {
+        Answer::Nothing => (quote!(()), quote!(nothing)),
+        Answer::Bytes => (quote!(Vec<u8>), quote!(bytes)),
+        Answer::Json(ty) => match types.models.shape_of(ty) {
+            Some(Shape::Union(union)) if union.tag == Tag::Status => {
+                (types.rust(ty), quote!(by_status))
+            }
+            _ => (types.rust(ty), quote!(json)),
+        },
+    };
+    let docs = docs(&operation.docs, &manual(operation, side, types));
+    // Inline, so that an app compiles the decoders of only the operations that it calls.
+    quote! {
+        #docs
+        #[inline]
+        pub fn #name(&self, #(#arguments),*) -> sdk::Call<#answer> {
+            let request = sdk::Request::#request #(#setters)* #set_body;
+            self.connection.call(request, sdk::Decoder::#decoder())
+        }
+    }
+}
+
+/// An argument, and the call that puts it in the request.
+fn argument(parameter: &Parameter, types: &Types<'_>) -> (TokenStream, TokenStream) {
+    let (name, wire_name, place) = (ident(&parameter.name), &parameter.wire_name, place(parameter));
+    let is_plain_path =
+        parameter.location == Location::Path && !matches!(parameter.style, Style::Json);
+    let (ty, value) = match (&parameter.ty, types.models.shape_of(&parameter.ty)) {
+        (ty, _) if ty.is_text() && is_plain_path => {
+            return (
+                quote!(#name: impl AsRef<str>),
+                quote!(.path_text(#wire_name, #name.as_ref())),
+            );
+        }
+        (ty, _) if ty.is_text() => (quote!(impl AsRef<str>), quote!(#name.as_ref())),
+        (ty @ (Type::Bool | Type::Integer | Type::Unsigned | Type::Number), _) => {
+            (types.rust(ty), quote!(&#name))
+        }
+        (ty, Some(Shape::Enum(_) | Shape::Union(_))) => {
+            let ty = types.rust(ty);
+            (quote!(impl Into<#ty>), quote!(&#name.into()))
+        }
+        (ty, _) => (borrowed(ty, types), quote!(#name)),
+    };
+    (quote!(#name: #ty), quote!(.param(#place, #wire_name, #value)))
+}
+
+fn borrowed(ty: &Type, types: &Types<'_>) -> TokenStream {
+    let target = match ty {
+        Type::List(item) => {
+            let item = types.rust(item);
+            quote!([#item])
+        }
+        Type::Text | Type::Binary => quote!(str),
+        _ => types.rust(ty),
+    };
+    quote!(&#target)
+}
+
+fn place(parameter: &Parameter) -> TokenStream {
+    let location = ident(&format!("{:?}", parameter.location));
+    let style = match parameter.style {
+        Style::Exploded => quote!(Exploded),
+        Style::Deep => quote!(Deep),
+        Style::Joined(separator) => quote!(Joined(#separator)),
+        Style::Json => quote!(Json),
+    };
+    quote!(sdk::Place::#location(sdk::Style::#style))
+}
+
+/// The body's argument, and the calls that put it in the request.
+fn body(body: &Body, types: &Types<'_>) -> (TokenStream, TokenStream) {
+    let content_type =
+        body.media_type.as_ref().map(|media_type| quote!(.content_type(#media_type)));
+    let Some(ty) = &body.ty else {
+        return (quote!(body: impl Into<Vec<u8>>), quote!(.bytes(body.into()) #content_type));
+    };
+    let argument = borrowed(ty.without_null(), types);
+    let set = match body.encoding {
+        Encoding::Form => quote!(.form(body) #content_type),
+        Encoding::Multipart => {
+            let files = file_fields(ty, types).into_iter();
+            quote!(.multipart(body, &[#(#files),*]))
+        }
+        _ => quote!(.json(body) #content_type),
+    };
+    match ty {
+        Type::OrNull(_) => {
+            (quote!(body: Option<#argument>), quote!(.with(body, |request, body| request #set)))
+        }
+        _ => (quote!(body: #argument), set),
+    }
+}
+
+fn file_fields<'a>(ty: &Type, types: &Types<'a>) -> IndexSet<&'a str> {
+    let reached = types.models.reach([ty], &mut IndexSet::new()).into_iter();
+    let fields = reached.flat_map(|id| types.models[id].fields());
+    fields
+        .filter(|field| field.ty.leaves().contains(&&Type::File))
+        .map(|field| &*field.json)
+        .collect()
+}
+
+/// Our own paragraphs of a method's docs.
+fn manual(operation: &Operation, side: Side, types: &Types<'_>) -> Vec<String> {
+    let rule = match (operation.safety, side) {
+        (Safety::Read, _) => "It is a read, and carries no key.",
+        (Safety::KeyedWrite, Side::Storefront) => {
+            "Each call takes a fresh key. To make two calls one action,\ngive both the same `idempotency_key`."
+        }
+        (Safety::KeyedWrite, Side::Merchant) => {
+            "Take a new `key` for each action,\nand keep it for every resend of that action."
+        }
+        (Safety::UnkeyedWrite, _) => {
+            "It takes no key, so it is not resent once it may have applied."
+        }
+    };
+    let mut paragraphs = vec![format!("Sends {}. {rule}", code(&operation.route()))];
+    let described = operation.arguments.iter().filter_map(|argument| {
+        // One line, so that it stays one item of the list.
+        let text = make_safe(&argument.docs.text.split_whitespace().collect::<Vec<_>>().join(" "));
+        let is_one_line = !text.is_empty() && !text.contains('\n');
+        is_one_line.then(|| format!("- {}: {text}", code(argument.name.trim_start_matches("r#"))))
+    });
+    paragraphs.push(described.collect::<Vec<_>>().join("\n"));
+    paragraphs.extend(operation.params.iter().map(|params| {
+        format!("Give [`{}`] to the call's `params` for the other parameters.", types.text(params))
+    }));
+    paragraphs.push(
+        "Awaiting the call fails with an `Error`, whose `advice` says what to do next.".into(),
+    );
+    paragraphs
+}

@@ -1,0 +1,119 @@
+//! Rust names for everything that is not pinned.
+
+mod scope;
+mod words;
+
+use std::collections::HashMap;
+
+pub use scope::{Casing, Scope, is_keyword};
+pub use words::{singular, stems, words};
+
+use super::model::{Api, Name, Operation, Shape, Side};
+
+/// The hand-written methods of a client, and those of its traits.
+const CLIENT_METHODS: &[&str] = &[
+    "builder",
+    "clone",
+    "clone_from",
+    "get",
+    "into",
+    "new",
+    "resume",
+    "to_owned",
+    "with_credentials",
+    "write",
+    "write_unkeyed",
+];
+const RESOURCE_METHODS: &[&str] = &["clone", "clone_from", "into", "to_owned"];
+const MODEL_METHODS: &[&str] = &[
+    "clone",
+    "clone_from",
+    "default",
+    "field",
+    "into",
+    "new",
+    "to_owned",
+    "unlisted",
+    "with_extra",
+];
+/// The generated methods' own variables.
+const ARGUMENTS: &[&str] = &["body", "key", "request"];
+
+/// A new model must not take over a name in a program that has `use models::*`. So these are
+/// Rust's prelude, the clients' own exports, and the type parameters of the core's macros.
+#[rustfmt::skip]
+pub const TYPES: &[&str] = &[
+    "AsMut", "AsRef", "Box", "Clone", "Copy", "Default", "Drop", "Eq", "Err", "Extend", "Fn",
+    "From", "Future", "Into", "IntoFuture", "IntoIterator", "Iterator", "None", "Ok", "Option",
+    "Ord", "PartialEq", "PartialOrd", "Result", "Send", "Sized", "Some", "String", "Sync", "ToOwned",
+    "ToString", "TryFrom", "TryInto", "Unpin", "Vec",
+    "Advice", "Call", "Client", "ClientBuilder", "Credentials", "Error", "ErrorCode", "ErrorKind",
+    "FilePart", "HeaderMap", "IdempotencyKey", "IntoIdempotencyKey", "Method", "Multipart",
+    "Nullable", "Params", "Raw", "RawCall", "Response", "RetryBudget", "RetryEvent", "RetryPolicy",
+    "SavedCall", "Secret", "StatusCode", "Typed", "Value",
+    "A", "D", "M", "S",
+];
+
+pub fn name_operations(api: &mut Api) {
+    let methods = |reserved| Scope::new(Casing::Snake, reserved, "_");
+    for operation in &mut api.operations {
+        // Two tags that give one identifier are one resource.
+        if !operation.resource.pinned {
+            operation.resource.text = methods(CLIENT_METHODS).identifier(&operation.resource.text);
+        }
+        let mut arguments = methods(ARGUMENTS);
+        for argument in &mut operation.arguments {
+            argument.name = arguments.claim(&argument.wire_name);
+        }
+    }
+    match api.side {
+        Side::Merchant => {
+            methods(CLIENT_METHODS).name_all(api.operations.iter_mut().map(|o| &mut o.name));
+        }
+        Side::Storefront => {
+            let mut pinned_first: Vec<_> = api.operations.iter_mut().collect();
+            pinned_first.sort_by_key(|operation| !operation.name.pinned);
+            let mut scopes = HashMap::new();
+            for operation in pinned_first {
+                let scope = scopes.entry(operation.resource.text.clone());
+                name_in_resource(operation, scope.or_insert_with(|| methods(RESOURCE_METHODS)));
+            }
+        }
+    }
+}
+
+/// In `orders()`, `createOrder` is `create`, unless that is taken.
+fn name_in_resource(operation: &mut Operation, scope: &mut Scope) {
+    let name = &mut operation.name;
+    if name.pinned {
+        return scope.keep(&name.text);
+    }
+    let resource = stems(operation.resource.text.trim_start_matches("r#"));
+    let mut short = words(&name.text);
+    if let Some(at) = stems(&name.text).windows(resource.len()).position(|run| run == resource) {
+        short.drain(at..at + resource.len());
+    }
+    let short = short.join(" ");
+    name.text =
+        scope.claim(if !short.is_empty() && scope.is_free(&short) { &short } else { &name.text });
+}
+
+pub fn name_models(api: &mut Api) {
+    // A schema in `components` was named by a person, so it comes before a name that we made up.
+    let mut ids: Vec<_> = api.emitted.iter().map(|(id, _)| *id).collect();
+    ids.sort_by_key(|id| api.models[*id].place.matches('/').count() != 3);
+    let mut names: Vec<Name> = ids.iter().map(|id| api.models[*id].name.clone()).collect();
+    Scope::new(Casing::Camel, TYPES, "Model").name_all(&mut names);
+
+    let variants = || Scope::new(Casing::Camel, &["Unlisted"], "Case");
+    for (id, name) in ids.into_iter().zip(names) {
+        let model = &mut api.models[id];
+        model.name = name;
+        match &mut model.shape {
+            Shape::Struct(shape) => Scope::new(Casing::Snake, MODEL_METHODS, "_")
+                .name_all(shape.fields.iter_mut().map(|field| &mut field.name)),
+            Shape::Enum(values) => variants().name_all(values.iter_mut().map(|v| &mut v.name)),
+            Shape::Union(union) => variants().name_all(union.cases.iter_mut().map(|c| &mut c.name)),
+        }
+    }
+}

@@ -1,0 +1,148 @@
+//! From an OpenAPI 3.0 or 3.1 document to the generator's own model.
+
+mod answers;
+mod bodies;
+mod examples;
+mod node;
+mod objects;
+mod operations;
+mod parameters;
+mod schema;
+mod secrets;
+mod tags;
+mod types;
+mod unions;
+
+use std::collections::{HashMap, VecDeque};
+
+use anyhow::{Result, bail};
+use indexmap::IndexSet;
+use serde_json::Value;
+
+pub use node::{Link, Node};
+pub use operations::METHODS;
+pub use parameters::add_params_structs;
+use schema::Key;
+pub use schema::{Kind, Schema, type_names};
+use types::Hint;
+
+use super::model::{Api, ModelId, Models, Note, Side, Type};
+
+/// Whether to gather the document's examples, and give each a type.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Examples {
+    Skip,
+    Gather,
+}
+
+struct Normaliser<'d> {
+    api: Api,
+    root: Node<'d>,
+    /// The name in `components` of each schema that has one.
+    components: HashMap<Key, (String, Node<'d>)>,
+    resolved: HashMap<Key, Type>,
+    /// The schemas being resolved, outermost first.
+    open: Vec<types::Open>,
+    /// Structs whose fields are read later, which is what lets them refer to themselves.
+    unread_structs: VecDeque<(ModelId, Schema<'d>)>,
+    /// Unions of plain types, such as "a string or a list of strings", which all users share.
+    plain_unions: HashMap<Vec<Type>, ModelId>,
+    error_bodies: Vec<Type>,
+}
+
+pub fn normalise(document: &Value, side: Side, examples: Examples) -> Result<Api> {
+    let root = Node::root(document);
+    check_version(&root)?;
+    let mut normaliser = Normaliser {
+        api: Api {
+            side,
+            operations: Vec::new(),
+            models: Models::default(),
+            standalone: Vec::new(),
+            emitted: Vec::new(),
+            examples: Vec::new(),
+            shaped_schemas: 0,
+            fallbacks: IndexSet::new(),
+            warnings: IndexSet::new(),
+        },
+        root,
+        components: HashMap::new(),
+        resolved: HashMap::new(),
+        open: Vec::new(),
+        unread_structs: VecDeque::new(),
+        plain_unions: HashMap::new(),
+        error_bodies: Vec::new(),
+    };
+    let components = normaliser.read_components()?;
+    normaliser.read_operations()?;
+    normaliser.read_structs()?;
+    normaliser.keep_standalone(components);
+    normaliser.api.shaped_schemas += normaliser.resolved.len();
+    if examples == Examples::Gather {
+        normaliser.gather_examples()?;
+    }
+    let mut api = normaliser.api;
+    tags::settle_unions(&mut api);
+    bodies::give_files(&mut api);
+    Ok(api)
+}
+
+fn check_version(root: &Node<'_>) -> Result<()> {
+    if let Some(swagger) = root.get("swagger") {
+        return Err(swagger.error("this is Swagger 2: convert it to OpenAPI 3.0 or 3.1 first"));
+    }
+    let Some(version) = root.get("openapi") else {
+        bail!("#/openapi: it is missing, so this is not an OpenAPI document");
+    };
+    // YAML reads an unquoted `3.1` as a number.
+    let text = version.value.to_string().replace('"', "");
+    match text.split('.').take(2).collect::<Vec<_>>()[..] {
+        ["3", "0" | "1"] => Ok(()),
+        _ => Err(version.error(format!("only OpenAPI 3.0 and 3.1 are read, not {text}"))),
+    }
+}
+
+impl<'d> Normaliser<'d> {
+    fn read_components(&mut self) -> Result<Vec<Type>> {
+        let components = self.root.get("components");
+        let schemas = components.map(|node| node.entries_of("schemas")).unwrap_or_default();
+        let mut flat = Vec::new();
+        for (name, node) in schemas {
+            flat.push((name, Schema::of(std::slice::from_ref(&node))?, node));
+        }
+        // An alias shares its target's key, and has more nodes: the target gives the name.
+        let mut targets_first: Vec<_> = flat.iter().collect();
+        targets_first.sort_by_key(|(_, schema, _)| schema.nodes.len());
+        for (name, schema, node) in targets_first {
+            let entry = self.components.entry(schema.key());
+            entry.or_insert_with(|| ((*name).to_owned(), node.clone()));
+        }
+        flat.iter().map(|(name, schema, _)| self.resolve(schema, &Hint::whole(*name))).collect()
+    }
+
+    /// `Error` reads error answers by itself, so what only they use does not become public.
+    fn keep_standalone(&mut self, components: Vec<Type>) {
+        let mut in_errors = IndexSet::new();
+        self.api.models.reach(&self.error_bodies, &mut in_errors);
+        let is_wanted = |ty: &Type| {
+            !ty.leaves().into_iter().filter_map(Type::model).any(|id| in_errors.contains(&id))
+        };
+        self.api.standalone = components.into_iter().filter(is_wanted).collect();
+    }
+
+    fn fall_back(&mut self, why: Note) -> Type {
+        self.api.fallbacks.insert(why);
+        Type::Any
+    }
+
+    /// What a node outside a schema stands for. A dangling `$ref` is noted, and gives `None`.
+    fn follow(&mut self, node: &Node<'d>) -> Result<Option<Node<'d>>> {
+        Ok(match node.follow()? {
+            Link::To(target) => Some(target),
+            Link::Dangling(note) => {
+                self.api.warnings.insert(note);
+                None
+            }
+        })
+    }
+}

@@ -1,0 +1,117 @@
+//! `try-spec`: what the generator makes of a document, before anyone commits to it.
+
+mod scratch;
+mod validity;
+
+use std::path::Path;
+
+use anyhow::{Result, ensure};
+use serde_json::Value;
+
+use crate::generator::model::{Note, Side};
+use crate::generator::normalise::{Examples, Link, METHODS, Node};
+use crate::generator::pins::Pins;
+use crate::generator::{Generated, describe};
+use crate::project::Project;
+
+pub fn run(project: &Project, side: Side, file: &Path, pins: Option<&Path>) -> Result<()> {
+    let pins = pins.map(Pins::read).transpose()?.unwrap_or_default();
+    let Generated { document, api } = describe(file, side, &pins, Examples::Gather)?;
+    let declared = count_operations(&document);
+    println!("Operations: {} of {declared} generated", api.operations.len());
+    for operation in &api.operations {
+        println!("  {} -> {}", operation.route(), operation.label(side));
+    }
+    let share = 100.0 * api.fallbacks.len() as f64 / api.shaped_schemas.max(1) as f64;
+    let of = format!(" of {} schemas with a shape ({share:.2}%)", api.shaped_schemas);
+    list("Fell back to serde_json::Value", &of, &api.fallbacks);
+    list("Warnings", "", &api.warnings);
+
+    let name = file.file_stem().unwrap_or_default().to_string_lossy();
+    let package = project.scratch(&format!("try-spec/{name}"));
+    let results = scratch::round_trip(project, &package, &api)?;
+    println!("Compiled without warnings: {}", package.display());
+
+    let (mut contradictions, mut failures) = (Vec::new(), Vec::new());
+    let verdicts = validity::contradictions(&document, &api.examples)?;
+    for ((example, result), contradiction) in api.examples.iter().zip(results).zip(verdicts) {
+        let failure = result.map_or_else(Some, |again| difference(&example.value, &again, ""));
+        match (contradiction, failure) {
+            (Some(why), _) => contradictions.push(Note::new(&example.place, why)),
+            (None, Some(why)) => failures.push(Note::new(&example.place, why)),
+            (None, None) => {}
+        }
+    }
+    let valid = api.examples.len() - contradictions.len();
+    list("Examples that contradict their own schema", "", &contradictions);
+    println!("Valid examples that round-trip: {} of {valid}", valid - failures.len());
+    list("Valid examples that fail or lose data", "", &failures);
+    ensure!(api.operations.len() == declared, "an operation was skipped");
+    ensure!(failures.is_empty(), "a valid example fails or loses data");
+    Ok(())
+}
+
+fn list<'a>(
+    title: &str,
+    after_count: &str,
+    notes: impl IntoIterator<Item = &'a Note, IntoIter: ExactSizeIterator>,
+) {
+    let notes = notes.into_iter();
+    println!("{title}: {}{after_count}", notes.len());
+    notes.for_each(|note| println!("  {note}"));
+}
+
+/// Counted apart from the generator, as a check on it.
+fn count_operations(document: &Value) -> usize {
+    let items = Node::root(document).entries_of("paths").into_iter();
+    let count = |item: Node<'_>| match item.follow() {
+        Ok(Link::To(item)) => METHODS.iter().filter(|method| item.has(method)).count(),
+        _ => 0,
+    };
+    items.filter(|(path, _)| !path.starts_with("x-")).map(|(_, item)| count(item)).sum()
+}
+
+/// The first thing in `before` that `after` lacks or changes. `10` equals `10.0`.
+fn difference(before: &Value, after: &Value, place: &str) -> Option<String> {
+    match (before, after) {
+        (Value::Object(before), Value::Object(after)) => before.iter().find_map(|(name, value)| {
+            let place = format!("{place}/{name}");
+            after
+                .get(name)
+                .map_or(Some(format!("{place} is lost")), |again| difference(value, again, &place))
+        }),
+        (Value::Array(before), Value::Array(after)) if before.len() == after.len() => {
+            let mut pairs = before.iter().zip(after).enumerate();
+            pairs.find_map(|(index, (item, again))| {
+                difference(item, again, &format!("{place}/{index}"))
+            })
+        }
+        (Value::Number(whole), Value::Number(float))
+            if whole.as_i128().is_some() && float.is_f64() =>
+        {
+            let is_same = whole.as_i128() == float.as_f64().map(|float| float as i128);
+            (!is_same).then(|| format!("{place} changes from {before} to {after}"))
+        }
+        _ => (before != after).then(|| format!("{place} changes from {before} to {after}")),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::difference;
+
+    #[test]
+    fn a_lost_field_or_a_rounded_number_is_a_difference() {
+        let differs = |before, after| difference(&before, &after, "");
+        assert_eq!(differs(json!({"a": [10]}), json!({"a": [10.0]})), None);
+        assert_eq!(
+            differs(json!({"a": [{"b": null}]}), json!({"a": [{}]})).unwrap(),
+            "/a/0/b is lost"
+        );
+        assert!(
+            differs(json!(9_007_199_254_740_993_u64), json!(9_007_199_254_740_992.0)).is_some()
+        );
+    }
+}
