@@ -1,1 +1,16 @@
+#![doc = include_str!("../README.md")]
 
+mod client;
+#[rustfmt::skip]
+mod generated;
+
+pub use client::Client;
+pub use generated::{models, resources};
+pub use shopeazy_core::{
+    Advice, Call, Credentials, Error, ErrorCode, ErrorKind, FilePart, HeaderMap, IdempotencyKey,
+    IntoIdempotencyKey, Method, Multipart, Nullable, Params, RawCall, Response, RetryBudget,
+    RetryEvent, RetryPolicy, SavedCall, Secret, StatusCode, new_idempotency_key,
+};
+
+/// Sets up a [`Client`]. Start with [`Client::builder`].
+pub type ClientBuilder = shopeazy_core::ClientBuilder<Client>;
