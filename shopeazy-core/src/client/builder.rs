@@ -133,8 +133,11 @@ impl<Client: FromConnection> ClientBuilder<Client> {
         let base_url = BaseUrl::parse(&self.base_url, self.allow_http)?;
         let user_agent = match &self.app_name {
             None => HeaderValue::from_static(SDK_USER_AGENT),
-            Some(app) => HeaderValue::try_from(format!("{app} {SDK_USER_AGENT}"))
-                .map_err(|_| Cause::invalid_config("the app name has a control character"))?,
+            Some(app) => {
+                HeaderValue::try_from(format!("{app} {SDK_USER_AGENT}")).map_err(|_| {
+                    Cause::invalid_config("the app name has a control or non-ASCII character")
+                })?
+            }
         };
         let network = Box::new(Http::new(&self.http, &base_url)?);
         Ok(Pool { api: Client::API, base_url, user_agent, timeout: self.timeout, network })

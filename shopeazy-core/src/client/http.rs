@@ -135,6 +135,7 @@ fn with_tls(
 
     let mut roots = Vec::new();
     for pem in &settings.root_certificates {
+        let pem = pem.strip_prefix("\u{feff}".as_bytes()).unwrap_or(pem);
         let bundle = reqwest::Certificate::from_pem_bundle(pem).unwrap_or_default();
         if bundle.is_empty() {
             return Err(Cause::invalid_config("the root certificate is not a PEM certificate"));

@@ -191,8 +191,8 @@ impl Request {
             if RESERVED_HEADERS.contains(&name) {
                 return Err(refuse("is set by the SDK, and cannot be set through `header`"));
             }
-            let mut value =
-                HeaderValue::try_from(value).map_err(|_| refuse("has a control character"))?;
+            let mut value = HeaderValue::try_from(value)
+                .map_err(|_| refuse("has a control or non-ASCII character"))?;
             value.set_sensitive(true);
             request.headers.retain(|(other, _)| *other != name);
             request.headers.push((name, value));

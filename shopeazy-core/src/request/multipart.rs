@@ -145,8 +145,9 @@ impl Multipart {
 }
 
 fn header_value(media_type: &str) -> Result<HeaderValue, Cause> {
-    HeaderValue::try_from(media_type)
-        .map_err(|_| Cause::invalid_request("a file's content type has a control character"))
+    HeaderValue::try_from(media_type).map_err(|_| {
+        Cause::invalid_request("a file's content type has a control or non-ASCII character")
+    })
 }
 
 /// Escapes as browsers do, and backslashes too, which some parsers let escape the closing quote.
