@@ -1,1 +1,19 @@
+//! The SDK through its public API, a file per behaviour. They are one program, so it links once.
 
+mod advice;
+mod answers;
+mod budget;
+mod configuration;
+mod credentials;
+mod doubt;
+mod keys;
+mod one_request;
+mod processes;
+mod requests;
+mod retries;
+mod saved_calls;
+mod secrets;
+mod support;
+#[cfg(any(feature = "rustls", feature = "native-tls"))]
+mod tls;
+mod traces;

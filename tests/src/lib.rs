@@ -1,1 +1,4 @@
+//! What the behaviour tests and the soak share.
 
+pub mod soak;
+pub mod wire;

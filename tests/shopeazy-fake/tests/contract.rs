@@ -80,7 +80,7 @@ async fn the_storefront_deduplicates_nothing_without_a_key() {
 #[tokio::test]
 async fn a_merchant_write_needs_one_well_formed_key() {
     let fake = FakeShopEazy::start().await;
-    let with = |key: &str| keyless_update(&fake, "token").header("Idempotency-Key", key);
+    let with = |key: &str| keyless_update(&fake, "token").header("Idempotency-Key", key.as_bytes());
     assert_eq!(outcome(keyless_update(&fake, "token")).await, "422 validation_error");
     assert_eq!(outcome(with(KEY).header("Idempotency-Key", KEY)).await, "422 validation_error");
     for key in ["", "1234567", &"k".repeat(129), "order 12345", "ordér-12345"] {

@@ -1,0 +1,105 @@
+//! Every row of the advice table, for a keyed write, a read and an unkeyed write.
+
+use storefront_client::Advice::{CheckFirst, FixRequest, Retry};
+use storefront_client::ErrorKind::{Api, Connect, Decode, Timeout, Transport};
+use storefront_client::models::Order;
+use storefront_client::{Advice, Call, Error, ErrorKind, Method, StatusCode};
+use tests::wire::{Mishap, answer};
+
+use crate::support::*;
+
+/// What happens to the first attempt of a keyed write, and what is then said of it.
+fn table() -> Vec<(Mishap, ErrorKind, bool, Advice)> {
+    let unfinished =
+        |status| Mishap::Answer(answer(status, &[], "{  ").split_last().unwrap().1.to_vec());
+    vec![
+        (Mishap::Reset, Transport, true, Retry),
+        (Mishap::LoseAnswer, Transport, true, Retry),
+        (Mishap::Answer(b"not HTTP\r\n\r\n".to_vec()), Transport, true, Retry),
+        (Mishap::CutBody, Transport, true, Retry),
+        (Mishap::Stall, Timeout, true, Retry),
+        (unfinished(409), Timeout, true, Retry),
+        (coded(409, "in_flight"), Api, true, Retry),
+        (answers(429, ""), Api, false, Retry),
+        (coded(503, "idempotency_unavailable"), Api, false, Retry),
+        (answers(503, ""), Api, true, Retry),
+        (answers(500, ""), Api, true, Retry),
+        (coded(500, "idempotency_unavailable"), Api, true, Retry),
+        (answers(504, "<html>Gateway Timeout</html>"), Api, true, Retry),
+        (coded(409, "idempotency_key_reused"), Api, true, CheckFirst),
+        (coded(409, "out_of_stock"), Api, false, FixRequest),
+        (coded(422, "validation_error"), Api, false, FixRequest),
+        (coded(400, "in_flight"), Api, false, FixRequest),
+        (answers(401, ""), Api, false, FixRequest),
+        (answers(408, ""), Api, false, FixRequest),
+        (unfinished(400), Api, false, FixRequest),
+        (answers(409, "Conflict"), Api, true, CheckFirst),
+        (answers(302, ""), Api, true, CheckFirst),
+        (answers(201, r#"{"id":7}"#), Decode, true, CheckFirst),
+    ]
+}
+
+/// Checks the verdict on one attempt, and that the helper resends on `Retry` and nothing else.
+async fn check(call: fn(&Rig) -> Call<Order>, expected: fn(bool, Advice) -> (bool, Advice)) {
+    for (mishap, kind, may_have_applied, advice) in table() {
+        let (expected, row) = (expected(may_have_applied, advice), format!("{mishap:?}"));
+        let rig = Rig::with([mishap.clone()]).await;
+        let patience = if kind == Timeout { BRIEF } else { BRIEF * 4 };
+        let error = call(&rig).timeout(patience).await.unwrap_err();
+        assert_eq!((error.kind(), verdict(&error)), (kind, expected), "{error}, after {row}");
+
+        let rig = Rig::with([mishap]).await;
+        let _ = call(&rig).timeout(patience).retry(&quick()).await;
+        assert_eq!(rig.wire.requests() > 1, expected.1 == Retry, "{error}, after {row}");
+    }
+}
+
+#[tokio::test]
+async fn a_keyed_write_follows_the_table() {
+    check(Rig::create, |may_have_applied, advice| (may_have_applied, advice)).await;
+}
+
+#[tokio::test]
+async fn a_read_applies_nothing_and_never_gets_check_first() {
+    let read = |rig: &Rig| rig.api.get_product("store_1", "prod_1").decode_as();
+    check(read, |_, advice| (false, if advice == CheckFirst { FixRequest } else { advice })).await;
+}
+
+#[tokio::test]
+async fn an_unkeyed_write_is_resent_only_if_nothing_was_done() {
+    let write = |rig: &Rig| rig.shop.write_unkeyed(Method::POST, UNKEYED).decode_as().into();
+    check(write, |applied, advice| (applied, if applied { CheckFirst } else { advice })).await;
+}
+
+#[tokio::test]
+async fn a_failure_to_connect_applied_nothing_and_is_retried() {
+    let (_socket, url) = closed_port();
+    let shop = shop_at(&url);
+    let keyed = shop.orders().create(&input()).retry(&quick()).await.unwrap_err();
+    let unkeyed = shop.write_unkeyed(Method::POST, UNKEYED).retry(&quick()).await.unwrap_err();
+    for error in [keyed, unkeyed] {
+        assert_eq!((error.kind(), verdict(&error), error.attempts()), (Connect, (false, Retry), 8));
+    }
+}
+
+#[tokio::test]
+async fn display_names_the_operation_the_cause_and_the_next_step() {
+    let rig = Rig::with([coded(409, "in_flight"), coded(422, "validation_error")]).await;
+    assert_eq!(
+        rig.create().await.unwrap_err().to_string(),
+        "orders.create failed: the server answered 409 in_flight; retry the same request with the same key"
+    );
+    assert_eq!(
+        rig.update().await.unwrap_err().to_string(),
+        "update_product failed: the server answered 422 validation_error; \
+         nothing was done, so fix the request and use a new key"
+    );
+}
+
+#[test]
+fn both_clients_share_one_error_that_a_unit_test_can_build() {
+    let error: merchant_client::Error = Error::from_answer(StatusCode::TOO_MANY_REQUESTS, "");
+    assert_eq!(verdict(&error), (false, Retry));
+    let boxed: Box<dyn std::error::Error + Send + Sync + 'static> = error.into();
+    assert!(boxed.to_string().contains("429"));
+}

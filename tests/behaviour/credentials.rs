@@ -1,0 +1,117 @@
+//! Tokens: malformed, expiring, and of many tenants.
+
+use std::error::Error as _;
+use std::sync::atomic::{AtomicU32, Ordering::SeqCst};
+
+use futures_util::future::try_join_all;
+use merchant_client::{Advice, Client, Credentials, ErrorKind, new_idempotency_key};
+use shopeazy_fake::{Fault, Owner};
+
+use crate::support::*;
+
+/// Gives `token-0`, `token-1` and so on, and fails once it has given `tokens`.
+fn rotating(tokens: u32) -> Credentials {
+    let next = AtomicU32::new(0);
+    Credentials::from_fn("connection-17", move || {
+        let number = next.fetch_add(1, SeqCst);
+        async move {
+            if number < tokens { Ok(format!("token-{number}")) } else { Err("the vault is shut") }
+        }
+    })
+}
+
+#[tokio::test]
+async fn a_malformed_token_is_named_by_its_fault_and_not_quoted() {
+    let rig = Rig::start().await;
+    for (token, cause) in [
+        ("", "empty"),
+        ("SECRET\n", "newline"),
+        ("Bearer SECRET", "whitespace"),
+        ("SECRÉT", "non-ASCII"),
+    ] {
+        let built = Client::builder(token).base_url(&rig.wire.url).build();
+        assert!(!format!("{built:?}").contains("SECR"));
+        rig.assert_refused(built, ErrorKind::Credentials, cause);
+        rig.assert_refused(rig.api.with_credentials(token), ErrorKind::Credentials, cause);
+
+        let fetched =
+            Credentials::from_fn("someone", move || async move { Ok::<_, String>(token) });
+        rig.assert_refused(
+            update(&rig.api.with_credentials(fetched).unwrap()).await,
+            ErrorKind::Credentials,
+            cause,
+        );
+    }
+}
+
+#[tokio::test]
+async fn the_next_attempt_has_the_new_token_and_the_old_key() {
+    let rig = Rig::start().await;
+    for token in ["token-0", "token-1"] {
+        rig.fake.issue_token(token, Owner::Connection("17".into()));
+    }
+    rig.fake.inject(Fault::LoseAnswer);
+    let product =
+        update(&rig.api.with_credentials(rotating(2)).unwrap()).retry(&quick()).await.unwrap();
+
+    let key = product.idempotency_key().map(|key| key.as_str());
+    let requests = rig.fake.requests();
+    let sent: Vec<_> =
+        requests.iter().map(|r| (r.header("authorization").unwrap(), r.key())).collect();
+    assert_eq!(sent, [("Bearer token-0", key), ("Bearer token-1", key)]);
+    assert_eq!(rig.fake.ledger().product_updates.len(), 1);
+}
+
+#[tokio::test]
+async fn a_401_is_never_resent() {
+    let rig = Rig::start().await;
+    rig.fake.revoke_token("token-0");
+    let error =
+        update(&rig.api.with_credentials(rotating(9)).unwrap()).retry(&quick()).await.unwrap_err();
+    assert_eq!((error.advice(), rig.wire.requests()), (Advice::FixRequest, 1));
+}
+
+#[tokio::test]
+async fn a_failed_token_function_sends_nothing_and_is_the_source() {
+    let rig = Rig::start().await;
+    let result = update(&rig.api.with_credentials(rotating(0)).unwrap()).retry(&quick()).await;
+    assert_eq!(result.as_ref().unwrap_err().source().unwrap().to_string(), "the vault is shut");
+    rig.assert_refused(result, ErrorKind::Credentials, "token function failed");
+}
+
+#[tokio::test]
+async fn a_token_function_that_fails_after_a_lost_answer_leaves_doubt() {
+    let rig = Rig::start().await;
+    rig.fake.inject(Fault::LoseAnswer);
+    let error =
+        update(&rig.api.with_credentials(rotating(1)).unwrap()).retry(&quick()).await.unwrap_err();
+    assert_eq!(
+        (error.kind(), verdict(&error)),
+        (ErrorKind::Credentials, (true, Advice::CheckFirst))
+    );
+}
+
+#[tokio::test]
+async fn tenants_never_send_each_others_token() {
+    let rig = Rig::start().await;
+    rig.fake.inject_all([Fault::LoseAnswer; 30]);
+    let shared_key = new_idempotency_key();
+    let calls = (0..50).map(|number| {
+        let credentials = Credentials::from_fn(format!("tenant-{number}"), move || async move {
+            tokio::task::yield_now().await;
+            Ok::<_, String>(format!("token-{number}"))
+        });
+        let tenant = rig.api.with_credentials(credentials).unwrap();
+        tenant
+            .update_product(number.to_string(), "prod_1", &patch(), &shared_key)
+            .retry(&quick().max_attempts(40))
+            .send()
+    });
+    try_join_all(calls).await.unwrap();
+
+    for request in rig.fake.requests() {
+        let store = request.path.split('/').nth(3).unwrap();
+        assert_eq!(request.header("authorization").unwrap(), format!("Bearer token-{store}"));
+    }
+    assert_eq!(rig.fake.ledger().product_updates.len(), 50);
+}

@@ -1,0 +1,57 @@
+//! What only another process can show: a kill, the environment, and a short soak.
+
+use std::path::Path;
+use std::process::{Command, Output};
+use std::time::Duration;
+
+use shopeazy_fake::Fault;
+use tempfile::TempDir;
+
+use crate::support::*;
+
+async fn payer(rig: &Rig, folder: &TempDir) -> Command {
+    let order = rig.create().await.unwrap();
+    let mut command = Command::new(env!("CARGO_BIN_EXE_payer"));
+    command.args([&rig.fake.url(), &order.id]).arg(folder.path().join("payment.json"));
+    command
+}
+
+async fn finish(mut command: Command) -> String {
+    let Output { stdout, stderr, .. } =
+        tokio::task::spawn_blocking(move || command.output()).await.unwrap().unwrap();
+    String::from_utf8([stdout, stderr].concat()).unwrap()
+}
+
+#[tokio::test]
+async fn a_payment_killed_midway_is_finished_by_another_process() {
+    let (rig, folder) = (Rig::start().await, TempDir::new().unwrap());
+    let mut command = payer(&rig, &folder).await;
+    let an_hour = Duration::from_secs(3600);
+    rig.fake.inject(Fault::Slow(an_hour));
+
+    let mut first = command.spawn().unwrap();
+    while rig.fake.ledger().payments.is_empty() && first.try_wait().unwrap().is_none() {
+        tokio::time::sleep(Duration::from_millis(5)).await;
+    }
+    first.kill().unwrap();
+    assert!(!first.wait().unwrap().success());
+
+    rig.fake.advance_clock(an_hour);
+    assert_eq!(finish(command).await, "replayed: true\n");
+    assert_eq!(rig.fake.ledger().payments.len(), 1);
+}
+
+#[tokio::test]
+async fn loopback_bypasses_the_proxy_in_the_environment() {
+    let (rig, proxy, folder) = (Rig::start().await, Rig::start().await, TempDir::new().unwrap());
+    let mut command = payer(&rig, &folder).await;
+    command.env_remove("NO_PROXY").env_remove("no_proxy");
+    command.envs(["HTTP_PROXY", "http_proxy", "ALL_PROXY"].map(|name| (name, &proxy.wire.url)));
+    assert_eq!(finish(command).await, "replayed: false\n");
+    assert_eq!(proxy.wire.connections(), 0);
+}
+
+#[tokio::test]
+async fn a_short_soak_agrees_with_the_ledger() {
+    tests::soak::run(Path::new(env!("CARGO_BIN_EXE_soak")), 600).await.unwrap();
+}
