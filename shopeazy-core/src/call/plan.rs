@@ -19,6 +19,7 @@ pub(super) struct Plan {
 }
 
 impl Plan {
+    #[inline]
     pub(super) fn new(connection: Connection, request: Request) -> Self {
         Self { connection, request, history: Arc::default(), retry: None, timeout: None }
     }

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use http::HeaderValue;
+use http::{HeaderMap, HeaderValue};
 use http::header::{ACCEPT, AUTHORIZATION, USER_AGENT};
 use tokio::time::timeout;
 
@@ -128,6 +128,8 @@ fn http_request(
     let url = pool.base_url.join(&request.path, &request.query);
     let mut http = reqwest::Request::new(request.method.clone(), url);
     let headers = http.headers_mut();
+    // Room for ours and for those that hyper adds, so that the map is never regrown.
+    *headers = HeaderMap::with_capacity(8);
     headers.insert(AUTHORIZATION, authorization);
     headers.insert(USER_AGENT, pool.user_agent.clone());
     headers.insert(ACCEPT, accept);

@@ -38,14 +38,17 @@ impl Unlisted {
         self.get(name)?.as_str()
     }
 
+    #[inline]
     pub(super) fn get(&self, name: &str) -> Option<&Value> {
         self.0.as_ref()?.values.get(name)
     }
 
+    #[inline]
     pub(super) fn values(&self) -> impl Iterator<Item = (&String, &Value)> {
         self.0.iter().flat_map(|contents| &contents.values)
     }
 
+    #[inline]
     pub(super) fn arrived_null(&self, name: &str) -> bool {
         self.0.as_ref().is_some_and(|contents| contents.nulls.contains(&name))
     }

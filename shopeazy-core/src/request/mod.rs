@@ -101,6 +101,7 @@ impl Request {
         Self::raw(Safety::KeyedWrite, method, path).key(key)
     }
 
+    #[inline]
     pub(crate) fn new(
         operation: Cow<'static, str>,
         safety: Safety,
@@ -240,6 +241,7 @@ impl Request {
         self.header("content-type", media_type)
     }
 
+    #[inline]
     pub(crate) fn body(self, body: Result<Body, Cause>) -> Self {
         self.edit(|request| {
             request.body = Some(body?);

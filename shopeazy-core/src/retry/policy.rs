@@ -138,7 +138,8 @@ impl<'a> Retries<'a> {
 
     /// The longest that an attempt starting now may take.
     pub(crate) fn attempt_limit(&self) -> Duration {
-        self.time_left().max(SHORTEST_ATTEMPT)
+        let is_first = self.schedule.is_none();
+        if is_first { self.policy.max_elapsed } else { self.time_left() }.max(SHORTEST_ATTEMPT)
     }
 
     /// The wait before resending after `error`, or `None` to give up.
