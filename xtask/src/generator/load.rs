@@ -23,14 +23,36 @@ pub fn read(path: &Path) -> Result<Value> {
     let text = io::read_to_string(file.take(MOST_BYTES))?;
     let text = text.trim_start_matches('\u{feff}');
     let tree = Tree { depth: 0, values: &Cell::new(0) };
-    if path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("json")) {
+    if is_json(path) {
         let mut json = serde_json::Deserializer::from_str(text);
         let value = tree.deserialize(&mut json).and_then(|value| json.end().map(|()| value));
         value.map_err(|error| anyhow!("it cannot be read as JSON: {error}"))
     } else {
+        check_brackets(text)?;
         let value = tree.deserialize(yaml_serde::Deserializer::from_str(text));
         value.map_err(|error| anyhow!("it cannot be read as YAML: {error}"))
     }
+}
+
+pub fn is_json(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("json"))
+}
+
+/// The YAML parser scans the whole text before `Tree` sees any, in time that is quadratic in the
+/// depth of brackets. This count includes those in strings, so it leaves a wide margin.
+fn check_brackets(text: &str) -> Result<()> {
+    let mut open = 0_usize;
+    for (line, number) in text.lines().zip(1..) {
+        for byte in line.bytes() {
+            open = (open + usize::from(b"[{".contains(&byte)))
+                .saturating_sub(b"]}".contains(&byte).into());
+            ensure!(
+                open < 20 * MOST_DEPTH,
+                "brackets nest over the limit of {MOST_DEPTH} levels at line {number}"
+            );
+        }
+    }
+    Ok(())
 }
 
 /// Unlike `Value`'s own visitor, this has limits, refuses a repeated key, follows YAML's `<<`, and

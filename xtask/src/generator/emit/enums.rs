@@ -108,22 +108,22 @@ fn describe(case: &Case, tag: &Tag, types: &Types<'_>) -> String {
 /// Reads the tag from the value, where the case alone does not tell it.
 fn tag_arm(case: &Case, tag: &str, models: &Models) -> TokenStream {
     let variant = ident(&case.name.text);
-    let first = case.tags.first().map_or("", String::as_str);
+    let only = if let [only] = &case.tags[..] { only } else { "" };
     let is_text = |ty: &Type| ty.is_text() || matches!(models.shape_of(ty), Some(Shape::Enum(_)));
     let read = case.ty.model().filter(|_| case.tags.len() != 1).and_then(|id| {
         match (&models[id].shape, models[id].field(tag)) {
             (Shape::Union(inner), _) if inner.tag.field() == Some(tag) => {
                 Some(quote!(case.as_str()))
             }
-            (Shape::Struct(_), None) => Some(quote!(case.unlisted.text(#tag).unwrap_or(#first))),
+            (Shape::Struct(_), None) => Some(quote!(case.unlisted.text(#tag).unwrap_or_default())),
             (_, Some(field)) if is_text(field.ty.without_null()) => {
                 let field = ident(&field.name.text);
-                Some(quote!(sdk::Tag::text(&case.#field).unwrap_or(#first)))
+                Some(quote!(sdk::Tag::text(&case.#field).unwrap_or_default()))
             }
             _ => None,
         }
     });
-    read.map_or(quote!(Self::#variant(_) => #first), |read| quote!(Self::#variant(case) => #read))
+    read.map_or(quote!(Self::#variant(_) => #only), |read| quote!(Self::#variant(case) => #read))
 }
 
 fn row(case: &Case, tag: &Tag, types: &Types<'_>) -> String {
@@ -132,8 +132,8 @@ fn row(case: &Case, tag: &Tag, types: &Types<'_>) -> String {
         let field = case.ty.model().and_then(|id| types.models[id].field(field));
         field.is_some_and(|field| field.presence == Presence::Required)
     };
-    let adds = match (tag, tags.first()) {
-        (Tag::Discriminator(field), Some(first)) if !always_has(field) => format!(", adds {first}"),
+    let adds = match (tag, &tags[..]) {
+        (Tag::Discriminator(field), [only]) if !always_has(field) => format!(", adds {only}"),
         _ => String::new(),
     };
     format!("{}({}): [{}]{adds}", case.name.text, types.text(&case.ty), tags.join(", "))

@@ -75,7 +75,7 @@ pub struct Choice<'d> {
 
 /// Equal for two schemas that are made of the same parts, and so share a Rust type.
 #[derive(Clone, PartialEq, Eq, Hash)]
-pub struct Key(Vec<usize>, Option<Kind>);
+pub struct Key(Vec<usize>, Option<Vec<Kind>>);
 
 impl<'d> Schema<'d> {
     pub fn of(nodes: &[Node<'d>]) -> Result<Self> {
@@ -149,7 +149,7 @@ impl<'d> Schema<'d> {
             key.extend(self.nodes.iter().rev().find(|node| node.has("type")).map(Node::identity));
         }
         key.sort_unstable();
-        Key(key, self.only_kind)
+        Key(key, self.kinds().ok().flatten().filter(|_| self.choices.is_empty()))
     }
 
     pub fn has_shape(&self) -> bool {

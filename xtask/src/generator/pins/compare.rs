@@ -59,19 +59,36 @@ impl<'a> Comparison<'a> {
                 (&released.shape, &self.models[pair.found].shape)
             {
                 let at = Position { place: &released.name.text, flow: pair.flow, is_whole: true };
-                if ours
-                    .tag
-                    .field()
-                    .zip(theirs.tag.field())
-                    .is_some_and(|(ours, theirs)| ours != theirs)
-                {
+                let tags = ours.tag.field().zip(theirs.tag.field());
+                if tags.is_some_and(|(ours, theirs)| ours != theirs) {
                     self.conflict(at, "the document tells its cases apart by another field".into());
                 }
                 let unmatched = self.cases(&ours.cases, theirs.cases.clone(), at);
                 self.new_cases.insert(pair, unmatched);
             }
         }
+        self.note_lost_optional_fields();
         self
+    }
+
+    /// A released model may stand for several of the document's, and one of them is enough.
+    fn note_lost_optional_fields(&mut self) {
+        let mut stands_for: IndexMap<_, Vec<_>> = IndexMap::new();
+        for pair in &self.pairs {
+            stands_for.entry(pair.released).or_default().push(pair);
+        }
+        for (id, pairs) in stands_for {
+            let is_lost = |field: &&Field| {
+                field.presence != Presence::Required
+                    && pairs.iter().all(|pair| self.models[pair.found].field(&field.json).is_none())
+            };
+            // In an answer it is only ever `None`. In a request the server might ignore it.
+            let is_sent = pairs.iter().any(|pair| pair.flow == Flow::Sent);
+            let notes = if is_sent { &mut self.conflicts } else { &mut self.warnings };
+            notes.extend(self.models[id].fields().iter().filter(is_lost).map(|field| {
+                Note::new(place_of(field, *pairs[0], self.models), no_such_field(field))
+            }));
+        }
     }
 
     /// Compares down to the next models, and notes those for `finish`.
@@ -153,14 +170,13 @@ impl<'a> Comparison<'a> {
 
     fn field(&mut self, ours: &Field, pair: Pair) {
         let found = &self.models[pair.found];
-        let owner = &self.models[pair.released].name.text;
-        let place = format!("{owner}.{} (found at {})", ours.name.text, found.place);
+        let place = place_of(ours, pair, self.models);
         let at = Position { place: &place, flow: pair.flow, is_whole: true };
         let must_arrive = pair.flow == Flow::Received && ours.presence == Presence::Required;
         let Some(theirs) = found.field(&ours.json) else {
-            let note = Note::new(&place, format!("the document has no field {:?}", ours.json));
-            let is_harmless = pair.flow == Flow::Received && !must_arrive;
-            if is_harmless { &mut self.warnings } else { &mut self.conflicts }.insert(note);
+            if ours.presence == Presence::Required {
+                self.conflict(at, no_such_field(ours));
+            }
             return;
         };
         let may_be_absent =
@@ -191,14 +207,16 @@ impl<'a> Comparison<'a> {
         theirs
     }
 
-    /// A look at the top only, which cannot recurse: the kinds agree, and no field is missing.
+    /// A look at the top only, which cannot recurse: the kinds agree, and so do enough fields.
     fn resembles(&self, released: &Type, found: &Type, flow: Flow) -> bool {
         let mut trial = Self::new(self.models);
         trial.types(released, found, Position { place: "", flow, is_whole: false });
         trial.conflicts.is_empty()
             && trial.pairs.iter().all(|pair| {
-                let mut fields = self.models[pair.released].fields().iter();
-                fields.all(|field| self.models[pair.found].field(&field.json).is_some())
+                let ours = self.models[pair.released].fields();
+                let is_found = |field: &Field| self.models[pair.found].field(&field.json).is_some();
+                ours.iter().all(|field| is_found(field) || field.presence != Presence::Required)
+                    && (ours.is_empty() || ours.iter().any(is_found))
             })
     }
 
@@ -210,4 +228,13 @@ impl<'a> Comparison<'a> {
     fn conflict(&mut self, at: Position<'_>, why: String) {
         self.conflicts.insert(Note::new(at.place, why));
     }
+}
+
+fn place_of(field: &Field, pair: Pair, models: &Models) -> String {
+    let (owner, found) = (&models[pair.released].name.text, &models[pair.found].place);
+    format!("{owner}.{} (found at {found})", field.name.text)
+}
+
+fn no_such_field(field: &Field) -> String {
+    format!("the document has no field {:?}", field.json)
 }

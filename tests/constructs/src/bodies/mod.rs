@@ -1,0 +1,64 @@
+//! JSON, form, multipart and binary bodies.
+
+client!(Merchant);
+
+#[cfg(test)]
+mod tests {
+    use shopeazy_core::FilePart;
+
+    use super::Client;
+    use super::generated::models::*;
+    use crate::support::*;
+
+    #[tokio::test]
+    async fn a_form_is_url_encoded() {
+        let request =
+            sent(|api: Client| api.form(&FormRequest::new("a&b").sizes(vec![1, 2]), KEY)).await;
+        assert_eq!(header(&request, "content-type"), Some("application/x-www-form-urlencoded"));
+        assert_eq!(request.body, b"name=a%26b&sizes=1&sizes=2");
+    }
+
+    #[tokio::test]
+    async fn multipart_has_a_file_and_json_for_an_object() {
+        let body = UploadRequest::new(FilePart::new("tea.png", "PNG"))
+            .size(UploadRequestSize::new().width(3));
+        let request = sent(|api: Client| api.upload(&body, KEY)).await;
+        let boundary = header(&request, "content-type")
+            .unwrap()
+            .strip_prefix("multipart/form-data; boundary=")
+            .unwrap();
+        let expected = [
+            "--B",
+            r#"Content-Disposition: form-data; name="photo"; filename="tea.png""#,
+            "Content-Type: application/octet-stream\r\n\r\nPNG\r\n--B",
+            r#"Content-Disposition: form-data; name="size""#,
+            "Content-Type: application/json\r\n\r\n{\"width\":3}\r\n--B--\r\n",
+        ];
+        assert_eq!(
+            str::from_utf8(&request.body).unwrap().replace(boundary, "B"),
+            expected.join("\r\n")
+        );
+    }
+
+    #[tokio::test]
+    async fn an_optional_body_can_be_left_out_and_keeps_its_media_type() {
+        let request = sent(|api: Client| api.merge(Some(&[1]), KEY)).await;
+        assert_eq!(
+            (header(&request, "content-type"), &*request.body),
+            (Some("application/merge-patch+json"), &b"[1]"[..])
+        );
+        assert_eq!(
+            header(&sent(|api: Client| api.merge(None, KEY)).await, "content-length"),
+            Some("0")
+        );
+    }
+
+    #[tokio::test]
+    async fn bytes_are_sent_as_they_are() {
+        let request = sent(|api: Client| api.image([0, 255], KEY)).await;
+        assert_eq!(
+            (header(&request, "content-type"), &*request.body),
+            (Some("image/png"), &[0, 255][..])
+        );
+    }
+}

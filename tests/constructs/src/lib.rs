@@ -1,0 +1,45 @@
+//! The generator's test cases, a folder per construct.
+//!
+//! Each holds a spec named for its API, the `generated` code that `cargo xtask generate` keeps
+//! current, and tests of that code. To add a case, add such a folder and list it here.
+
+/// The least of a client that generated code needs.
+macro_rules! client {
+    ($api:ident) => {
+        /// What the generator makes of the spec.
+        pub mod generated;
+
+        /// A client of this construct's spec.
+        #[derive(Debug)]
+        pub struct Client {
+            #[allow(dead_code, reason = "a spec may have no operations")]
+            connection: shopeazy_core::__private::Connection,
+        }
+
+        impl shopeazy_core::__private::FromConnection for Client {
+            const API: shopeazy_core::__private::Api = shopeazy_core::__private::Api::$api;
+
+            fn from_connection(connection: shopeazy_core::__private::Connection) -> Self {
+                Self { connection }
+            }
+        }
+    };
+}
+
+pub mod all_of;
+pub mod answers;
+pub mod bodies;
+pub mod collections;
+pub mod fallbacks;
+pub mod hostile_text;
+pub mod merchant_keys;
+pub mod names;
+pub mod nullable;
+pub mod one_way_fields;
+pub mod parameters;
+pub mod recursion;
+pub mod storefront_keys;
+#[cfg(test)]
+mod support;
+pub mod tagged_unions;
+pub mod untagged_unions;
