@@ -12,6 +12,8 @@ use crate::generator::normalise::Examples;
 use crate::generator::pins::Pins;
 use crate::project::{Project, mirror};
 
+const MOST_PIN_ROUNDS: usize = 10;
+
 pub fn generate(project: &Project, only_check: bool) -> Result<()> {
     // Nothing is written until everything has been generated.
     let mut outputs = Vec::new();
@@ -59,16 +61,22 @@ pub fn generate(project: &Project, only_check: bool) -> Result<()> {
 
 pub fn pin(project: &Project) -> Result<()> {
     for side in Side::BOTH {
-        let (api, pins) = describe_client(project, side)?;
-        fs::write(pin_file(project, side), pins.extended_to(&api).to_yaml()?)?;
-        println!(
-            "{}: {} operations and {} models are pinned.",
-            side.name(),
-            api.operations.len(),
-            api.emitted.len()
-        );
+        // A model that has just been pinned may take in more of the document, so this repeats.
+        for _ in 0..MOST_PIN_ROUNDS {
+            let (api, pins) = describe_client(project, side)?;
+            let extended = pins.extended_to(&api);
+            if extended == pins {
+                let (operations, models) = (api.operations.len(), api.emitted.len());
+                println!(
+                    "{}: {operations} operations and {models} models are pinned.",
+                    side.name()
+                );
+                break;
+            }
+            fs::write(pin_file(project, side), extended.to_yaml()?)?;
+        }
     }
-    Ok(())
+    generate(project, false)
 }
 
 fn describe_client(project: &Project, side: Side) -> Result<(Api, Pins)> {
@@ -91,7 +99,7 @@ fn specs_in(folder: &Path, side: Side) -> Vec<PathBuf> {
 }
 
 /// The generator's own test cases, whose expected output is committed and compiled.
-fn constructs(project: &Project) -> Vec<(PathBuf, Side, PathBuf)> {
+pub fn constructs(project: &Project) -> Vec<(PathBuf, Side, PathBuf)> {
     let folders =
         fs::read_dir(project.root.join("tests/constructs/src")).into_iter().flatten().flatten();
     let mut constructs = Vec::new();

@@ -2,7 +2,12 @@
 
 mod generate;
 mod generator;
+mod mutants;
+mod package;
 mod project;
+#[cfg(test)]
+mod tests;
+mod time_spec;
 mod try_spec;
 
 use std::path::PathBuf;
@@ -44,6 +49,19 @@ enum Command {
         /// An OpenAPI 3.0 or 3.1 document, in JSON or YAML
         file: PathBuf,
     },
+    /// Time the generator on a document, and on one ten times its size. Use a release build
+    TimeSpec {
+        #[arg(long, hide = true)]
+        row: Option<String>,
+        /// An OpenAPI 3.0 or 3.1 document, in JSON or YAML
+        file: PathBuf,
+    },
+    /// Break the core in known ways, and check that the simulation notices each
+    Mutants,
+    /// Package the crates, then place an order from a new app that uses them or a git URL
+    Package,
+    /// Run every check, as .ci/run does
+    Ci,
 }
 
 fn main() -> ExitCode {
@@ -54,6 +72,11 @@ fn main() -> ExitCode {
         Command::TrySpec { api, pins, file } => {
             try_spec::run(&project, api, &file, pins.as_deref())
         }
+        Command::TimeSpec { file, row: None } => time_spec::run(&file),
+        Command::TimeSpec { file, row: Some(title) } => time_spec::time(&title, &file),
+        Command::Mutants => mutants::run(&project),
+        Command::Package => package::run(&project),
+        Command::Ci => project::run(project.command("bash").arg(".ci/run")),
     });
     match result {
         Ok(()) => ExitCode::SUCCESS,

@@ -1,12 +1,13 @@
 //! Where the project's files are, and how its commands are run.
 
 use std::collections::BTreeMap;
+use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::{env, fs, path};
 
 use anyhow::{Context, Result, ensure};
-use walkdir::WalkDir;
+use walkdir::{DirEntry, WalkDir};
 
 /// Contents by relative path.
 pub type Files = BTreeMap<PathBuf, String>;
@@ -37,8 +38,15 @@ impl Project {
 
     /// Cargo with these arguments, which are split at spaces.
     pub fn cargo(&self, arguments: &str) -> Command {
-        let mut command = Command::new(env::var_os("CARGO").unwrap_or("cargo".into()));
-        command.args(arguments.split_whitespace()).current_dir(&self.root);
+        let mut command = self.command(env::var_os("CARGO").unwrap_or("cargo".into()));
+        command.args(arguments.split_whitespace());
+        command
+    }
+
+    /// A program, to run in the project's root.
+    pub fn command(&self, program: impl AsRef<OsStr>) -> Command {
+        let mut command = Command::new(program);
+        command.current_dir(&self.root);
         // `cargo run` describes xtask in these. Build scripts that watch them would run again.
         let is_about_xtask =
             |name: &str| name.starts_with("CARGO_PKG_") || name.starts_with("CARGO_MANIFEST_");
@@ -48,6 +56,10 @@ impl Project {
         }
         command
     }
+}
+
+pub fn run(command: &mut Command) -> Result<()> {
+    output(command.stdout(Stdio::inherit())).map(drop)
 }
 
 /// Runs a command for its standard output. Its errors go to ours.
@@ -64,9 +76,14 @@ fn describe(command: &Command) -> String {
     words.map(|word| word.to_string_lossy()).collect::<Vec<_>>().join(" ")
 }
 
-/// Every file below `folder`, which need not exist.
+/// Every file below `folder`, which need not exist, but for hidden ones and a `target` folder.
 pub fn read_files(folder: &Path) -> Result<Files> {
-    let entries = WalkDir::new(folder).into_iter().flatten().filter(|e| e.file_type().is_file());
+    let is_source = |entry: &DirEntry| {
+        let name = entry.file_name().to_string_lossy();
+        entry.depth() == 0 || !(name.starts_with('.') || name == "target")
+    };
+    let entries = WalkDir::new(folder).into_iter().filter_entry(is_source).flatten();
+    let entries = entries.filter(|entry| entry.file_type().is_file());
     let read = |path: &Path| -> Result<_> {
         let text =
             fs::read_to_string(path).with_context(|| format!("cannot read {}", path.display()))?;

@@ -1,0 +1,110 @@
+//! `package`: the crates as a new user gets them, from a registry or from git.
+
+use std::collections::BTreeSet;
+use std::fs;
+
+use anyhow::{Result, ensure};
+use serde_json::json;
+use tempfile::TempDir;
+
+use crate::project::{self, Files, Project, mirror, output, read_files};
+
+const LIBRARIES: [&str; 4] =
+    ["shopeazy-core", "storefront-client", "merchant-client", "shopeazy-fake"];
+const VERSION: &str = env!("CARGO_PKG_VERSION");
+const MOST_CRATES: usize = 125;
+
+const PROGRAM: &str = r#"use shopeazy_fake::{FakeShopEazy, Fault};
+use storefront_client::models::{Customer, NewOrder, OrderLine};
+use storefront_client::{Client, Error, RetryPolicy};
+
+#[tokio::main]
+async fn main() -> Result<(), Error> {
+    let fake = FakeShopEazy::start().await;
+    fake.inject(Fault::LoseAnswer);
+    let shop = Client::builder("sez_pub_test").base_url(fake.url()).build()?;
+    let input = NewOrder::new(vec![OrderLine::new("item_456", 1)], Customer::new("Sipho Dlamini"));
+    shop.orders().create(&input).retry(&RetryPolicy::default()).await?;
+    print!("{}", fake.ledger().orders.len());
+    Ok(())
+}
+"#;
+
+pub fn run(project: &Project) -> Result<()> {
+    let mut package = project.scratch_cargo(&project.root, "package --allow-dirty");
+    project::run(package.args(LIBRARIES.map(|name| format!("--package={name}"))))?;
+    // Outside the project, where no manifest of ours can reach them.
+    let unpacked = TempDir::new()?;
+    let mut patches = String::from("[patch.crates-io]\n");
+    for name in LIBRARIES {
+        let files = read_files(&project.scratch(&format!("build/package/{name}-{VERSION}")))?;
+        for needed in ["README.md", "LICENSE-MIT", "LICENSE-APACHE"] {
+            ensure!(files.keys().any(|path| path == needed), "{name} is packaged without {needed}");
+        }
+        mirror(&unpacked.path().join(name), &files, false)?;
+        patches += &format!("{name} = {{ path = {} }}\n", json!(unpacked.path().join(name)));
+    }
+    try_app(project, "the packaged crates", &json!(VERSION).to_string(), &patches)?;
+
+    // A repository of its own, so that changes not yet committed are checked too.
+    let repository = project.scratch("git");
+    mirror(&repository, &read_files(&project.root)?, false)?;
+    let commit = "-c user.name=xtask -c user.email=xtask@localhost commit --allow-empty --no-gpg-sign -m copy";
+    for arguments in ["init --quiet", "add --all", commit] {
+        output(project.command("git").current_dir(&repository).args(arguments.split(' ')))?;
+    }
+    let url = json!(format!("file://{}", repository.display()));
+    try_app(project, "a git URL", &format!("{{ git = {url} }}"), "")
+}
+
+/// Builds and runs a storefront-only app, whose dependencies on us are spelled as `source`.
+fn try_app(project: &Project, title: &str, source: &str, patches: &str) -> Result<()> {
+    let manifest = format!(
+        r#"[package]
+name = "app"
+edition = "2024"
+
+[dependencies]
+storefront-client = {source}
+tokio = {{ version = "1", features = ["macros", "rt-multi-thread"] }}
+
+[dev-dependencies]
+shopeazy-fake = {source}
+
+[profile.dev]
+debug = false
+
+{patches}"#
+    );
+    let app = TempDir::new()?;
+    let files = Files::from([
+        ("Cargo.toml".into(), manifest),
+        ("Cargo.lock".into(), fs::read_to_string(project.root.join("Cargo.lock"))?),
+        ("src/lib.rs".into(), String::new()),
+        ("examples/order.rs".into(), PROGRAM.to_owned()),
+    ]);
+    mirror(app.path(), &files, false)?;
+    let cargo = |arguments| output(&mut project.scratch_cargo(app.path(), arguments));
+    let orders = cargo("run --quiet --example order")?;
+    ensure!(orders == "1", "from {title}, the ledger has {orders} orders");
+
+    let tree = cargo("tree --quiet --edges normal,build --prefix none")?;
+    let crates: BTreeSet<_> = tree.lines().map(|line| line.trim_end_matches(" (*)")).collect();
+    let is_stray = |line: &&str| {
+        ["merchant-client", "shopeazy-fake", "xtask"].iter().any(|n| line.starts_with(n))
+    };
+    ensure!(
+        !crates.iter().any(is_stray),
+        "a storefront app builds more of our crates than it needs"
+    );
+    ensure!(
+        crates.len() <= MOST_CRATES,
+        "a storefront app builds {} crates, over {MOST_CRATES}",
+        crates.len()
+    );
+    println!(
+        "From {title}: one order placed, by an app of {} crates, itself included.",
+        crates.len()
+    );
+    Ok(())
+}

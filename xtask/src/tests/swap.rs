@@ -1,0 +1,58 @@
+//! The day the official files arrive: a program written for today's release must not notice.
+
+use serde_json::json;
+
+use super::*;
+use crate::generate::{generate, pin};
+use crate::project::{mirror, output, read_files};
+
+const MANIFEST: &str = r#"[package]
+name = "swapped"
+edition = "2024"
+
+[workspace]
+
+[dependencies]
+merchant-client = { path = "../swap/merchant-client", default-features = false }
+storefront-client = { path = "../swap/storefront-client", default-features = false }
+shopeazy-fake = { path = "../swap/tests/shopeazy-fake" }
+tokio = { version = "1", features = ["macros", "rt"] }
+
+[lints.rust]
+warnings = "deny"
+
+[profile.dev]
+debug = false
+"#;
+
+#[test]
+fn a_released_program_survives_other_specs() {
+    let project = project();
+    let (copy, app) = (Project { root: project.scratch("swap") }, project.scratch("swap-app"));
+    let mut files = read_files(&project.root).unwrap();
+    let app_files = [
+        ("Cargo.toml", MANIFEST),
+        ("Cargo.lock", &files[&PathBuf::from("Cargo.lock")]),
+        ("src/bin/released.rs", include_str!("swap/released.rs")),
+        ("src/bin/later.rs", include_str!("swap/later.rs")),
+    ];
+    mirror(&app, &app_files.map(|(path, text)| (path.into(), text.into())).into(), false).unwrap();
+    let run = |name| {
+        output(&mut project.scratch_cargo(&app, &format!("run --quiet --bin {name}"))).unwrap()
+    };
+
+    mirror(&copy.root, &files, false).unwrap();
+    let before = run("released");
+    assert!(before.contains(&json!({"title": "Rooibos tea"}).to_string()), "{before}");
+
+    files.insert("openapi/storefront.yaml".into(), include_str!("swap/storefront.yaml").into());
+    files.insert("openapi/merchant.yaml".into(), include_str!("swap/merchant.yaml").into());
+    mirror(&copy.root, &files, false).unwrap();
+    generate(&copy, false).unwrap();
+    assert_eq!(run("released"), before);
+    assert_eq!(run("later"), "4 writes\n");
+
+    pin(&copy).unwrap();
+    generate(&copy, true).unwrap();
+    assert_eq!(run("released"), before);
+}
