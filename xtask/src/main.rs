@@ -18,6 +18,10 @@ use clap::{Parser, Subcommand};
 use generator::model::Side;
 use project::Project;
 
+/// With glibc's allocator, a fragmented heap makes time grow faster than the document.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 #[derive(Parser)]
 #[command(bin_name = "cargo xtask")]
 struct Arguments {
