@@ -2,3 +2,24 @@
 
 pub mod soak;
 pub mod wire;
+
+/// The manual's snippets, as doctests.
+#[cfg(doctest)]
+mod manual {
+    macro_rules! pages {
+        ($($name:ident: $path:literal,)*) => {$(
+            #[doc = include_str!(concat!("../../", $path))]
+            mod $name {}
+        )*};
+    }
+
+    pages! {
+        readme: "README.md",
+        beyond_the_spec: "docs/beyond-the-spec.md",
+        getting_started: "docs/getting-started.md",
+        keys: "docs/keys.md",
+        retries_and_errors: "docs/retries-and-errors.md",
+        saved_calls: "docs/saved-calls.md",
+        testing: "docs/testing.md",
+    }
+}

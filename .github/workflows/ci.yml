@@ -1,0 +1,20 @@
+name: CI
+
+on:
+  push:
+    branches: [main]
+  pull_request:
+
+permissions:
+  contents: read
+
+jobs:
+  checks:
+    runs-on: ubuntu-latest
+    timeout-minutes: 45
+    steps:
+      - uses: actions/checkout@v4
+      # The workspace's `rust-version`, so that CI also checks that claim.
+      - run: rustup toolchain install 1.95 --profile minimal --component rustfmt,clippy
+      - run: rustup default 1.95
+      - run: .ci/run
