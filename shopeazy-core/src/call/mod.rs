@@ -132,9 +132,9 @@ impl<T, Kind> Call<T, Kind> {
 
     /// Sets a header, replacing one of the same name.
     ///
-    /// `Idempotency-Key`, `Authorization`, `Host`, `Content-Length` and `Transfer-Encoding` fail the
-    /// call with [`InvalidRequest`](crate::ErrorKind::InvalidRequest), as does a control or non-ASCII
-    /// character.
+    /// `Idempotency-Key`, `Authorization`, `Host`, `Content-Length` and `Transfer-Encoding` fail
+    /// the call with [`InvalidRequest`](crate::ErrorKind::InvalidRequest), as does a control or
+    /// non-ASCII character.
     pub fn header(mut self, name: impl AsRef<str>, value: impl AsRef<str>) -> Self {
         self.plan.request = self.plan.request.header(name.as_ref(), value.as_ref());
         self

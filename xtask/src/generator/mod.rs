@@ -3,7 +3,7 @@
 pub mod emit;
 pub mod load;
 pub mod model;
-mod name;
+pub mod name;
 pub mod normalise;
 pub mod pins;
 mod settle;

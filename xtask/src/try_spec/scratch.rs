@@ -9,6 +9,7 @@ use serde_json::{Value, json};
 
 use crate::generator::emit::{Types, emit};
 use crate::generator::model::Api;
+use crate::generator::name::words;
 use crate::project::{Project, mirror, output, read_files};
 
 const PROGRAM: &str = r#"//! Decodes each example, and encodes it again.
@@ -52,7 +53,7 @@ pub fn round_trip(
     files.retain(|path, _| !path.starts_with(generated));
     files.extend(emit(api)?.into_iter().map(|(path, text)| (generated.join(path), text)));
     files.extend([
-        ("Cargo.toml".into(), manifest(project)),
+        ("Cargo.toml".into(), manifest(project, package)),
         ("Cargo.lock".into(), fs::read_to_string(project.root.join("Cargo.lock"))?),
         ("examples.json".into(), examples),
         (
@@ -67,12 +68,17 @@ pub fn round_trip(
     )?)
 }
 
-fn manifest(project: &Project) -> String {
+fn manifest(project: &Project, package: &Path) -> String {
+    // Two runs at once share a build folder, so their programs need different names.
+    let name = words(&package.file_name().unwrap_or_default().to_string_lossy()).join("-");
     let core = json!(project.root.join("shopeazy-core"));
     format!(
         r#"[package]
-name = "tried"
+name = "tried-{name}"
 edition = "2024"
+
+[lib]
+name = "tried"
 
 [workspace]
 

@@ -10,7 +10,7 @@ impl Client {
     ///
     /// Sends `GET /v1/stores/{storeId}/products/{productId}`. It is a read, and carries no key.
     ///
-    /// Awaiting the call fails with an `Error`, whose `advice` says what to do next.
+    /// If the call fails, the `advice` of its `Error` says what to do next.
     ///
     /// **Assumed:** ShopEazy's documentation does not confirm this.
     #[inline]
@@ -33,10 +33,10 @@ impl Client {
     ///
     /// The documentation gives this operation's name and parameters, but not its method or path.
     ///
-    /// Sends `PATCH /v1/stores/{storeId}/products/{productId}`. Take a new `key` for each action,
-    /// and keep it for every resend of that action.
+    /// Sends `PATCH /v1/stores/{storeId}/products/{productId}`. It needs a key.
+    /// Take a new one for each action, and keep it for every resend.
     ///
-    /// Awaiting the call fails with an `Error`, whose `advice` says what to do next.
+    /// If the call fails, the `advice` of its `Error` says what to do next.
     ///
     /// **Assumed:** ShopEazy's documentation does not confirm this.
     #[inline]

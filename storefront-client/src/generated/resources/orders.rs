@@ -21,10 +21,10 @@ pub struct Orders {
 impl Orders {
     /// Places an order.
     ///
-    /// Sends `POST /v1/store/orders`. Each call takes a fresh key. To make two calls one action,
-    /// give both the same `idempotency_key`.
+    /// Sends `POST /v1/store/orders`. Each call takes a fresh key.
+    /// To make two calls one action, give both the same `idempotency_key`.
     ///
-    /// Awaiting the call fails with an `Error`, whose `advice` says what to do next.
+    /// If the call fails, the `advice` of its `Error` says what to do next.
     #[inline]
     pub fn create(&self, body: &models::NewOrder) -> sdk::Call<models::Order> {
         let request = sdk::Request::keyed_write(
@@ -39,10 +39,10 @@ impl Orders {
 
     /// Pays for an order.
     ///
-    /// Sends `POST /v1/store/orders/{id}/pay`. Each call takes a fresh key. To make two calls one action,
-    /// give both the same `idempotency_key`.
+    /// Sends `POST /v1/store/orders/{id}/pay`. Each call takes a fresh key.
+    /// To make two calls one action, give both the same `idempotency_key`.
     ///
-    /// Awaiting the call fails with an `Error`, whose `advice` says what to do next.
+    /// If the call fails, the `advice` of its `Error` says what to do next.
     #[inline]
     pub fn pay(
         &self,

@@ -10,7 +10,7 @@ use super::markdown::code;
 use super::source::{Source, docs, docs_or, ident, literal};
 use super::types::Types;
 use crate::generator::model::{
-    Api, Case, Docs, EnumValue, Model, Models, Presence, Shape, Tag, Type, Union,
+    Api, Case, Docs, EnumValue, Model, Models, Presence, Shape, Tag, Union,
 };
 
 pub fn emit_enum(model: &Model, values: &[EnumValue], source: &mut Source) -> Result<()> {
@@ -79,7 +79,11 @@ pub fn emit_union(model: &Model, union: &Union, api: &Api, source: &mut Source) 
         if converted.insert(ty.to_string()) {
             let value =
                 if case.ty.unboxed() == &case.ty { quote!(value) } else { quote!(Box::new(value)) };
-            let from = |ty, value| quote!(impl From<#ty> for #name { fn from(value: #ty) -> Self { Self::#variant(#value) } });
+            let from = |ty, value| {
+                quote!(impl From<#ty> for #name {
+                    fn from(value: #ty) -> Self { Self::#variant(#value) }
+                })
+            };
             source.items(from(ty, value))?;
             if case.ty.is_text() && converted.insert("&str".to_owned()) {
                 source.items(from(quote!(&str), quote!(value.into())))?;
@@ -109,14 +113,13 @@ fn describe(case: &Case, tag: &Tag, types: &Types<'_>) -> String {
 fn tag_arm(case: &Case, tag: &str, models: &Models) -> TokenStream {
     let variant = ident(&case.name.text);
     let only = if let [only] = &case.tags[..] { only } else { "" };
-    let is_text = |ty: &Type| ty.is_text() || matches!(models.shape_of(ty), Some(Shape::Enum(_)));
     let read = case.ty.model().filter(|_| case.tags.len() != 1).and_then(|id| {
         match (&models[id].shape, models[id].field(tag)) {
             (Shape::Union(inner), _) if inner.tag.field() == Some(tag) => {
                 Some(quote!(case.as_str()))
             }
             (Shape::Struct(_), None) => Some(quote!(case.unlisted.text(#tag).unwrap_or_default())),
-            (_, Some(field)) if is_text(field.ty.without_null()) => {
+            (_, Some(field)) if models.is_string(field.ty.without_null()) => {
                 let field = ident(&field.name.text);
                 Some(quote!(sdk::Tag::text(&case.#field).unwrap_or_default()))
             }

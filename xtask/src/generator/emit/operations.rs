@@ -193,10 +193,11 @@ fn manual(operation: &Operation, side: Side, types: &Types<'_>) -> Vec<String> {
     let rule = match (operation.safety, side) {
         (Safety::Read, _) => "It is a read, and carries no key.",
         (Safety::KeyedWrite, Side::Storefront) => {
-            "Each call takes a fresh key. To make two calls one action,\ngive both the same `idempotency_key`."
+            "Each call takes a fresh key.\n\
+             To make two calls one action, give both the same `idempotency_key`."
         }
         (Safety::KeyedWrite, Side::Merchant) => {
-            "Take a new `key` for each action,\nand keep it for every resend of that action."
+            "It needs a key.\nTake a new one for each action, and keep it for every resend."
         }
         (Safety::UnkeyedWrite, _) => {
             "It takes no key, so it is not resent once it may have applied."
@@ -213,8 +214,6 @@ fn manual(operation: &Operation, side: Side, types: &Types<'_>) -> Vec<String> {
     paragraphs.extend(operation.params.iter().map(|params| {
         format!("Give [`{}`] to the call's `params` for the other parameters.", types.text(params))
     }));
-    paragraphs.push(
-        "Awaiting the call fails with an `Error`, whose `advice` says what to do next.".into(),
-    );
+    paragraphs.push("If the call fails, the `advice` of its `Error` says what to do next.".into());
     paragraphs
 }

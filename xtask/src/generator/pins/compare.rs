@@ -115,8 +115,6 @@ impl<'a> Comparison<'a> {
 
     fn named_types(&mut self, released: &Type, found: &Type, at: Position<'_>) {
         let models = self.models;
-        let is_text =
-            |ty: &Type| ty.is_text() || matches!(models.shape_of(ty), Some(Shape::Enum(_)));
         let part = Position { is_whole: false, ..at };
         match (models.shape_of(released), models.shape_of(found)) {
             (Some(ours), Some(theirs))
@@ -163,7 +161,7 @@ impl<'a> Comparison<'a> {
             (None, Some(Shape::Struct(theirs))) if let Type::Map(values) = released => {
                 theirs.fields.iter().for_each(|field| self.types(values, &field.ty, part));
             }
-            _ if is_text(released) && is_text(found) => {}
+            _ if models.is_string(released) && models.is_string(found) => {}
             _ => self.mismatch(released, found, at),
         }
     }

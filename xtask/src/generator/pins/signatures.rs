@@ -47,7 +47,7 @@ impl Pins {
             }
             moved.push((tag, operation.resource.clone()));
         }
-        // New operations tagged `StoreOrders` join `orders`, where the released ones of that tag are.
+        // New operations tagged `StoreOrders` join the released ones of that tag in `orders`.
         moved
             .retain(|(tag, resource)| stems(&resource.text).iter().all(|s| stems(tag).contains(s)));
         let moved: HashMap<_, _> = moved.into_iter().collect();

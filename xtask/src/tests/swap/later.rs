@@ -13,19 +13,24 @@ async fn main() -> Result<(), Error> {
     let api = merchant_client::Client::builder("token").base_url(fake.url()).build()?;
 
     let customer = Customer::new("Sipho Dlamini").phone("021");
-    let input = NewOrder::new(vec![OrderLine::new("item_456", 1)], customer).currency(Currency::Zar);
+    let input =
+        NewOrder::new(vec![OrderLine::new("item_456", 1)], customer).currency(Currency::Zar);
     assert_eq!(shop.orders().create(&input).await?.total, None);
     let _: Call<Order> = shop.orders().find_one("order_1");
     assert!(shop.test().keyed().await?.idempotency_key().is_some());
     assert!(shop.test().unkeyed().key().is_none());
 
-    let update = api.update_product("s", "p", &ProductUpdate::new().note(None), new_idempotency_key());
+    let update =
+        api.update_product("s", "p", &ProductUpdate::new().note(None), new_idempotency_key());
     update.params(&UpdateProductParams::new().if_match("7")).await?;
     api.products_remove("s", "p", new_idempotency_key()).await?;
     let update = &fake.requests()[2];
     assert_eq!((update.header("if-match"), &*update.body), (Some("7"), &br#"{"note":null}"#[..]));
 
     let ledger = fake.ledger();
-    println!("{} writes", ledger.orders.len() + ledger.product_updates.len() + ledger.other_writes.len());
+    println!(
+        "{} writes",
+        ledger.orders.len() + ledger.product_updates.len() + ledger.other_writes.len()
+    );
     Ok(())
 }

@@ -4,10 +4,10 @@ use shopeazy_core::__private as sdk;
 use super::super::{Client, models};
 
 impl Client {
-    /// Sends `POST /a`. Take a new `key` for each action,
-    /// and keep it for every resend of that action.
+    /// Sends `POST /a`. It needs a key.
+    /// Take a new one for each action, and keep it for every resend.
     ///
-    /// Awaiting the call fails with an `Error`, whose `advice` says what to do next.
+    /// If the call fails, the `advice` of its `Error` says what to do next.
     #[inline]
     pub fn form(
         &self,
@@ -19,10 +19,10 @@ impl Client {
         self.connection.call(request, sdk::Decoder::nothing())
     }
 
-    /// Sends `PUT /a`. Take a new `key` for each action,
-    /// and keep it for every resend of that action.
+    /// Sends `PUT /a`. It needs a key.
+    /// Take a new one for each action, and keep it for every resend.
     ///
-    /// Awaiting the call fails with an `Error`, whose `advice` says what to do next.
+    /// If the call fails, the `advice` of its `Error` says what to do next.
     #[inline]
     pub fn upload(
         &self,
@@ -34,10 +34,10 @@ impl Client {
         self.connection.call(request, sdk::Decoder::nothing())
     }
 
-    /// Sends `PATCH /a`. Take a new `key` for each action,
-    /// and keep it for every resend of that action.
+    /// Sends `PATCH /a`. It needs a key.
+    /// Take a new one for each action, and keep it for every resend.
     ///
-    /// Awaiting the call fails with an `Error`, whose `advice` says what to do next.
+    /// If the call fails, the `advice` of its `Error` says what to do next.
     #[inline]
     pub fn merge(
         &self,

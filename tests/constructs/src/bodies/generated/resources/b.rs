@@ -4,10 +4,10 @@ use shopeazy_core::__private as sdk;
 use super::super::{Client, models};
 
 impl Client {
-    /// Sends `PUT /b`. Take a new `key` for each action,
-    /// and keep it for every resend of that action.
+    /// Sends `PUT /b`. It needs a key.
+    /// Take a new one for each action, and keep it for every resend.
     ///
-    /// Awaiting the call fails with an `Error`, whose `advice` says what to do next.
+    /// If the call fails, the `advice` of its `Error` says what to do next.
     #[inline]
     pub fn image(
         &self,

@@ -6,17 +6,17 @@ use super::super::{Client, models};
 impl Client {
     /// Sends `GET /things`. It is a read, and carries no key.
     ///
-    /// Awaiting the call fails with an `Error`, whose `advice` says what to do next.
+    /// If the call fails, the `advice` of its `Error` says what to do next.
     #[inline]
     pub fn get_things(&self) -> sdk::Call<()> {
         let request = sdk::Request::read("get_things", sdk::Method::GET, "/things");
         self.connection.call(request, sdk::Decoder::nothing())
     }
 
-    /// Sends `DELETE /things`. Take a new `key` for each action,
-    /// and keep it for every resend of that action.
+    /// Sends `DELETE /things`. It needs a key.
+    /// Take a new one for each action, and keep it for every resend.
     ///
-    /// Awaiting the call fails with an `Error`, whose `advice` says what to do next.
+    /// If the call fails, the `advice` of its `Error` says what to do next.
     #[inline]
     pub fn delete_things(&self, key: impl sdk::IntoIdempotencyKey) -> sdk::Call<()> {
         let request = sdk::Request::keyed_write(
@@ -28,10 +28,10 @@ impl Client {
         self.connection.call(request, sdk::Decoder::nothing())
     }
 
-    /// Sends `HEAD /things`. Take a new `key` for each action,
-    /// and keep it for every resend of that action.
+    /// Sends `HEAD /things`. It needs a key.
+    /// Take a new one for each action, and keep it for every resend.
     ///
-    /// Awaiting the call fails with an `Error`, whose `advice` says what to do next.
+    /// If the call fails, the `advice` of its `Error` says what to do next.
     #[inline]
     pub fn head_things(&self, key: impl sdk::IntoIdempotencyKey) -> sdk::Call<()> {
         let request = sdk::Request::keyed_write(

@@ -4,10 +4,10 @@ use shopeazy_core::__private as sdk;
 use super::super::{Client, models};
 
 impl Client {
-    /// Sends `PUT /a`. Take a new `key` for each action,
-    /// and keep it for every resend of that action.
+    /// Sends `PUT /a`. It needs a key.
+    /// Take a new one for each action, and keep it for every resend.
     ///
-    /// Awaiting the call fails with an `Error`, whose `advice` says what to do next.
+    /// If the call fails, the `advice` of its `Error` says what to do next.
     #[deprecated]
     #[inline]
     pub fn things_save(&self, key: impl sdk::IntoIdempotencyKey) -> sdk::Call<()> {
@@ -20,10 +20,10 @@ impl Client {
         self.connection.call(request, sdk::Decoder::nothing())
     }
 
-    /// Sends `POST /a`. Take a new `key` for each action,
-    /// and keep it for every resend of that action.
+    /// Sends `POST /a`. It needs a key.
+    /// Take a new one for each action, and keep it for every resend.
     ///
-    /// Awaiting the call fails with an `Error`, whose `advice` says what to do next.
+    /// If the call fails, the `advice` of its `Error` says what to do next.
     #[inline]
     pub fn things_dot_save(&self, key: impl sdk::IntoIdempotencyKey) -> sdk::Call<()> {
         let request = sdk::Request::keyed_write(

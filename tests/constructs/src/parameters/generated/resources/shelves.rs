@@ -10,7 +10,7 @@ impl Client {
     ///
     /// Give [`models::SearchParams`] to the call's `params` for the other parameters.
     ///
-    /// Awaiting the call fails with an `Error`, whose `advice` says what to do next.
+    /// If the call fails, the `advice` of its `Error` says what to do next.
     #[inline]
     pub fn search(
         &self,

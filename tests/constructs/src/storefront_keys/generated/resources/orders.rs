@@ -19,10 +19,10 @@ pub struct Orders {
 }
 
 impl Orders {
-    /// Sends `POST /v1/store/orders/{orderId}/pay`. Each call takes a fresh key. To make two calls one action,
-    /// give both the same `idempotency_key`.
+    /// Sends `POST /v1/store/orders/{orderId}/pay`. Each call takes a fresh key.
+    /// To make two calls one action, give both the same `idempotency_key`.
     ///
-    /// Awaiting the call fails with an `Error`, whose `advice` says what to do next.
+    /// If the call fails, the `advice` of its `Error` says what to do next.
     #[inline]
     pub fn pay(&self, order_id: impl AsRef<str>) -> sdk::Call<()> {
         let request = sdk::Request::keyed_write(

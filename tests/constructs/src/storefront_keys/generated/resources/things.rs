@@ -19,10 +19,10 @@ pub struct Things {
 }
 
 impl Things {
-    /// Sends `POST /test/things`. Each call takes a fresh key. To make two calls one action,
-    /// give both the same `idempotency_key`.
+    /// Sends `POST /test/things`. Each call takes a fresh key.
+    /// To make two calls one action, give both the same `idempotency_key`.
     ///
-    /// Awaiting the call fails with an `Error`, whose `advice` says what to do next.
+    /// If the call fails, the `advice` of its `Error` says what to do next.
     #[inline]
     pub fn create(&self) -> sdk::Call<()> {
         let request = sdk::Request::keyed_write(
@@ -36,7 +36,7 @@ impl Things {
 
     /// Sends `DELETE /test/things`. It takes no key, so it is not resent once it may have applied.
     ///
-    /// Awaiting the call fails with an `Error`, whose `advice` says what to do next.
+    /// If the call fails, the `advice` of its `Error` says what to do next.
     #[inline]
     pub fn delete(&self) -> sdk::Call<()> {
         let request = sdk::Request::unkeyed_write(
