@@ -8,7 +8,7 @@ use super::*;
 use crate::generate::{constructs, generate};
 use crate::generator::emit::emit;
 use crate::generator::load;
-use crate::project::{mirror, read_files};
+use crate::project::mirror;
 
 fn try_file(name: &str, content: impl AsRef<[u8]>) -> Result<Api> {
     api_of(name, content, Side::Merchant, &Pins::default())
@@ -91,7 +91,7 @@ fn a_long_chain_of_objects_is_no_limit() {
 
 #[test]
 fn a_bom_crlf_or_json_gives_the_same_code() {
-    let path = project().root.join("openapi/merchant.yaml");
+    let path = first_release("storefront.yaml");
     let (yaml, json) =
         (fs::read_to_string(&path).unwrap(), format!("{:#}", load::read(&path).unwrap()));
     let code = |name, text: &str| emit(&try_file(name, text).unwrap()).unwrap();
@@ -114,13 +114,12 @@ fn yaml_merges_and_javascripts_bounds_are_read() {
 fn a_failure_leaves_the_bindings_as_they_were() {
     let folder = TempDir::new().unwrap();
     let copy = Project { root: folder.path().into() };
-    let mut files = read_files(&project().root).unwrap();
-    let storefront = files.get_mut(&PathBuf::from("openapi/storefront.yaml")).unwrap();
-    *storefront = storefront.replace("Places an order.", "Reworded.");
-    mirror(&copy.root, &files, false).unwrap();
-    assert_fails_with(generate(&copy, true), &["not current", "resources/orders.rs"]);
+    let (storefront, merchant) =
+        (include_str!("swap/storefront.yaml"), include_str!("swap/merchant.yaml"));
+    mirror(&copy.root, &files_with_specs(storefront, merchant), false).unwrap();
+    assert_fails_with(generate(&copy, true), &["not current", "orders.rs"]);
 
-    files.insert("openapi/merchant.yaml".into(), "swagger: '2.0'".into());
+    let files = files_with_specs(storefront, "swagger: '2.0'");
     mirror(&copy.root, &files, false).unwrap();
     assert_fails_with(generate(&copy, false), &["merchant.yaml", "Swagger 2"]);
     assert!(read_files(&copy.root).unwrap() == files);

@@ -1,4 +1,4 @@
-//! The generator as a maintainer meets it. Its output per construct is tested in `tests/constructs`.
+//! The generator as a maintainer meets it. `tests/constructs` tests its output per construct.
 
 mod bad_input;
 mod pins;
@@ -15,10 +15,26 @@ use crate::generator::describe;
 use crate::generator::model::{Api, Side};
 use crate::generator::normalise::Examples;
 use crate::generator::pins::Pins;
-use crate::project::Project;
+use crate::project::{Files, Project, read_files};
 
 fn project() -> Project {
     Project::at(None).unwrap()
+}
+
+fn first_release(file: &str) -> PathBuf {
+    project().root.join("xtask/src/tests/first_release").join(file)
+}
+
+/// The project's files, with the first release's pins and these two specs.
+fn files_with_specs(storefront: &str, merchant: &str) -> Files {
+    let mut files = read_files(&project().root).unwrap();
+    files.retain(|path, _| !path.starts_with("openapi"));
+    for (api, spec) in [("storefront", storefront), ("merchant", merchant)] {
+        let pins = fs::read_to_string(first_release(&format!("{api}.pins.yaml"))).unwrap();
+        files.insert(format!("openapi/{api}.pins.yaml").into(), pins);
+        files.insert(format!("openapi/{api}.yaml").into(), spec.into());
+    }
+    files
 }
 
 fn temporary_file(name: &str, content: impl AsRef<[u8]>) -> (TempDir, PathBuf) {

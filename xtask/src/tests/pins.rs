@@ -11,16 +11,16 @@ const CREATE: &str = "/paths/~1v1~1store~1orders/post";
 const PAY: &str = "/paths/~1v1~1store~1orders~1{id}~1pay/post";
 
 fn released_pins() -> Pins {
-    Pins::read(&project().root.join("openapi/storefront.pins.yaml")).unwrap()
+    Pins::read(&first_release("storefront.pins.yaml")).unwrap()
 }
 
 fn reread(yaml: &str) -> Result<Pins> {
     Pins::read(&temporary_file("pins.yaml", yaml).1)
 }
 
-/// Our storefront spec with a value set at `place`, or removed if it is `null`.
+/// The storefront spec with a value set at `place`, or removed if it is `null`.
 fn changed(place: &str, value: Value, pins: &Pins) -> Result<Api> {
-    let mut document = load::read(&project().root.join("openapi/storefront.yaml")).unwrap();
+    let mut document = load::read(&first_release("storefront.yaml")).unwrap();
     let place = place.replace("$/", "/components/schemas/");
     let change = json!([{"op": if value.is_null() { "remove" } else { "add" }, "path": place, "value": value}]);
     json_patch::patch(&mut document, &serde_json::from_value::<json_patch::Patch>(change).unwrap())

@@ -4,7 +4,7 @@ use serde_json::json;
 
 use super::*;
 use crate::generate::{generate, pin};
-use crate::project::{mirror, output, read_files};
+use crate::project::{mirror, output};
 
 const MANIFEST: &str = r#"[package]
 name = "swapped"
@@ -29,7 +29,7 @@ debug = false
 fn a_released_program_survives_other_specs() {
     let project = project();
     let (copy, app) = (Project { root: project.scratch("swap") }, project.scratch("swap-app"));
-    let mut files = read_files(&project.root).unwrap();
+    let files = read_files(&project.root).unwrap();
     let app_files = [
         ("Cargo.toml", MANIFEST),
         ("Cargo.lock", &files[&PathBuf::from("Cargo.lock")]),
@@ -45,8 +45,8 @@ fn a_released_program_survives_other_specs() {
     let before = run("released");
     assert!(before.contains(&json!({"title": "Rooibos tea"}).to_string()), "{before}");
 
-    files.insert("openapi/storefront.yaml".into(), include_str!("swap/storefront.yaml").into());
-    files.insert("openapi/merchant.yaml".into(), include_str!("swap/merchant.yaml").into());
+    let files =
+        files_with_specs(include_str!("swap/storefront.yaml"), include_str!("swap/merchant.yaml"));
     mirror(&copy.root, &files, false).unwrap();
     generate(&copy, false).unwrap();
     assert_eq!(run("released"), before);
