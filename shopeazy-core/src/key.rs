@@ -18,7 +18,7 @@ const LENGTHS: RangeInclusive<usize> = 8..=128;
 /// anything else fails with [`ErrorKind::InvalidKey`].
 ///
 /// A key must be unguessable. All shoppers of a store share one namespace, and a replayed order
-/// carries its access token. Use [`new_idempotency_key`], never an order number or a hash of a cart.
+/// carries its access token. Use [`new_idempotency_key`], never an order number or a cart's hash.
 ///
 /// ```
 /// use shopeazy_core::{ErrorKind, IdempotencyKey, new_idempotency_key};

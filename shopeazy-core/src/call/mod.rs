@@ -89,7 +89,8 @@ impl<T, Kind> Call<T, Kind> {
     /// Uses your key, so that two calls which stand for one action are done once.
     ///
     /// A malformed key fails the call with [`InvalidKey`](crate::ErrorKind::InvalidKey). A key on
-    /// a read or an unkeyed write fails it with [`InvalidRequest`](crate::ErrorKind::InvalidRequest).
+    /// a read or an unkeyed write fails it with
+    /// [`InvalidRequest`](crate::ErrorKind::InvalidRequest).
     ///
     #[doc = example!()]
     /// let form_key = new_idempotency_key();

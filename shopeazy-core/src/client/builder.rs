@@ -120,7 +120,7 @@ impl<Client: FromConnection> ClientBuilder<Client> {
     /// # Errors
     ///
     /// [`Credentials`](crate::ErrorKind::Credentials) for a token that is empty or is not visible
-    /// ASCII, and [`InvalidConfig`](crate::ErrorKind::InvalidConfig) for any other unusable setting.
+    /// ASCII, and [`InvalidConfig`](crate::ErrorKind::InvalidConfig) for any other bad setting.
     pub fn build(self) -> Result<Client, Error> {
         let connection =
             self.pool().and_then(|pool| Connection::new(pool.into(), self.credentials));
