@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 
 use crate::project::{Project, mirror, read_files};
 
@@ -56,12 +56,10 @@ pub fn run(project: &Project) -> Result<()> {
         let report = String::from_utf8_lossy(&output.stdout);
         // Only the simulation's own verdict counts, and not a failure to compile.
         let verdict = report.lines().find(|line| line.starts_with("seed "));
-        ensure!(
-            verdict.is_some(),
-            "not caught: {name}\n{report}{}",
-            String::from_utf8_lossy(&output.stderr)
-        );
-        println!("caught {name}, at {}", verdict.unwrap_or_default());
+        let verdict = verdict.with_context(|| {
+            format!("not caught: {name}\n{report}{}", String::from_utf8_lossy(&output.stderr))
+        })?;
+        println!("caught {name}, at {verdict}");
     }
     Ok(())
 }

@@ -138,6 +138,7 @@ impl<'a> Retries<'a> {
 
     /// The longest that an attempt starting now may take.
     pub(crate) fn attempt_limit(&self) -> Duration {
+        // The first attempt has all the time, so most calls need not read the clock again.
         let is_first = self.schedule.is_none();
         if is_first { self.policy.max_elapsed } else { self.time_left() }.max(SHORTEST_ATTEMPT)
     }

@@ -63,17 +63,21 @@ pub fn literal(text: &str) -> String {
 
 /// Doc comments and deprecation. `ours` are paragraphs of our own, which follow the document's.
 pub fn docs(docs: &Docs, ours: &[String]) -> TokenStream {
-    let theirs = markdown::make_safe(&docs.text);
-    let paragraphs = [&*theirs].into_iter().chain(ours.iter().map(|text| &**text));
+    comments(docs, &markdown::make_safe(&docs.text), ours)
+}
+
+/// The document's docs, or `otherwise` if it has none.
+pub fn docs_or(own: &Docs, otherwise: String) -> TokenStream {
+    let theirs = markdown::make_safe(&own.text);
+    comments(own, &theirs, theirs.is_empty().then_some(otherwise).as_slice())
+}
+
+/// `theirs` is the text of `docs`, already made safe.
+fn comments(docs: &Docs, theirs: &str, ours: &[String]) -> TokenStream {
+    let paragraphs = [theirs].into_iter().chain(ours.iter().map(|text| &**text));
     let paragraphs = paragraphs.chain(docs.assumed.then_some(ASSUMED)).filter(|p| !p.is_empty());
     let text = paragraphs.collect::<Vec<_>>().join("\n\n");
     let lines = text.lines().map(|line| format!(" {line}").trim_end().to_owned());
     let deprecated = docs.deprecated.then(|| quote!(#[deprecated]));
     quote!(#(#[doc = #lines])* #deprecated)
-}
-
-/// The document's docs, or `otherwise` if it has none.
-pub fn docs_or(own: &Docs, otherwise: String) -> TokenStream {
-    let is_blank = markdown::make_safe(&own.text).is_empty();
-    docs(own, is_blank.then_some(otherwise).as_slice())
 }

@@ -26,13 +26,17 @@ impl Operation {
         format!("{} {}", self.method, self.path)
     }
 
-    /// What errors and traces call it.
-    pub fn label(&self, side: Side) -> String {
-        let label = match side {
+    /// Its method, after its resource on the storefront.
+    pub fn full_name(&self, side: Side) -> String {
+        match side {
             Side::Storefront => format!("{}.{}", self.resource.text, self.name.text),
             Side::Merchant => self.name.text.clone(),
-        };
-        label.replace("r#", "")
+        }
+    }
+
+    /// What errors and traces call it.
+    pub fn label(&self, side: Side) -> String {
+        self.full_name(side).replace("r#", "")
     }
 
     pub fn sent_types(&self) -> impl Iterator<Item = &Type> {

@@ -54,8 +54,8 @@ impl Scope {
 
     pub fn claim(&mut self, text: &str) -> String {
         let plain = self.identifier(text);
-        let mut name =
-            if self.is_free(text) { plain.clone() } else { self.identifier(&spelled_out(text)) };
+        let is_taken = self.taken.contains(&plain);
+        let mut name = if is_taken { self.identifier(&spelled_out(text)) } else { plain.clone() };
         while self.taken.contains(&name) {
             let repeat = self.repeats.entry(plain.clone()).or_insert(1);
             *repeat += 1;

@@ -118,7 +118,6 @@ pub fn add_params_structs(api: &mut Api) {
     for operation in api.operations.iter_mut().filter(|operation| !operation.optional.is_empty()) {
         let mut fields: Vec<Field> = Vec::new();
         for parameter in &mut operation.optional {
-            parameter.name.clone_from(&parameter.wire_name);
             if fields.iter().any(|field| field.json == parameter.name) {
                 parameter.name = format!("{} {}", parameter.name, parameter.location.name());
             }

@@ -77,6 +77,12 @@ pub struct Choice<'d> {
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub struct Key(Vec<usize>, Option<Vec<Kind>>);
 
+impl Key {
+    pub fn has_shape(&self) -> bool {
+        !self.0.is_empty()
+    }
+}
+
 impl<'d> Schema<'d> {
     pub fn of(nodes: &[Node<'d>]) -> Result<Self> {
         let (mut schema, mut seen) = (Self::default(), HashSet::new());
@@ -105,6 +111,7 @@ impl<'d> Schema<'d> {
             }
         }
         outer.push(node.clone());
+        // `seen` would end a cycle of bare `$ref`s in silence, and this reports it.
         node.follow()?;
         match node.link()? {
             Some(Link::To(target)) => self.add(&target, outer, seen)?,
@@ -150,10 +157,6 @@ impl<'d> Schema<'d> {
         }
         key.sort_unstable();
         Key(key, self.kinds().ok().flatten().filter(|_| self.choices.is_empty()))
-    }
-
-    pub fn has_shape(&self) -> bool {
-        !self.key().0.is_empty()
     }
 
     /// Whether it says more than which fields are required.

@@ -55,10 +55,10 @@ impl<'d> Normaliser<'d> {
             self.api.shaped_schemas += usize::from(!self.api.fallbacks.contains(note));
             return Ok(self.fall_back(note.clone()));
         }
-        if !schema.has_shape() {
+        let key = schema.key();
+        if !key.has_shape() {
             return Ok(Type::Any);
         }
-        let key = schema.key();
         let ty = match self.resolved.get(&key) {
             Some(ty) => ty.clone(),
             None => self.resolve_once(key, schema, hint)?,

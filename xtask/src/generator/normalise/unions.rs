@@ -148,7 +148,7 @@ fn is_only(schema: &Schema<'_>, kinds: &[Kind]) -> bool {
 /// The tags that a discriminator's `mapping` gives an alternative.
 fn declared_tags(discriminator: &Node<'_>, alternative: &Schema<'_>) -> Vec<String> {
     let node = &alternative.nodes[0];
-    let target = component(node).and_then(|target| target.component_name());
+    let target = referred_name(node);
     let points_here = |to: &str| {
         let name = to.strip_prefix("#/components/schemas/").unwrap_or(to);
         node.text("$ref") == Some(to) || target.as_deref() == Some(name)
@@ -158,9 +158,10 @@ fn declared_tags(discriminator: &Node<'_>, alternative: &Schema<'_>) -> Vec<Stri
     mapped.map(|(tag, _)| tag.to_owned()).collect()
 }
 
-fn component<'d>(alternative: &Node<'d>) -> Option<Node<'d>> {
+/// The name of the schema in `components` that an alternative's `$ref` points to.
+fn referred_name(alternative: &Node<'_>) -> Option<String> {
     match alternative.link() {
-        Ok(Some(Link::To(target))) => Some(target),
+        Ok(Some(Link::To(target))) => target.component_name(),
         _ => None,
     }
 }
@@ -180,8 +181,7 @@ fn label(alternative: &Schema<'_>, tags: &[String]) -> String {
         Some(format!("with {first}"))
     };
     let kind = alternative.kinds().ok().flatten().and_then(|kinds| kinds.first().copied());
-    component(&alternative.nodes[0])
-        .and_then(|target| target.component_name())
+    referred_name(&alternative.nodes[0])
         .or_else(|| tags.first().cloned())
         .or_else(constant)
         .or_else(|| alternative.text("title").map(str::to_owned))

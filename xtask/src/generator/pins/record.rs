@@ -5,7 +5,7 @@ use indexmap::IndexSet;
 use super::spelling::{BYTES, spell, spell_field};
 use super::{CasePin, ModelPin, OperationPin, Pins};
 use crate::generator::model::{
-    Answer, Api, Flow, Model, Models, Operation, Safety, Shape, Side, Tag, Type, Usage,
+    Answer, Api, Flow, Model, Models, Operation, Safety, Shape, Tag, Type, Usage,
 };
 
 impl Pins {
@@ -35,10 +35,7 @@ fn operation_pin(operation: &Operation, api: &Api) -> OperationPin {
         (format!("{} {}", argument.location.name(), argument.wire_name), spell(&argument.ty))
     });
     OperationPin {
-        name: match api.side {
-            Side::Storefront => format!("{}.{}", operation.resource.text, operation.name.text),
-            Side::Merchant => operation.name.text.clone(),
-        },
+        name: operation.full_name(api.side),
         keyed: operation.safety == Safety::KeyedWrite,
         arguments: arguments.collect(),
         body: operation.body.as_ref().map(|body| body.ty.as_ref().map_or(BYTES.into(), spell)),
