@@ -1,11 +1,11 @@
-//! An order, a payment and a product update, each through a fault, and each done once.
+//! An order through a lost response, a declined card, and one payment with another card.
 
 use std::time::Duration;
 
 use merchant_client::models::ProductUpdate;
 use shopeazy_fake::{FakeShopEazy, Fault, Ledger};
 use storefront_client::models::{Customer, NewOrder, OrderLine, PayOrder};
-use storefront_client::{Error, Response, RetryPolicy, new_idempotency_key};
+use storefront_client::{Error, Response, RetryPolicy, StatusCode, new_idempotency_key};
 
 #[tokio::main]
 async fn main() -> Result<(), Error> {
@@ -26,15 +26,28 @@ async fn checkout() -> Result<Ledger, Error> {
         .initial_delay(Duration::from_millis(50))
         .on_retry(|event| println!("  attempt {}: {}", event.attempt, event.error));
 
-    println!("Placing an order, whose first answer is lost");
+    println!("Placing an order, whose first response is lost");
     fake.inject(Fault::LoseAnswer);
     let input = NewOrder::new(vec![OrderLine::new("item_456", 1)], Customer::new("Sipho Dlamini"));
     let order = shop.orders().create(&input).retry(&policy).await?;
     report(&order);
 
-    println!("\nPaying for {}, while the server is still busy with the first attempt", order.id);
-    fake.inject(Fault::StayInFlight(1));
-    report(&shop.orders().pay(&order.id, &PayOrder::new()).retry(&policy).await?);
+    // No field of a payment is documented, so `card` stands in for the real ones.
+    let pay = |card| shop.orders().pay(&order.id, &PayOrder::new().with_extra("card", card));
+
+    println!("\nPaying for {} with a card that is declined, after a broken connection", order.id);
+    fake.inject_all([Fault::LoseRequest, Fault::Reject(StatusCode::PAYMENT_REQUIRED)]);
+    match pay("first").retry(&policy).await {
+        Ok(payment) => report(&payment),
+        Err(error) if error.refused() => {
+            println!("  {error}");
+            println!("\nPaying with another card, on a server that is slow to finish");
+            fake.inject(Fault::StayInFlight(1));
+            // The first attempt might still go through, so `correcting` keeps its key.
+            report(&pay("second").correcting(&error).retry(&policy).await?);
+        }
+        Err(error) => return Err(error),
+    }
 
     println!("\nRenaming a product to \"Rooibos tea\", while the key store is down");
     fake.inject(Fault::KeyStoreDown);
@@ -56,5 +69,6 @@ async fn each_write_is_done_once() {
         (ledger.orders.len(), ledger.payments.len(), ledger.product_updates.len()),
         (1, 1, 1)
     );
+    assert_eq!(ledger.payments[0].body["card"], "second");
     assert_eq!(ledger.product_updates[0].body["title"], "Rooibos tea");
 }

@@ -1,9 +1,9 @@
-//! An axum checkout in which a shopper's double tap pays once.
+//! An axum checkout with no database, in which a double tap and a second card both pay once.
 //!
 //! A double tap is two requests to your app, so two calls. They are one action only if they share
 //! their keys, so the keys are made when the form is shown and travel in it.
 
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 use anyhow::Result;
 use axum::extract::{Form, State};
@@ -16,54 +16,82 @@ use storefront_client::models::{Customer, NewOrder, OrderLine, PayOrder};
 use storefront_client::{Advice, Client, Error, IdempotencyKey, RetryPolicy, new_idempotency_key};
 use tokio::net::TcpListener;
 
+/// In seconds. The server forgets a key after a day, and an older form would then pay again.
+const FORM_LIFE: u64 = 22 * 60 * 60;
+const CHECKING: &str = "We are checking this order, and will be in touch.";
+
 #[derive(Deserialize)]
 struct Checkout {
     name: String,
+    card: String,
     order_key: IdempotencyKey,
     payment_key: IdempotencyKey,
+    shown_at: u64,
+}
+
+fn now() -> u64 {
+    SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_secs()
 }
 
 async fn show_form() -> Html<String> {
-    let (order_key, payment_key) = (new_idempotency_key(), new_idempotency_key());
+    let (order_key, payment_key, now) = (new_idempotency_key(), new_idempotency_key(), now());
     Html(format!(
         r#"<form method="post">
   <input type="hidden" name="order_key" value="{order_key}">
   <input type="hidden" name="payment_key" value="{payment_key}">
-  <input name="name"> <button>Pay</button>
+  <input type="hidden" name="shown_at" value="{now}">
+  <input name="name"> <input name="card"> <button>Pay</button>
 </form>"#
     ))
 }
 
+/// No error leads to a fresh form, whose new keys could pay a second time. The shopper submits the
+/// same form again, with the same card or with another.
 async fn submit(State(shop): State<Client>, Form(form): Form<Checkout>) -> (StatusCode, String) {
+    if now().abs_diff(form.shown_at) > FORM_LIFE {
+        return (StatusCode::CONFLICT, CHECKING.into());
+    }
     match place_and_pay(&shop, &form).await {
         Ok(order_id) => (StatusCode::OK, format!("Paid for {order_id}")),
         Err(error) if error.advice() == Advice::Retry => {
             (StatusCode::SERVICE_UNAVAILABLE, "Please tap Pay again. You will pay once.".into())
         }
-        // Never a fresh form here: its new keys could pay a second time.
-        Err(_) => {
-            (StatusCode::CONFLICT, "We are checking this order, and will be in touch.".into())
+        Err(error) if error.refused() && !is_about_our_store_key(&error) => {
+            // Plain text, so the server's message cannot become markup.
+            let why = error.message().unwrap_or("It was declined.");
+            (
+                StatusCode::UNPROCESSABLE_ENTITY,
+                format!("{why} Please go back and try another card."),
+            )
         }
+        Err(_) => (StatusCode::CONFLICT, CHECKING.into()),
     }
 }
 
+fn is_about_our_store_key(error: &Error) -> bool {
+    matches!(error.http_status(), Some(StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN))
+}
+
 async fn place_and_pay(shop: &Client, form: &Checkout) -> Result<String, Error> {
-    let policy = RetryPolicy::default();
+    let (orders, policy) = (shop.orders(), RetryPolicy::default());
     let input = NewOrder::new(vec![OrderLine::new("item_456", 1)], Customer::new(&form.name));
-    // The other tap may have sent these keys already, which this call cannot know by itself.
-    let create = shop.orders().create(&input).idempotency_key(&form.order_key).in_doubt();
+    // Another tap may have sent these keys already, which this call cannot know by itself.
+    let create = orders.create(&input).idempotency_key(&form.order_key).in_doubt();
     let order = create.retry(&policy).await?.into_inner();
-    let pay = shop
-        .orders()
-        .pay(&order.id, &PayOrder::new())
+
+    // No field of a payment is documented, so `card` stands in for the real ones.
+    let card = PayOrder::new().with_extra("card", &form.card);
+    orders
+        .pay(&order.id, &card)
         .idempotency_key(&form.payment_key)
-        .in_doubt();
-    pay.retry(&policy).await?;
+        .in_doubt()
+        .retry(&policy)
+        .await?;
     Ok(order.id)
 }
 
 /// Starts the app and plays the shopper. Returns what each tap was told, and the ledger.
-async fn double_tap() -> Result<([String; 2], Ledger)> {
+async fn shop_once() -> Result<([String; 3], Ledger)> {
     let fake = FakeShopEazy::start().await;
     let shop = Client::builder("sez_pub_example").base_url(fake.url()).build()?;
     let app = Router::new().route("/", routing::get(show_form).post(submit)).with_state(shop);
@@ -73,27 +101,36 @@ async fn double_tap() -> Result<([String; 2], Ledger)> {
 
     let browser = reqwest::Client::builder().no_proxy().build()?;
     let page = browser.get(&url).send().await?.text().await?;
-    let keys = page.split("value=\"").skip(1).filter_map(|rest| rest.split('"').next());
-    let mut fields: Vec<_> = ["order_key", "payment_key"].into_iter().zip(keys).collect();
-    fields.push(("name", "Sipho Dlamini"));
+    let values = page.split("value=\"").skip(1).filter_map(|rest| rest.split('"').next());
+    let hidden: Vec<_> = ["order_key", "payment_key", "shown_at"].into_iter().zip(values).collect();
+    let tap = async |card| {
+        let fields = [&hidden[..], &[("name", "Sipho Dlamini"), ("card", card)]].concat();
+        browser.post(&url).form(&fields).send().await?.text().await
+    };
+
+    fake.inject_all([Fault::Slow(Duration::ZERO), Fault::Reject(StatusCode::PAYMENT_REQUIRED)]);
+    let declined = tap("first").await?;
 
     // A slow server is what makes a shopper tap again.
-    fake.inject(Fault::Slow(Duration::from_millis(300)));
-    let tap = async || browser.post(&url).form(&fields).send().await?.text().await;
-    Ok((tokio::try_join!(tap(), tap())?.into(), fake.ledger()))
+    fake.inject_all([Fault::Slow(Duration::from_millis(300)); 3]);
+    let (one, other) = tokio::try_join!(tap("second"), tap("second"))?;
+    Ok(([declined, one, other], fake.ledger()))
 }
 
 #[tokio::main]
 async fn main() -> Result<()> {
-    let ([first, second], ledger) = double_tap().await?;
-    println!("First tap:  {first}\nSecond tap: {second}");
+    let ([declined, one, other], ledger) = shop_once().await?;
+    println!("First card:              {declined}");
+    println!("Second card, first tap:  {one}\nSecond card, second tap: {other}");
     println!("Ledger: orders {}, payments {}", ledger.orders.len(), ledger.payments.len());
     Ok(())
 }
 
 #[tokio::test]
-async fn both_taps_succeed_and_pay_once() {
-    let (taps, ledger) = double_tap().await.unwrap();
-    assert_eq!(taps, ["Paid for order_1"; 2]);
+async fn a_decline_and_then_a_double_tap_pay_once() {
+    let ([declined, paid @ ..], ledger) = shop_once().await.unwrap();
+    assert!(declined.ends_with("try another card."), "{declined}");
+    assert_eq!(paid, ["Paid for order_1"; 2]);
     assert_eq!((ledger.orders.len(), ledger.payments.len()), (1, 1));
+    assert_eq!(ledger.payments[0].body["card"], "second");
 }

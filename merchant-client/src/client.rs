@@ -1,11 +1,8 @@
 //! The hand-written part of the client. Its operations are in `generated`.
 
-use shopeazy_core::__private::serde::de::DeserializeOwned;
-use shopeazy_core::__private::{Api, Connection, FromConnection, Request, Value};
+use shopeazy_core::__private::{ClientCore, client_methods};
 
-use crate::{
-    Call, ClientBuilder, Credentials, Error, IntoIdempotencyKey, Method, RawCall, SavedCall,
-};
+use crate::ClientBuilder;
 
 /// A client of the Merchant API. Make one and clone it: clones share a pool of connections.
 ///
@@ -16,7 +13,7 @@ use crate::{
 /// use merchant_client::{Client, new_idempotency_key};
 ///
 /// # #[tokio::main] async fn main() -> Result<(), merchant_client::Error> {
-/// # let fake = shopeazy_fake::FakeShopEazy::start().await;
+/// let fake = shopeazy_fake::FakeShopEazy::start().await;
 /// let api = Client::builder("a-token").base_url(fake.url()).build()?;
 /// let patch = ProductUpdate::new().title("Rooibos tea");
 ///
@@ -40,76 +37,19 @@ use crate::{
 /// ```
 #[derive(Clone, Debug)]
 pub struct Client {
-    pub(crate) connection: Connection,
+    pub(crate) core: ClientCore,
 }
 
-impl Client {
-    /// A client of `https://api.shopeazy.co`, given a token or [`Credentials`].
+client_methods! {
+    api: Merchant,
+    credential: token,
+    /// `token` is a plain token, or [`Credentials`](crate::Credentials) for one that expires.
     ///
     /// **Assumed:** that the Merchant API is on this host, and takes a bearer token.
-    ///
-    /// # Errors
-    ///
-    /// As for [`ClientBuilder::build`](shopeazy_core::ClientBuilder::build).
-    pub fn new(token: impl Into<Credentials>) -> Result<Self, Error> {
-        Self::builder(token).build()
-    }
-
-    /// Starts a client with other settings, such as a base URL or timeout.
-    pub fn builder(token: impl Into<Credentials>) -> ClientBuilder {
-        ClientBuilder::__new(token.into())
-    }
-
-    /// A client for another merchant, with the same settings and the same pool. Neither client
-    /// ever sends the other's token.
-    ///
-    /// # Errors
-    ///
-    /// [`Credentials`](crate::ErrorKind::Credentials) for a malformed token or an empty owner.
-    pub fn with_credentials(&self, token: impl Into<Credentials>) -> Result<Self, Error> {
-        self.connection.with_credentials(token.into()).map(Self::from_connection)
-    }
-
-    /// Takes up a [`SavedCall`], whose answer is a `T`. The call starts in doubt.
-    ///
-    /// With a plain token, the owner is that very token. If it may change before you resume, use
-    /// [`Credentials::from_fn`] when you save.
-    pub fn resume<T: DeserializeOwned>(&self, saved: SavedCall) -> Call<T> {
-        self.connection.resume(saved)
-    }
-
-    /// A GET of an endpoint that the spec lacks. `path` may hold `{name}` placeholders, and cannot
-    /// leave the base URL.
-    ///
-    /// ```
-    /// # #[tokio::main] async fn main() -> Result<(), merchant_client::Error> {
-    /// # let fake = shopeazy_fake::FakeShopEazy::start().await;
-    /// # let api = merchant_client::Client::builder("a-token").base_url(fake.url()).build()?;
-    /// let path = "/v1/stores/store_1/products/{id}";
-    /// let product = api.get(path).path_param("id", "tea/green").await?;
-    /// assert_eq!(product["id"], "tea/green");
-    /// # Ok(()) }
-    /// ```
-    pub fn get(&self, path: impl AsRef<str>) -> RawCall<Value> {
-        self.connection.raw_call(Request::raw_read(path.as_ref()))
-    }
-
-    /// A write to an endpoint that the spec lacks. GET is refused.
-    pub fn write(
-        &self,
-        method: Method,
-        path: impl AsRef<str>,
-        key: impl IntoIdempotencyKey,
-    ) -> RawCall<Value> {
-        self.connection.raw_call(Request::raw_keyed_write(method, path.as_ref(), key))
-    }
-}
-
-#[doc(hidden)]
-impl FromConnection for Client {
-    const API: Api = Api::Merchant;
-
-    fn from_connection(connection: Connection) -> Self {
-        Self { connection }
-    }
+    new,
+    /// With a plain token, the owner of the key is that very token. If the token may change before
+    /// you resume, name the owner with [`Credentials`](crate::Credentials) when you save.
+    resume,
+    /// Every merchant write needs a key: take a new one for each action.
+    write,
 }

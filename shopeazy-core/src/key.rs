@@ -2,13 +2,12 @@
 
 use std::fmt;
 use std::ops::RangeInclusive;
-use std::str::FromStr;
 
 use http::HeaderValue;
 use serde::{Deserialize, Serialize, Serializer};
 use uuid::Uuid;
 
-use crate::error::{Cause, Error, ErrorKind};
+use crate::cause::{Cause, ErrorKind};
 
 const LENGTHS: RangeInclusive<usize> = 8..=128;
 
@@ -40,7 +39,15 @@ pub struct IdempotencyKey(HeaderValue);
 /// assert_ne!(new_idempotency_key(), new_idempotency_key());
 /// ```
 pub fn new_idempotency_key() -> IdempotencyKey {
-    IdempotencyKey::from(Uuid::new_v4())
+    IdempotencyKey::from(random_uuid())
+}
+
+/// Straight from the system. Any crate of the app can move `Uuid::new_v4` to a generator in memory,
+/// which a fork copies, and two processes would then make the same keys.
+pub(crate) fn random_uuid() -> Uuid {
+    let mut bytes = [0; 16];
+    getrandom::fill(&mut bytes).expect("the system gives random bytes");
+    uuid::Builder::from_random_bytes(bytes).into_uuid()
 }
 
 impl IdempotencyKey {
@@ -59,7 +66,7 @@ impl IdempotencyKey {
         Self(header)
     }
 
-    fn check(text: &str) -> Result<Self, Cause> {
+    pub(crate) fn check(text: &str) -> Result<Self, Cause> {
         let invalid = |why| Err(Cause::new(ErrorKind::InvalidKey, why));
         let allowed = |c: char| c.is_ascii_alphanumeric() || c == '-' || c == '_';
         if let Some((index, c)) = text.char_indices().find(|&(_, c)| !allowed(c)) {
@@ -84,22 +91,6 @@ impl IdempotencyKey {
 impl From<Uuid> for IdempotencyKey {
     fn from(uuid: Uuid) -> Self {
         Self::from_valid(uuid.hyphenated().encode_lower(&mut Uuid::encode_buffer()))
-    }
-}
-
-impl FromStr for IdempotencyKey {
-    type Err = Error;
-
-    fn from_str(text: &str) -> Result<Self, Error> {
-        Self::check(text).map_err(|cause| Error::outside_call("reading a key", cause))
-    }
-}
-
-impl TryFrom<String> for IdempotencyKey {
-    type Error = Error;
-
-    fn try_from(text: String) -> Result<Self, Error> {
-        text.parse()
     }
 }
 

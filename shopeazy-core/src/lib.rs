@@ -4,37 +4,52 @@
 macro_rules! example {
     () => {
         r#" ```
- # use storefront_client::{models::*, *};
- # use shopeazy_fake::{FakeShopEazy, Fault};
+ use shopeazy_fake::{FakeShopEazy, Fault};
+ use storefront_client::{models::*, *};
  # use std::time::Duration;
  # #[tokio::main(flavor = "current_thread")]
  # async fn main() -> Result<(), Box<dyn std::error::Error>> {
- # let fake = FakeShopEazy::start().await;
- # let shop = Client::builder("sez_pub_test").base_url(fake.url()).build()?;
- # let input = NewOrder::new(vec![OrderLine::new("item_456", 1)], Customer::new("Sipho Dlamini"));"#
+
+ let fake = FakeShopEazy::start().await;
+ let shop = Client::builder("sez_pub_test").base_url(fake.url()).build()?;
+ let input = NewOrder::new(vec![OrderLine::new("item_456", 1)], Customer::new("Sipho Dlamini"));
+ "#
     };
 }
 
-mod call;
-mod client;
-mod error;
-mod key;
-mod model;
-mod request;
-mod response;
-mod retry;
-mod secret;
-#[cfg(test)]
-mod simulation;
+// Each paragraph is a layer, and imports only from the layers above it. `tests/layers.rs` checks.
 
-pub use call::{Call, Raw, RawCall, SavedCall, Typed};
+mod cause;
+mod clock;
+mod safety;
+mod secret;
+
+mod json;
+mod key;
+
+mod owner;
+mod request;
+mod transport;
+
+mod history;
+mod model;
+
+mod error;
+
+mod retry;
+
+mod client;
+
+mod call;
+
+pub use call::{Call, Raw, RawCall, Response, SavedCall, Typed};
+pub use cause::ErrorKind;
 pub use client::{ClientBuilder, Credentials};
-pub use error::{Advice, Error, ErrorCode, ErrorKind};
+pub use error::{Advice, Error, ErrorCode};
 pub use http::{HeaderMap, Method, StatusCode};
 pub use key::{IdempotencyKey, IntoIdempotencyKey, new_idempotency_key};
 pub use model::Nullable;
 pub use request::{FilePart, Multipart, Params};
-pub use response::Response;
 pub use retry::{RetryBudget, RetryEvent, RetryPolicy};
 pub use secret::Secret;
 
@@ -43,16 +58,21 @@ pub use secret::Secret;
 #[doc(hidden)]
 pub mod __private {
     pub use crate::call::Decoder;
-    pub use crate::client::{Api, Connection, FromConnection};
+    pub use crate::cause::Cause;
+    pub use crate::client::{ApiClient, ClientCore};
+    pub use crate::clock::WallClock;
     pub use crate::model::{
-        Case, Fields, Fit, Misfit, Object, Probe, Reader, Tag, Union, Unlisted, UnlistedCase,
-        UnlistedText, Writer, deserialize_object, deserialize_union, fit_union, read_case,
-        read_field, serialize_object, write_case,
+        Case, Decode, Fields, Fit, Misfit, Object, Probe, Reader, Tag, Union, Unlisted,
+        UnlistedCase, UnlistedText, Writer, deserialize_object, deserialize_union, fit_union,
+        read_case, read_field, serialize_object, write_case,
     };
     pub use crate::new_idempotency_key;
+    pub use crate::owner::Api;
     pub use crate::request::{Place, Request, Style};
+    pub use crate::transport::{BoxFuture, RawRequest, RawResponse, Transport};
     pub use crate::{
-        __object as object, __open_enum as open_enum, __params as params, __union as union,
+        __api_client as api_client, __client_methods as client_methods, __object as object,
+        __open_enum as open_enum, __params as params, __union as union,
     };
     pub use crate::{Call, FilePart, IntoIdempotencyKey, Method, Nullable, Params, Secret};
     pub use serde;

@@ -105,3 +105,15 @@ async fn an_answer_can_be_read_as_bytes_or_as_a_type_of_ones_own() {
     );
     assert_eq!(rig.create().decode_as::<Mine>().await.unwrap().id, "order_1");
 }
+
+#[tokio::test]
+async fn json_that_breaks_off_with_no_stated_length_is_a_cut_body() {
+    let unframed = |status, body| format!("HTTP/1.1 {status} X\r\nconnection: close\r\n\r\n{body}");
+    for (status, body) in [(201, r#"{"id":"ord"#), (201, ""), (409, r#"{"error":{"co"#)] {
+        let rig = Rig::with([Mishap::CloseAfterWork(unframed(status, body).into())]).await;
+        assert!(rig.create().retry(&quick()).await.unwrap().replayed());
+        assert_eq!(rig.orders(), 1);
+    }
+    let rig = Rig::with([Mishap::CloseAfterWork(unframed(201, "<html>").into())]).await;
+    assert_eq!(rig.create().await.unwrap_err().advice(), Advice::CheckFirst);
+}

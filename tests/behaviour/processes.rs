@@ -55,3 +55,31 @@ async fn loopback_bypasses_the_proxy_in_the_environment() {
 async fn a_short_soak_agrees_with_the_ledger() {
     tests::soak::run(Path::new(env!("CARGO_BIN_EXE_soak")), 600).await.unwrap();
 }
+
+fn probe(arguments: &[&str]) -> Command {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_probe"));
+    command.args(arguments);
+    command
+}
+
+#[cfg(unix)]
+#[tokio::test]
+async fn the_two_sides_of_a_fork_make_different_keys() {
+    let keys = finish(probe(&["fork"])).await;
+    let [parent, child] = keys.lines().collect::<Vec<_>>()[..] else { panic!("{keys}") };
+    assert_ne!(parent, child);
+}
+
+#[cfg(target_os = "linux")]
+#[tokio::test]
+async fn two_million_small_objects_take_under_100_mib() {
+    let many_items = format!(r#"{{"unlisted":[{}0]}}"#, r#"{"":1},"#.repeat(2_000_000));
+    let many_fields: String = (0..1_300_000).map(|number| format!(r#""{number}":1,"#)).collect();
+    let many_fields = format!(r#"{{{many_fields}"":1}}"#);
+    for (status, body) in [(200, &many_items), (422, &many_items), (200, &many_fields)] {
+        let rig = Rig::with([answers(status, body)]).await;
+        let report = finish(probe(&["memory", &rig.wire.url])).await;
+        let peak = report.trim().strip_prefix(&format!("{status} ")).expect(&report);
+        assert!(peak.parse::<u32>().unwrap() < 100 * 1024, "{report}");
+    }
+}

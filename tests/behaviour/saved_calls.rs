@@ -213,3 +213,12 @@ async fn version_1_opens_whole_and_sends_what_it_holds() {
     assert_eq!(request.body, serde_json::to_vec(&input()).unwrap());
     assert_eq!(rig.fake.ledger().orders[0].id, order.id);
 }
+
+#[tokio::test]
+async fn resuming_as_nothing_ignores_the_body() {
+    let rig = Rig::with([answers(200, "a,b")]).await;
+    let saved = open(&stored(&rig.create()));
+    rig.shop.resume::<()>(saved.clone()).await.unwrap();
+    rig.shop.resume::<()>(saved).await.unwrap();
+    assert_eq!(rig.orders(), 1);
+}

@@ -25,7 +25,10 @@ async fn markers_are_in_no_debug_display_or_trace() {
         answers(201, &json!({"id": "o", "accessToken": [MARKER]}).to_string()),
         answers(201, &json!(MARKER).to_string()),
         answers(201, &order[..order.len() - 1]),
-        answers(401, &json!({"error": {"code": MARKER, "message": MARKER}}).to_string()),
+        answers(
+            401,
+            &json!({"error": {"code": format!("no {MARKER}"), "message": MARKER}}).to_string(),
+        ),
         Mishap::Answer(answer(302, &[&format!("location: /?{MARKER}")], MARKER)),
     ];
     let success = Mishap::Answer(answer(201, &[&format!("set-cookie: {MARKER}")], &order));

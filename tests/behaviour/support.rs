@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use merchant_client::models::{Product, ProductUpdate};
 use shopeazy_fake::{Endpoint, FakeShopEazy};
-use storefront_client::models::{Customer, NewOrder, Order, OrderLine};
+use storefront_client::models::{Customer, NewOrder, Order, OrderLine, PayOrder, Payment};
 use storefront_client::{Advice, Call, Error, ErrorKind, Method, RetryPolicy, new_idempotency_key};
 use tests::wire::{Mishap, Wire, answer};
 use tokio::net::TcpSocket;
@@ -45,8 +45,25 @@ impl Rig {
         Self { fake, wire, shop, api }
     }
 
+    /// The same, once an order has been placed past the wire.
+    pub async fn with_order(mishaps: impl IntoIterator<Item = Mishap>) -> Self {
+        let rig = Self::with(mishaps).await;
+        shop_at(&rig.fake.url()).orders().create(&input()).await.unwrap();
+        rig
+    }
+
     pub fn create(&self) -> Call<Order> {
         self.shop.orders().create(&input())
+    }
+
+    /// Pays for the first order.
+    pub fn pay(&self, card: &str) -> Call<Payment> {
+        pay(&self.shop, card)
+    }
+
+    /// The cards that were charged.
+    pub fn cards(&self) -> Vec<serde_json::Value> {
+        self.fake.ledger().payments.iter().map(|payment| payment.body["card"].clone()).collect()
     }
 
     pub fn update(&self) -> Call<Product> {
@@ -79,6 +96,10 @@ pub fn input() -> NewOrder {
     NewOrder::new(vec![OrderLine::new("item_456", 1)], Customer::new("Sipho Dlamini"))
 }
 
+pub fn pay(shop: &storefront_client::Client, card: &str) -> Call<Payment> {
+    shop.orders().pay("order_1", &PayOrder::new().with_extra("card", card))
+}
+
 pub fn patch() -> ProductUpdate {
     ProductUpdate::new().title("Rooibos tea")
 }
@@ -98,6 +119,10 @@ pub fn verdict(error: &Error) -> (bool, Advice) {
 
 pub fn answers(status: u16, body: &str) -> Mishap {
     Mishap::Answer(answer(status, &[], body))
+}
+
+pub fn declined() -> Mishap {
+    answers(402, r#"{"error":{"code":"card_declined","message":"No funds"}}"#)
 }
 
 pub fn coded(status: u16, code: &str) -> Mishap {

@@ -57,6 +57,7 @@ async fn a_failed_call_marks_its_span() {
     let (log, _capturing) = Log::capture();
     let rig = Rig::start().await;
     rig.create().idempotency_key("short").await.unwrap_err();
-    let [closed] = &our_lines(&log)[..] else { panic!("{}", log.text()) };
+    let [failed, closed] = &our_lines(&log)[..] else { panic!("{}", log.text()) };
+    assert_has(failed, &["WARN", "has 5 characters", "may_have_applied=false"]);
     assert_has(closed, &[r#"otel.status_code="ERROR""#, "error.type=InvalidKey", "close"]);
 }

@@ -28,6 +28,8 @@ pub enum Mishap {
     Answer(Vec<u8>),
     /// The server does the work, and these bytes are the answer.
     AnswerAfterWork(Vec<u8>),
+    /// The same, and then the connection closes.
+    CloseAfterWork(Vec<u8>),
 }
 
 /// The bytes of an answer. Each of `headers` is a whole line.
@@ -110,6 +112,7 @@ async fn relay(mut client: TcpStream, upstream: &str, next: impl Fn() -> Mishap)
         match mishap {
             Mishap::LoseAnswer => return Ok(()),
             Mishap::CutBody => return client.write_all(first_half).await,
+            Mishap::CloseAfterWork(bytes) => return client.write_all(&bytes).await,
             Mishap::Stall => {
                 client.write_all(first_half).await?;
                 return client.read_u8().await.map(drop);

@@ -3,20 +3,22 @@
 use std::fmt;
 
 use http::HeaderValue;
-use serde::de::DeserializeOwned;
+use serde::de::value::Error as ValueError;
+use serde::de::{DeserializeOwned, Deserializer, Error as _, Visitor};
 use serde_json::Value;
 
-use crate::client::Answer;
-use crate::error::{Cause, ErrorKind};
-use crate::model::Union;
+use crate::cause::Cause;
+use crate::json::{self, undecodable};
+use crate::model::{Decode, Decoded, Union};
 use crate::request::JSON;
+use crate::transport::RawResponse;
 
 const ANYTHING: HeaderValue = HeaderValue::from_static("*/*");
 
-/// How an operation's answer is read.
+/// How an operation's response is read.
 pub struct Decoder<T> {
     wants_json: bool,
-    decode: fn(&Answer) -> Result<T, Cause>,
+    decode: fn(&RawResponse) -> Result<T, Cause>,
 }
 
 impl<T> Decoder<T> {
@@ -24,20 +26,53 @@ impl<T> Decoder<T> {
         if self.wants_json { JSON } else { ANYTHING }
     }
 
-    pub(super) fn decode(&self, answer: &Answer) -> Result<T, Cause> {
-        (self.decode)(answer)
+    pub(super) fn decode(&self, response: &RawResponse) -> Result<T, Cause> {
+        (self.decode)(response)
+    }
+}
+
+impl<T: Decode> Decoder<T> {
+    /// As JSON.
+    pub fn json() -> Self {
+        Self { wants_json: true, decode: |response| json::read(&response.body).map(|Decoded(v)| v) }
     }
 }
 
 impl<T: DeserializeOwned> Decoder<T> {
-    /// As JSON.
-    pub fn json() -> Self {
-        Self { wants_json: true, decode: |answer| json(&answer.body) }
+    /// As JSON, for a type that the caller chose. `()` ignores the body, which need not be JSON.
+    pub fn chosen() -> Self {
+        match T::deserialize(OnlyUnit) {
+            Ok(_) => Self {
+                wants_json: false,
+                decode: |_| T::deserialize(OnlyUnit).or_else(|_| json::read(b"")),
+            },
+            Err(_) => Self { wants_json: true, decode: |response| json::read(&response.body) },
+        }
+    }
+}
+
+/// Gives a value only to a type that asks for `()`.
+struct OnlyUnit;
+
+impl<'de> Deserializer<'de> for OnlyUnit {
+    type Error = ValueError;
+
+    fn deserialize_any<V: Visitor<'de>>(self, _: V) -> Result<V::Value, ValueError> {
+        Err(ValueError::custom("not a unit"))
+    }
+
+    fn deserialize_unit<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, ValueError> {
+        visitor.visit_unit()
+    }
+
+    serde::forward_to_deserialize_any! {
+        bool i8 i16 i32 i64 u8 u16 u32 u64 f32 f64 char str string bytes byte_buf option unit_struct
+        newtype_struct seq tuple tuple_struct map struct enum identifier ignored_any
     }
 }
 
 impl<T: Union> Decoder<T> {
-    /// As the case whose tag is the answer's status.
+    /// As the case whose tag is the response's status.
     pub fn by_status() -> Self {
         Self { wants_json: true, decode: by_status }
     }
@@ -46,7 +81,7 @@ impl<T: Union> Decoder<T> {
 impl Decoder<Vec<u8>> {
     /// As it is.
     pub fn bytes() -> Self {
-        Self { wants_json: false, decode: |answer| Ok(answer.body.to_vec()) }
+        Self { wants_json: false, decode: |response| Ok(response.body.to_vec()) }
     }
 }
 
@@ -69,22 +104,9 @@ impl<T> fmt::Debug for Decoder<T> {
     }
 }
 
-fn json<T: DeserializeOwned>(body: &[u8]) -> Result<T, Cause> {
-    if body.trim_ascii().is_empty() {
-        // An empty body suits any type that requires nothing.
-        return serde_json::from_slice(b"null").or_else(|_| json(b"{}"));
-    }
-    serde_json::from_slice(body).map_err(|error| {
-        // Tracking the path is slow, so it is paid for only now.
-        let mut again = serde_json::Deserializer::from_slice(body);
-        let place = serde_path_to_error::deserialize::<_, T>(&mut again).err();
-        undecodable(&error, place.map(|error| error.path().to_string()))
-    })
-}
-
-fn by_status<T: Union>(answer: &Answer) -> Result<T, Cause> {
-    let value: Value = json(&answer.body)?;
-    match T::CASES.iter().find(|case| case.tags.contains(&answer.status.as_str())) {
+fn by_status<T: Union>(response: &RawResponse) -> Result<T, Cause> {
+    let value: Value = json::read(&response.body)?;
+    match T::CASES.iter().find(|case| case.tags.contains(&response.status.as_str())) {
         Some(case) => (case.read)(&value)
             .or_else(|error| match value {
                 Value::Null => (case.read)(&Value::Object(serde_json::Map::new())),
@@ -93,26 +115,4 @@ fn by_status<T: Union>(answer: &Answer) -> Result<T, Cause> {
             .map_err(|error| undecodable(&error, None)),
         None => Ok(T::unlisted(value)),
     }
-}
-
-/// serde quotes the value that it rejects, which may be a secret. So only the parts of its message
-/// that come from the type are kept, and it is not the error's source.
-fn undecodable(error: &serde_json::Error, path: Option<String>) -> Cause {
-    let message = error.to_string();
-    let why = if !error.is_data() {
-        format!("it is not valid JSON: {message}")
-    } else if message.starts_with("missing field") || message.starts_with("duplicate field") {
-        message
-    } else if let Some((_, expected)) = message.rsplit_once(", expected ")
-        && (message.starts_with("invalid ") || message.starts_with("unknown "))
-    {
-        format!("expected {expected}")
-    } else {
-        "its value was rejected".to_owned()
-    };
-    let place = match path.as_deref() {
-        None | Some("." | "?") => String::new(),
-        Some(path) => format!(" at `{}`", path.escape_debug().take(200).collect::<String>()),
-    };
-    Cause::new(ErrorKind::Decode, format!("the answer could not be decoded{place} ({why})"))
 }

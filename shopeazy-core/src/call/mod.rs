@@ -1,8 +1,9 @@
 //! A call: one action, with one key and one body, however often it is sent.
 
+mod correct;
 mod decode;
-mod history;
 mod plan;
+mod response;
 mod saved;
 mod send;
 mod trace;
@@ -14,16 +15,21 @@ use std::time::Duration;
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
+use serde_json::Value;
 use tracing::Instrument;
 
 pub use decode::Decoder;
 use plan::Plan;
+pub use response::Response;
 pub use saved::SavedCall;
 
-use crate::client::Connection;
-use crate::error::Cause;
-use crate::request::{Request, Safety};
-use crate::{Error, IdempotencyKey, IntoIdempotencyKey, Multipart, Params, Response, RetryPolicy};
+use crate::cause::Cause;
+use crate::client::ClientCore;
+use crate::error::Error;
+use crate::key::{IdempotencyKey, IntoIdempotencyKey};
+use crate::request::{Multipart, Params, Request};
+use crate::retry::RetryPolicy;
+use crate::safety::Safety;
 
 /// One action, ready to send. Await it for a [`Response<T>`].
 ///
@@ -62,9 +68,27 @@ pub enum Typed {}
 #[derive(Debug)]
 pub enum Raw {}
 
+impl ClientCore {
+    /// A call of a generated operation.
+    pub fn call<T>(&self, request: Request, decoder: Decoder<T>) -> Call<T> {
+        Call::new(Plan::new(self.clone(), request), decoder)
+    }
+
+    /// A call of an endpoint that the spec lacks.
+    pub fn raw_call(&self, request: Request) -> RawCall<Value> {
+        Call::new(Plan::new(self.clone(), request), Decoder::json())
+    }
+
+    /// A saved call, in doubt.
+    pub fn resume<T: DeserializeOwned>(&self, saved: SavedCall) -> Call<T> {
+        Call::new(saved.into_plan(self.clone()), Decoder::chosen())
+    }
+}
+
 impl<T, Kind> Call<T, Kind> {
-    pub(crate) fn new(connection: Connection, request: Request, decoder: Decoder<T>) -> Self {
-        Self { plan: Box::new(Plan::new(connection, request)), decoder, kind: PhantomData }
+    #[inline]
+    fn new(plan: Plan, decoder: Decoder<T>) -> Self {
+        Self { plan: Box::new(plan), decoder, kind: PhantomData }
     }
 
     /// Sends the call. Awaiting the call itself does the same.
@@ -86,7 +110,8 @@ impl<T, Kind> Call<T, Kind> {
         self.plan.request.key.as_ref()
     }
 
-    /// Uses your key, so that two calls which stand for one action are done once.
+    /// Uses your key, so that two calls which stand for one action are done once. If the other
+    /// call may have been sent, say so with [`in_doubt`](Self::in_doubt).
     ///
     /// A malformed key fails the call with [`InvalidKey`](crate::ErrorKind::InvalidKey). A key on
     /// a read or an unkeyed write fails it with
@@ -95,17 +120,21 @@ impl<T, Kind> Call<T, Kind> {
     #[doc = example!()]
     /// let form_key = new_idempotency_key();
     /// for _tap in 0..2 {
-    ///     shop.orders().create(&input).idempotency_key(&form_key).await?;
+    ///     shop.orders().create(&input).idempotency_key(&form_key).in_doubt().await?;
     /// }
     /// assert_eq!(fake.ledger().orders.len(), 1);
     /// # Ok(()) }
     /// ```
     pub fn idempotency_key(self, key: impl IntoIdempotencyKey) -> Self {
-        self.edit_unless_frozen("key", |request| request.key(key))
+        let keeps_key = self.plan.is_correction;
+        self.edit_unless_frozen("key", |request| if keeps_key { request } else { request.key(key) })
     }
 
     /// Says that this key may have been sent before, by a call that this one is not a clone of.
     /// The call then never advises a new key.
+    ///
+    /// It still cannot know the key's age or owner. Use it only while the key is under 23 hours old
+    /// and the store key, or the merchant, is the same.
     ///
     #[doc = example!()]
     /// # let key_from_before = new_idempotency_key();
@@ -146,7 +175,7 @@ impl<T, Kind> Call<T, Kind> {
         self.edit_unless_frozen("query", |request| request.query(name.as_ref(), &value.to_string()))
     }
 
-    /// Decodes the answer as a type of your own.
+    /// Decodes the response as a type of your own.
     ///
     #[doc = example!()]
     /// let order = shop.orders().create(&input).decode_as::<serde_json::Value>().await?;
@@ -154,16 +183,20 @@ impl<T, Kind> Call<T, Kind> {
     /// # Ok(()) }
     /// ```
     pub fn decode_as<U: DeserializeOwned>(self) -> Call<U, Kind> {
-        Call { plan: self.plan, decoder: Decoder::json(), kind: PhantomData }
+        Call { plan: self.plan, decoder: Decoder::chosen(), kind: PhantomData }
     }
 
-    /// Gives the answer's body as it is, for one that is not JSON.
+    /// Gives the response's body as it is, for one that is not JSON.
     pub fn bytes(self) -> Call<Vec<u8>, Kind> {
         Call { plan: self.plan, decoder: Decoder::bytes(), kind: PhantomData }
     }
 
     /// Takes a copy to store before sending, so that another process can finish the call.
     /// See [`SavedCall`].
+    ///
+    /// A storefront client with [`Credentials::from_fn`](crate::Credentials::from_fn) does not know
+    /// its store key before the first send. A copy taken then would write again if it were resumed
+    /// under a new store key, so give such a client a plain store key instead.
     ///
     /// # Errors
     ///
@@ -189,14 +222,6 @@ impl<T> Call<T> {
     /// [`InvalidRequest`](crate::ErrorKind::InvalidRequest).
     pub fn params(self, params: &impl Params) -> Self {
         self.edit_unless_frozen("query", |request| request.params(params))
-    }
-
-    pub(crate) fn resumed(connection: Connection, saved: SavedCall) -> Self
-    where
-        T: DeserializeOwned,
-    {
-        let plan = Box::new(saved.into_plan(connection));
-        Self { plan, decoder: Decoder::json(), kind: PhantomData }
     }
 }
 

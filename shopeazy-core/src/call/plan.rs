@@ -1,55 +1,89 @@
-//! All of a call that does not depend on the answer's type.
+//! All of a call that does not depend on the response's type.
 
 use std::sync::Arc;
-use std::time::{Duration, SystemTime};
+use std::time::Duration;
 
-use super::history::History;
-use crate::RetryPolicy;
-use crate::client::Connection;
-use crate::error::{Cause, Error, Failure, Report, Standing, judge};
-use crate::request::{Request, Safety};
+use crate::cause::Cause;
+use crate::client::ClientCore;
+use crate::error::{CallState, Error, ErrorInner, FailedAttempt, Origin};
+use crate::history::History;
+use crate::key::IdempotencyKey;
+use crate::owner::KeyScope;
+use crate::request::Request;
+use crate::retry::RetryPolicy;
+use crate::safety::Safety;
 
 #[derive(Clone)]
 pub(super) struct Plan {
-    pub connection: Connection,
+    pub client: ClientCore,
     pub request: Request,
     pub history: Arc<History>,
     pub retry: Option<RetryPolicy>,
     pub timeout: Option<Duration>,
+    /// The key is that of an earlier request in doubt, which this one corrects.
+    pub is_correction: bool,
 }
 
 impl Plan {
     #[inline]
-    pub(super) fn new(connection: Connection, request: Request) -> Self {
-        Self { connection, request, history: Arc::default(), retry: None, timeout: None }
-    }
-
-    pub(super) fn now(&self) -> SystemTime {
-        self.connection.pool.network.wall_clock()
+    pub(super) fn new(client: ClientCore, request: Request) -> Self {
+        let history = Arc::default();
+        Self { client, request, history, retry: None, timeout: None, is_correction: false }
     }
 
     /// Fails with the first mistake made while building.
     pub(super) fn check(&self) -> Result<(), Error> {
-        self.request.check().map_err(|mistake| self.refuse(mistake))
+        self.request.check().map_err(|mistake| self.not_sent(mistake))?;
+        // Only now, since a body can be set after `correcting`.
+        if self.is_correction && self.request.is_upload() {
+            let why =
+                "an upload cannot correct a call in doubt, as the server does not compare files";
+            return Err(self.not_sent(Cause::invalid_request(why)));
+        }
+        Ok(())
     }
 
-    pub(super) fn refuse(&self, cause: Cause) -> Error {
+    /// Takes over a key that was first used in `scope`. Fails with the part that differs here.
+    pub(super) fn adopt(&self, key: &IdempotencyKey, scope: KeyScope) -> Result<(), &'static str> {
+        match self.client.scope(key).difference(&scope) {
+            None => Ok(()),
+            Some("owner") if self.client.fetches_its_owner() => {
+                // It may be the store key's, so it is checked once that has been fetched.
+                self.history.set_store_key(scope.owner);
+                Ok(())
+            }
+            Some(part) => Err(part),
+        }
+    }
+
+    /// Stops the call for good, in doubt: here, its key would not prevent a second write.
+    pub(super) fn strand(&mut self, why: String) {
+        self.history.mark_key_foreign();
+        self.request.note_mistake(Cause::invalid_request(why));
+    }
+
+    pub(super) fn not_sent(&self, cause: Cause) -> Error {
         self.error(cause.into(), self.history.in_doubt(), 0)
     }
 
-    pub(super) fn error(&self, failure: Failure, in_doubt: bool, attempts: u32) -> Error {
-        let safety = self.request.safety;
+    pub(super) fn error(&self, attempt: FailedAttempt, in_doubt: bool, attempts: u32) -> Error {
+        let Request { operation, safety, key, .. } = &self.request;
+        let (safety, is_upload) = (*safety, self.request.is_upload());
         let wait_outlasts_key = safety == Safety::KeyedWrite
-            && failure.retry_after.is_some_and(|wait| {
-                wait >= self.history.key_life_left(self.now()).unwrap_or_default()
+            && attempt.retry_after.is_some_and(|wait| {
+                wait >= self.history.key_life_left(self.client.now()).unwrap_or_default()
             });
-        Error::from_report(Report {
-            operation: self.request.operation.clone(),
-            safety: Some(safety),
-            verdict: judge(failure.outcome(), Standing { safety, in_doubt, wait_outlasts_key }),
-            failure,
-            key: self.request.key.clone(),
+        let origin = (safety != Safety::Read).then(|| Origin {
+            history: Arc::clone(&self.history),
+            scope: key.as_ref().filter(|_| !is_upload).map(|key| self.client.scope(key)),
+        });
+        Error::new(ErrorInner {
+            operation: operation.clone(),
+            verdict: attempt.verdict(CallState { safety, is_upload, in_doubt, wait_outlasts_key }),
+            attempt,
+            key: key.clone(),
             attempts,
+            origin,
         })
     }
 }

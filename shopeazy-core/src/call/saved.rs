@@ -4,17 +4,20 @@ use std::fmt;
 use std::sync::Arc;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-use hmac_sha256::{HMAC, Hash};
+use hmac_sha256::Hash;
 use http::{HeaderValue, Method};
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 use serde_json::Value;
 
 use super::Plan;
-use super::history::History;
-use crate::client::{Api, Connection};
-use crate::error::Cause;
-use crate::request::{Body, Request, Safety, check_path};
-use crate::{Error, IdempotencyKey};
+use crate::cause::Cause;
+use crate::client::ClientCore;
+use crate::error::Error;
+use crate::history::History;
+use crate::key::IdempotencyKey;
+use crate::owner::{Api, Fingerprint, KeyScope};
+use crate::request::{Body, Request, check_path};
+use crate::safety::Safety;
 
 const VERSION: u64 = 1;
 
@@ -22,7 +25,8 @@ const VERSION: u64 = 1;
 /// given to `Client::resume`.
 ///
 /// Store it with serde before you send the call, in a self-describing format such as JSON, and
-/// delete it once the outcome is known. Every later release opens it.
+/// delete it after a success or a refusal: a declined payment that is resumed later can go through.
+/// Every later release opens it.
 ///
 /// It holds the key, the **body, query and custom headers**, so store it as you store personal
 /// data; `Debug` hides them. It never holds the credential, only a fingerprint of the key's owner.
@@ -56,7 +60,7 @@ struct Record {
     saved_at: u64,
     api: Api,
     base_url: String,
-    owner: String,
+    owner: Fingerprint,
     key: IdempotencyKey,
     operation: String,
     method: String,
@@ -88,17 +92,19 @@ impl SavedCall {
 
     pub(super) fn of(plan: &Plan) -> Result<Self, Error> {
         plan.check()?;
-        let (request, pool) = (&plan.request, &plan.connection.pool);
+        let request = &plan.request;
         let Some(key) = &request.key else {
-            return Err(plan.refuse(Cause::invalid_request("only a keyed write can be saved")));
+            return Err(plan.not_sent(Cause::invalid_request("only a keyed write can be saved")));
         };
         let text = |value: &HeaderValue| String::from_utf8_lossy(value.as_bytes()).into_owned();
+        let KeyScope { api, base_url, owner } = plan.client.scope(key);
+        let (saved_at, store_key) = plan.history.note_saved(plan.client.now());
         let mut record = Record {
             version: VERSION,
-            saved_at: plan.history.stamp(plan.now()),
-            api: pool.api,
-            base_url: pool.base_url.as_str().to_owned(),
-            owner: fingerprint(&plan.connection, key),
+            saved_at,
+            api,
+            base_url,
+            owner: store_key.unwrap_or(owner),
             key: key.clone(),
             operation: request.operation.to_string(),
             method: request.method.to_string(),
@@ -116,40 +122,28 @@ impl SavedCall {
         Ok(Self(Box::new(record)))
     }
 
-    pub(super) fn into_plan(self, connection: Connection) -> Plan {
+    pub(super) fn into_plan(self, client: ClientCore) -> Plan {
         let record = *self.0;
         let (operation, template) = (record.operation.clone(), record.template.clone());
         let request =
             Request::new(operation.into(), Safety::KeyedWrite, Method::POST, template.into())
                 .key(&record.key)
-                .edit(|_| record.check_client(&connection))
                 .edit(|request| record.restore(request));
         let request = record
             .headers
             .iter()
             .fold(request, |request, (name, value)| request.header(name, value));
-        Plan {
-            history: Arc::new(History::resumed(record.saved_at)),
-            ..Plan::new(connection, request)
+        let history = Arc::new(History::resumed(record.saved_at));
+        let mut plan = Plan { history, ..Plan::new(client, request) };
+        let scope = KeyScope { api: record.api, base_url: record.base_url, owner: record.owner };
+        if let Err(part) = plan.adopt(&record.key, scope) {
+            plan.strand(format!("the call was saved under another {part}"));
         }
+        plan
     }
 }
 
 impl Record {
-    /// Elsewhere the key is unknown, so the write would be done afresh.
-    fn check_client(&self, connection: &Connection) -> Result<(), Cause> {
-        let other = if self.api != connection.pool.api {
-            "API"
-        } else if self.base_url != connection.pool.base_url.as_str() {
-            "base URL"
-        } else if self.owner != fingerprint(connection, &self.key) {
-            "owner"
-        } else {
-            return Ok(());
-        };
-        Err(Cause::invalid_request(format!("the call was saved under another {other}")))
-    }
-
     fn restore(&self, request: &mut Request) -> Result<(), Cause> {
         let damaged = |part| Cause::invalid_request(format!("the saved call's {part} is damaged"));
         check_path(&self.path)?;
@@ -202,11 +196,6 @@ impl Record {
         }
         Ok(record)
     }
-}
-
-/// Salted with the key, so that records cannot be grouped by owner.
-fn fingerprint(connection: &Connection, key: &IdempotencyKey) -> String {
-    BASE64_STANDARD.encode(HMAC::mac(connection.authorizer.identity(), key.as_str()))
 }
 
 impl Serialize for SavedCall {

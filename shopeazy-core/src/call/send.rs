@@ -4,30 +4,37 @@ use std::time::Duration;
 
 use http::header::{ACCEPT, AUTHORIZATION, USER_AGENT};
 use http::{HeaderMap, HeaderValue};
-use tokio::time::timeout;
 
-use super::history::Run;
-use super::{Decoder, Plan, trace};
-use crate::Response;
-use crate::client::Answer;
-use crate::error::{Cause, Error, ErrorKind, Failure};
-use crate::request::Safety;
+use super::{Decoder, Plan, Response, trace};
+use crate::cause::{Cause, ErrorKind};
+use crate::clock::timeout;
+use crate::error::{Error, FailedAttempt};
+use crate::history::Run;
+use crate::owner::Fingerprint;
 use crate::retry::Retries;
+use crate::transport::{RawRequest, RawResponse};
 
 pub(super) async fn send<T>(plan: &Plan, decoder: &Decoder<T>) -> Result<Response<T>, Error> {
-    plan.check()?;
+    plan.check().inspect_err(trace::not_sent)?;
     let mut sender = Sender { plan, run: plan.history.begin(), attempts: 0 };
-    let answer = sender.until_success(decoder.accept()).await?;
-    match decoder.decode(&answer) {
-        Ok(value) => {
-            trace::attempt_succeeded(sender.attempts, &answer);
-            let (key, attempts) = (plan.request.key.clone(), sender.attempts);
-            Ok(Response { value, status: answer.status, headers: answer.headers, key, attempts })
-        }
-        Err(cause) => {
-            let error = sender.judge(Failure::of_answer(answer, Some(cause), plan.now()));
-            trace::attempt_failed(sender.attempts, &error, None);
-            Err(error)
+    let per_attempt = plan.timeout.unwrap_or(plan.client.shared.timeout);
+    let mut retries = plan.retry.as_ref().map(Retries::start);
+    loop {
+        let limit = retries.as_ref().map_or(per_attempt, |r| r.attempt_limit().min(per_attempt));
+        let number = sender.attempts + 1;
+        let error = match sender.attempt(decoder, limit).await {
+            Ok(response) => {
+                retries.iter().for_each(Retries::note_success);
+                trace::attempt_succeeded(&response);
+                return Ok(response);
+            }
+            Err(attempt) => sender.judge(*attempt),
+        };
+        let delay = retries.as_mut().and_then(|retries| retries.next_delay(&error));
+        trace::attempt_failed(number, &error, delay);
+        match retries.as_ref().zip(delay) {
+            Some((retries, delay)) if retries.wait(&error, delay).await => {}
+            _ => return Err(error),
         }
     }
 }
@@ -40,38 +47,16 @@ struct Sender<'a> {
 }
 
 impl Sender<'_> {
-    async fn until_success(&mut self, accept: HeaderValue) -> Result<Answer, Error> {
-        let per_attempt = self.plan.timeout.unwrap_or(self.plan.connection.pool.timeout);
-        let mut retries = self.plan.retry.as_ref().map(Retries::start);
-        loop {
-            let limit =
-                retries.as_ref().map_or(per_attempt, |r| r.attempt_limit().min(per_attempt));
-            let attempt = self.attempts + 1;
-            let error = match self.attempt(&accept, limit).await {
-                Ok(answer) => {
-                    retries.iter().for_each(Retries::note_success);
-                    return Ok(answer);
-                }
-                Err(failure) => self.judge(*failure),
-            };
-            let delay = retries.as_mut().and_then(|retries| retries.next_delay(&error));
-            trace::attempt_failed(attempt, &error, delay);
-            match retries.as_ref().zip(delay) {
-                Some((retries, delay)) if retries.wait(&error, delay).await => {}
-                _ => return Err(error),
-            }
-        }
-    }
-
-    /// Sends at most one request, and succeeds only on a whole 2xx.
-    async fn attempt(
+    /// Sends at most one request, and succeeds only on a whole 2xx that decodes.
+    async fn attempt<T>(
         &mut self,
-        accept: &HeaderValue,
+        decoder: &Decoder<T>,
         limit: Duration,
-    ) -> Result<Answer, Box<Failure>> {
+    ) -> Result<Response<T>, Box<FailedAttempt>> {
         let attempts_before = self.attempts;
-        let mut answer = None;
-        let interruption = match timeout(limit, self.exchange(accept, &mut answer)).await {
+        let mut response = None;
+        let mut problem = match timeout(limit, self.exchange(decoder.accept(), &mut response)).await
+        {
             Ok(result) => result.err(),
             Err(_) if self.attempts == attempts_before => Some(Cause::new(
                 ErrorKind::Credentials,
@@ -79,61 +64,68 @@ impl Sender<'_> {
             )),
             Err(_) => Some(Cause::new(ErrorKind::Timeout, format!("timed out after {limit:?}"))),
         };
-        let failure = match (answer, interruption) {
-            (Some(answer), None) if answer.status.is_success() => return Ok(answer),
-            (Some(answer), interruption) => {
-                Failure::of_answer(answer, interruption, self.plan.now())
-            }
-            (None, Some(cause)) => cause.into(),
-            (None, None) => Cause::new(ErrorKind::Transport, "no answer came").into(),
+        let Some(response) = response else {
+            let cause = problem.unwrap_or(Cause::new(ErrorKind::Transport, "no response came"));
+            return Err(Box::new(cause.into()));
         };
-        Err(Box::new(failure))
+        if problem.is_none() && response.status.is_success() {
+            match decoder.decode(&response) {
+                Ok(value) => {
+                    let RawResponse { status, headers, .. } = response;
+                    let (key, attempts) = (self.plan.request.key.clone(), self.attempts);
+                    return Ok(Response { value, status, headers, key, attempts });
+                }
+                Err(cause) => problem = response.cut_json().or(Some(cause)),
+            }
+        }
+        Err(Box::new(FailedAttempt::new(response, problem, self.plan.client.now())))
     }
 
     async fn exchange(
         &mut self,
-        accept: &HeaderValue,
-        answer: &mut Option<Answer>,
+        accept: HeaderValue,
+        response: &mut Option<RawResponse>,
     ) -> Result<(), Cause> {
-        let plan = self.plan;
-        let authorization = plan.connection.authorizer.header().await?;
-        // Checked after the token function, which may have taken a while.
-        if plan.request.safety == Safety::KeyedWrite {
-            plan.history.key_life_left(plan.now())?;
+        let Plan { client, request, history, .. } = self.plan;
+        let authorization = client.authorizer.header().await?;
+        if let Some(key) = &request.key {
+            if client.fetches_its_owner() {
+                self.run.use_store_key(Fingerprint::new(authorization.as_bytes(), key))?;
+            }
+            // Checked after the token function, which may have taken a while.
+            history.key_life_left(client.now())?;
         } else {
-            plan.history.stamp(plan.now());
+            history.freeze();
         }
-        let exchange = plan
-            .connection
-            .pool
-            .network
-            .exchange(http_request(plan, authorization, accept.clone())?, answer);
+        let request = raw_request(self.plan, authorization, accept)?;
         self.attempts += 1;
         self.run.start_attempt();
-        exchange.await
+        client.shared.transport.exchange(request, response).await
     }
 
-    fn judge(&mut self, failure: Failure) -> Error {
-        self.run.end_attempt(failure.outcome().row().may_have_applied);
-        self.plan.error(failure, self.run.in_doubt(), self.attempts)
+    fn judge(&mut self, attempt: FailedAttempt) -> Error {
+        let (may_have_applied, _) = attempt.taken_alone();
+        self.run.end_attempt(may_have_applied);
+        self.plan.error(attempt, self.run.in_doubt(), self.attempts)
     }
 }
 
-fn http_request(
+fn raw_request(
     plan: &Plan,
     authorization: HeaderValue,
     accept: HeaderValue,
-) -> Result<reqwest::Request, Cause> {
-    let (request, pool) = (&plan.request, &plan.connection.pool);
-    let url = pool.base_url.join(&request.path, &request.query);
-    let mut http = reqwest::Request::new(request.method.clone(), url);
-    let headers = http.headers_mut();
-    // Room for ours and for those that hyper adds, so that the map is never regrown.
-    *headers = HeaderMap::with_capacity(8);
+) -> Result<RawRequest, Cause> {
+    let (request, shared) = (&plan.request, &plan.client.shared);
+    // Room for ours and for those that the transport adds, so that the map is never regrown.
+    let mut headers = HeaderMap::with_capacity(8);
     headers.insert(AUTHORIZATION, authorization);
-    headers.insert(USER_AGENT, pool.user_agent.clone());
+    headers.insert(USER_AGENT, shared.user_agent.clone());
     headers.insert(ACCEPT, accept);
-    request.add_headers(headers)?;
-    *http.body_mut() = request.body.as_ref().map(|body| body.bytes.clone().into());
-    Ok(http)
+    request.add_headers(&mut headers)?;
+    Ok(RawRequest {
+        method: request.method.clone(),
+        url: shared.base_url.join(&request.path, &request.query),
+        headers,
+        body: request.body.as_ref().map(|body| body.bytes.clone()),
+    })
 }

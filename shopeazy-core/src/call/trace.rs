@@ -7,15 +7,13 @@ use std::time::Duration;
 use tracing::Span;
 use tracing::field::{Empty, debug};
 
-use super::Plan;
-use crate::Error;
-use crate::client::Answer;
-use crate::response::is_replay;
+use super::{Plan, Response};
+use crate::error::{Error, ErrorCode, is_plain};
 
 const TARGET: &str = "shopeazy";
 
 pub(super) fn call_span(plan: &Plan) -> Span {
-    let base_url = &plan.connection.pool.base_url;
+    let base_url = &plan.client.shared.base_url;
     tracing::info_span!(
         target: TARGET,
         "shopeazy.call",
@@ -35,14 +33,23 @@ pub(super) fn call_failed(span: &Span, error: &Error) {
     span.record("error.type", debug(error.kind()));
 }
 
-pub(super) fn attempt_succeeded(attempt: u32, answer: &Answer) {
+pub(super) fn not_sent(error: &Error) {
+    tracing::warn!(
+        target: TARGET,
+        { "error.type" = ?error.kind(), shopeazy.may_have_applied = error.may_have_applied() },
+        "{error}",
+    );
+}
+
+pub(super) fn attempt_succeeded<T>(response: &Response<T>) {
     tracing::info!(
         target: TARGET,
         {
-            shopeazy.attempt = attempt,
-            http.request.resend_count = attempt - 1,
-            http.response.status_code = answer.status.as_u16(),
-            shopeazy.replayed = is_replay(&answer.headers),
+            shopeazy.attempt = response.attempts,
+            http.request.resend_count = response.attempts - 1,
+            http.response.status_code = response.status.as_u16(),
+            shopeazy.replayed = response.replayed(),
+            shopeazy.request_id = response.request_id().filter(|id| is_plain(id)),
         },
         "attempt succeeded",
     );
@@ -56,6 +63,8 @@ pub(super) fn attempt_failed(attempt: u32, error: &Error, retry_in: Option<Durat
             http.request.resend_count = attempt - 1,
             http.response.status_code = error.http_status().map(|status| status.as_u16()),
             "error.type" = ?error.kind(),
+            shopeazy.error_code = error.code().map(ErrorCode::as_str).filter(|code| is_plain(code)),
+            shopeazy.request_id = error.request_id().filter(|id| is_plain(id)),
             shopeazy.may_have_applied = error.may_have_applied(),
             shopeazy.retry_delay_ms = retry_in.map(|delay| delay.as_millis()),
         },

@@ -6,20 +6,26 @@ use std::time::Duration;
 
 use http::HeaderValue;
 
-use super::http::{Http, HttpSettings};
-use super::{Api, BaseUrl, Connection, Credentials, Pool};
-use crate::error::{Cause, Error};
+use super::{ClientCore, Credentials, Shared};
+use crate::cause::Cause;
+use crate::clock::{SystemClock, WallClock};
+use crate::error::Error;
+use crate::owner::Api;
+use crate::transport::{BaseUrl, PlatformTransport, Settings, Transport};
 
 const DEFAULT_BASE_URL: &str = "https://api.shopeazy.co";
 const SDK_USER_AGENT: &str = concat!("shopeazy-rust-unofficial/", env!("CARGO_PKG_VERSION"));
 
 /// A client type that [`ClientBuilder`] can build.
-pub trait FromConnection {
+pub trait ApiClient {
     /// The API that the client speaks.
     const API: Api;
 
-    /// Wraps a connection.
-    fn from_connection(connection: Connection) -> Self;
+    /// Wraps a core.
+    fn from_core(core: ClientCore) -> Self;
+
+    /// The core that it wraps.
+    fn core(&self) -> &ClientCore;
 }
 
 /// Sets up a client. Start with `Client::builder`.
@@ -43,11 +49,11 @@ pub struct ClientBuilder<Client> {
     allow_http: bool,
     timeout: Duration,
     app_name: Option<String>,
-    http: HttpSettings,
+    http: Settings,
     client: PhantomData<fn() -> Client>,
 }
 
-impl<Client: FromConnection> ClientBuilder<Client> {
+impl<Client: ApiClient> ClientBuilder<Client> {
     #[doc(hidden)]
     pub fn __new(credentials: Credentials) -> Self {
         Self {
@@ -56,11 +62,11 @@ impl<Client: FromConnection> ClientBuilder<Client> {
             allow_http: false,
             timeout: Duration::from_secs(30),
             app_name: None,
-            http: HttpSettings {
+            http: Settings {
                 connect_timeout: Duration::from_secs(10),
                 proxy: None,
                 root_certificates: Vec::new(),
-                max_answer_size: 16 * 1024 * 1024,
+                max_response_size: 16 * 1024 * 1024,
             },
             client: PhantomData,
         }
@@ -91,7 +97,7 @@ impl<Client: FromConnection> ClientBuilder<Client> {
     }
 
     /// Sends every request through this `http` or `https` proxy. Without one, `HTTPS_PROXY`,
-    /// `HTTP_PROXY` and `NO_PROXY` apply, except to a loopback base URL.
+    /// `HTTP_PROXY`, `ALL_PROXY` and `NO_PROXY` apply, except to a loopback base URL.
     pub fn proxy(mut self, url: impl AsRef<str>) -> Self {
         self.http.proxy = Some(url.as_ref().to_owned());
         self
@@ -109,9 +115,9 @@ impl<Client: FromConnection> ClientBuilder<Client> {
         self
     }
 
-    /// The most bytes of an answer's body that are read. Default: 16 MiB.
+    /// The most bytes of a response's body that are read. Default: 16 MiB.
     pub fn max_answer_size(mut self, bytes: usize) -> Self {
-        self.http.max_answer_size = bytes;
+        self.http.max_response_size = bytes;
         self
     }
 
@@ -122,14 +128,37 @@ impl<Client: FromConnection> ClientBuilder<Client> {
     /// [`Credentials`](crate::ErrorKind::Credentials) for a token that is empty or is not visible
     /// ASCII, and [`InvalidConfig`](crate::ErrorKind::InvalidConfig) for any other bad setting.
     pub fn build(self) -> Result<Client, Error> {
-        let connection =
-            self.pool().and_then(|pool| Connection::new(pool.into(), self.credentials));
-        connection
-            .map(Client::from_connection)
+        self.finish(Box::new(SystemClock), |settings, base_url| {
+            Ok(Box::new(PlatformTransport::new(settings, base_url)?))
+        })
+    }
+
+    /// Builds a client of a simulated world.
+    #[doc(hidden)]
+    pub fn __build_in(
+        self,
+        transport: impl Transport + 'static,
+        clock: impl WallClock + 'static,
+    ) -> Result<Client, Error> {
+        self.finish(Box::new(clock), |_, _| Ok(Box::new(transport)))
+    }
+
+    fn finish(
+        self,
+        clock: Box<dyn WallClock>,
+        transport: impl MakeTransport,
+    ) -> Result<Client, Error> {
+        self.shared(clock, transport)
+            .and_then(|shared| ClientCore::new(shared.into(), self.credentials))
+            .map(Client::from_core)
             .map_err(|cause| Error::outside_call("building the client", cause))
     }
 
-    fn pool(&self) -> Result<Pool, Cause> {
+    fn shared(
+        &self,
+        clock: Box<dyn WallClock>,
+        transport: impl MakeTransport,
+    ) -> Result<Shared, Cause> {
         let base_url = BaseUrl::parse(&self.base_url, self.allow_http)?;
         let user_agent = match &self.app_name {
             None => HeaderValue::from_static(SDK_USER_AGENT),
@@ -139,10 +168,21 @@ impl<Client: FromConnection> ClientBuilder<Client> {
                 })?
             }
         };
-        let network = Box::new(Http::new(&self.http, &base_url)?);
-        Ok(Pool { api: Client::API, base_url, user_agent, timeout: self.timeout, network })
+        let transport = transport(&self.http, &base_url)?;
+        Ok(Shared {
+            api: Client::API,
+            base_url,
+            user_agent,
+            timeout: self.timeout,
+            transport,
+            clock,
+        })
     }
 }
+
+trait MakeTransport: FnOnce(&Settings, &BaseUrl) -> Result<Box<dyn Transport>, Cause> {}
+
+impl<F: FnOnce(&Settings, &BaseUrl) -> Result<Box<dyn Transport>, Cause>> MakeTransport for F {}
 
 impl<Client> fmt::Debug for ClientBuilder<Client> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

@@ -6,9 +6,9 @@ use std::sync::Arc;
 
 use http::HeaderValue;
 
-use super::BoxFuture;
-use crate::Secret;
-use crate::error::{Cause, ErrorKind};
+use crate::cause::{Cause, ErrorKind};
+use crate::secret::Secret;
+use crate::transport::BoxFuture;
 
 type BoxError = Box<dyn StdError + Send + Sync>;
 type TokenFn = dyn Fn() -> BoxFuture<'static, Result<Secret, BoxError>> + Send + Sync;
@@ -31,6 +31,11 @@ impl Credentials {
     /// `owner` names whoever owns the idempotency keys: a person or an OAuth connection. It must
     /// stay the same when the token changes, and differ between owners. A
     /// [`SavedCall`](crate::SavedCall) resumes only under the owner that saved it.
+    ///
+    /// On the storefront the owner is the store key itself, whatever `owner` says. A call in doubt
+    /// stops if `fetch` gives another one. But **a call saved before its first send cannot know the
+    /// store key**, and would write again if it were resumed under a new one. So give a plain store
+    /// key to a storefront client whose calls you save.
     ///
     /// If `fetch` fails or takes too long, the call fails with [`ErrorKind::Credentials`], and
     /// `fetch`'s error is its `source`.
@@ -94,6 +99,10 @@ impl Authorizer {
                 Cause::new(ErrorKind::Credentials, "the token function failed").with_source(error)
             })?),
         }
+    }
+
+    pub(crate) fn is_fetched(&self) -> bool {
+        !matches!(self.0, Source::Fixed(_))
     }
 
     /// Tells owners apart. For a fixed token this is the token, so it is only ever stored hashed.

@@ -1,16 +1,12 @@
-//! What a client is made of: a base URL, a pool of connections and credentials.
+//! What a client is made of: settings, credentials, and what its clones share.
 
-mod base_url;
 mod builder;
-mod connection;
+mod core;
 mod credentials;
-mod http;
-mod network;
+mod methods;
 
-pub(crate) use base_url::BaseUrl;
-pub use builder::{ClientBuilder, FromConnection};
-pub(crate) use connection::Pool;
-pub use connection::{Api, Connection};
+pub use self::core::ClientCore;
+pub(crate) use self::core::Shared;
+pub use builder::{ApiClient, ClientBuilder};
 pub(crate) use credentials::Authorizer;
 pub use credentials::Credentials;
-pub(crate) use network::{Answer, BoxFuture, Network};

@@ -1,14 +1,12 @@
-//! Error codes, and how one is found in a body whose shape is only assumed.
+//! Error codes.
 
 use std::fmt;
 
-use http::StatusCode;
 use serde::{Deserialize, Serialize, Serializer};
-use serde_json::Value;
 
 use crate::model::UnlistedText;
 
-/// The machine-readable code of an error answer.
+/// The machine-readable code of an error response.
 ///
 /// The enum is open. A code that this release does not know is kept, and only
 /// [`as_str`](Self::as_str) reads it, so a comparison keeps its meaning when the code gains a
@@ -37,17 +35,12 @@ pub enum ErrorCode {
     Unlisted(UnlistedText),
 }
 
-/// The documented codes with their statuses. Of two that share a status, the one that stops the
-/// retry helper is first.
-const DOCUMENTED: [(u16, ErrorCode); 4] = [
-    (409, ErrorCode::IdempotencyKeyReused),
-    (409, ErrorCode::InFlight),
-    (422, ErrorCode::ValidationError),
-    (503, ErrorCode::IdempotencyUnavailable),
+const DOCUMENTED: [ErrorCode; 4] = [
+    ErrorCode::InFlight,
+    ErrorCode::IdempotencyKeyReused,
+    ErrorCode::IdempotencyUnavailable,
+    ErrorCode::ValidationError,
 ];
-
-/// Where APIs commonly put a code. The first is the shape that the spec assumes.
-const USUAL_PLACES: [&str; 3] = ["/error/code", "/code", "/errors/0/code"];
 
 impl ErrorCode {
     /// The code as the server spells it.
@@ -60,51 +53,12 @@ impl ErrorCode {
             Self::Unlisted(text) => text.as_str(),
         }
     }
-
-    /// A documented code wins wherever it stands, so a wrong guess at the shape costs nothing.
-    pub(crate) fn find(status: StatusCode, body: &[u8]) -> Option<Self> {
-        let json: Value = serde_json::from_slice(body).ok()?;
-        let in_usual_place = USUAL_PLACES
-            .iter()
-            .filter_map(|place| json.pointer(place)?.as_str())
-            .find(|text| !text.is_empty());
-
-        // A body can echo the request, so a code that suits the status is believed first.
-        let strongest = DOCUMENTED.into_iter().filter_map(|(its_status, code)| {
-            let text = code.as_str();
-            let distance = if in_usual_place == Some(text) {
-                0
-            } else if any_string(&json, &|string| string == text) {
-                1
-            } else if any_string(&json, &|string| has_word(string, text)) {
-                2
-            } else {
-                return None;
-            };
-            Some(((status != its_status, distance), code))
-        });
-        let documented = strongest.min_by_key(|(rank, _)| *rank).map(|(_, code)| code);
-        documented.or_else(|| in_usual_place.map(Self::from))
-    }
-}
-
-fn any_string(json: &Value, test: &dyn Fn(&str) -> bool) -> bool {
-    match json {
-        Value::String(string) => test(string),
-        Value::Array(items) => items.iter().any(|item| any_string(item, test)),
-        Value::Object(fields) => fields.values().any(|field| any_string(field, test)),
-        _ => false,
-    }
-}
-
-fn has_word(text: &str, word: &str) -> bool {
-    text.split(|c: char| !c.is_alphanumeric() && c != '_').any(|candidate| candidate == word)
 }
 
 impl From<&str> for ErrorCode {
     fn from(text: &str) -> Self {
-        let mut documented = DOCUMENTED.into_iter().map(|(_, code)| code);
-        documented
+        DOCUMENTED
+            .into_iter()
             .find(|code| code.as_str() == text)
             .unwrap_or_else(|| Self::Unlisted(UnlistedText::new(text)))
     }

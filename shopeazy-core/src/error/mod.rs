@@ -1,30 +1,36 @@
 //! The one error type, and what stands behind it.
 
-mod cause;
+mod advice;
+mod attempt;
+mod body;
 mod code;
-mod failure;
-mod verdict;
+mod for_tests;
 
 use std::borrow::Cow;
 use std::fmt;
-use std::time::{Duration, SystemTime};
+use std::str::FromStr;
+use std::sync::Arc;
+use std::time::Duration;
 
 use http::{HeaderMap, StatusCode};
+use serde::de::DeserializeOwned;
 
-pub use cause::{Cause, ErrorKind};
+pub use advice::Advice;
+pub(crate) use advice::{CallState, Verdict};
+pub(crate) use attempt::FailedAttempt;
+pub(crate) use body::is_plain;
 pub use code::ErrorCode;
-pub(crate) use failure::Failure;
-pub use verdict::Advice;
-pub(crate) use verdict::{Outcome, Standing, Verdict, judge};
 
-use crate::IdempotencyKey;
-use crate::client::Answer;
-use crate::request::Safety;
+use crate::cause::{Cause, ErrorKind};
+use crate::history::History;
+use crate::json;
+use crate::key::IdempotencyKey;
+use crate::owner::KeyScope;
 
 /// Why a call failed, whether it may have gone through anyway, and what to do next.
 ///
 /// `Display` names the operation, the cause and the next step on one line. Neither it nor `Debug`
-/// shows a token, key, body, query or header value.
+/// shows a token, key, body, query or the server's message.
 ///
 #[doc = example!()]
 /// fake.inject(Fault::LoseAnswer);
@@ -40,22 +46,31 @@ use crate::request::Safety;
 /// ```
 #[derive(thiserror::Error)]
 #[error(transparent)]
-pub struct Error(Box<Report>);
+pub struct Error(pub(crate) Box<ErrorInner>);
 
-pub(crate) struct Report {
+#[derive(Clone)]
+pub(crate) struct ErrorInner {
     pub operation: Cow<'static, str>,
-    /// `None` where the error is not a call's.
-    pub safety: Option<Safety>,
-    pub failure: Failure,
+    pub attempt: FailedAttempt,
     pub verdict: Verdict,
     pub key: Option<IdempotencyKey>,
     pub attempts: u32,
+    pub origin: Option<Origin>,
+}
+
+/// What a correction must know of the write that failed.
+#[derive(Clone)]
+pub(crate) struct Origin {
+    /// Live, since a clone of the call may add doubt after this error.
+    pub history: Arc<History>,
+    /// `None` unless the key can pass to a changed request.
+    pub scope: Option<KeyScope>,
 }
 
 impl Error {
     /// What went wrong.
     pub fn kind(&self) -> ErrorKind {
-        self.0.failure.cause.kind
+        self.0.attempt.cause.kind
     }
 
     /// What to do next.
@@ -63,10 +78,20 @@ impl Error {
         self.0.verdict.advice
     }
 
-    /// Whether the write may have been done, by any attempt of this call or of its clones.
-    /// Always `false` for a read.
+    /// Whether the call is *in doubt*: the write may have been done, by any attempt of this call or
+    /// of its clones. Always `false` for a read.
     pub fn may_have_applied(&self) -> bool {
         self.0.verdict.may_have_applied
+    }
+
+    /// Whether the server turned this request down, as it does a declined card: the last attempt got
+    /// a 4xx that, taken alone, is [`Advice::FixRequest`].
+    ///
+    /// Doubt does not change this. A refusal in doubt is not final, because an earlier request may
+    /// have succeeded or may still arrive. [`Call::correcting`](crate::Call::correcting) is the safe
+    /// way on in both cases.
+    pub fn refused(&self) -> bool {
+        self.0.verdict.refused
     }
 
     /// The key of a keyed write, also when the client made it.
@@ -74,137 +99,117 @@ impl Error {
         self.0.key.as_ref()
     }
 
-    /// How many requests this await started: 0 if it was refused before sending.
+    /// How many requests this await started: 0 if it failed before sending.
     pub fn attempts(&self) -> u32 {
         self.0.attempts
     }
 
-    /// The status of the last attempt's answer, if one came.
+    /// The status of the last attempt's response, if one came.
     pub fn http_status(&self) -> Option<StatusCode> {
-        Some(self.answer()?.status)
+        self.0.attempt.status()
     }
 
-    /// The error code in the last attempt's answer, if it has one.
+    /// The error code in the last attempt's response, if it has one.
     pub fn code(&self) -> Option<&ErrorCode> {
-        self.0.failure.code.as_ref()
+        self.0.attempt.said.code.as_ref()
     }
 
-    /// The body of the last attempt's answer, as far as it arrived and fits the size limit.
+    /// The server's own explanation. It may quote what was sent, so keep it out of logs, and escape
+    /// it before you put it in a page.
+    ///
+    /// **Assumed:** that it is in `error.message`. Other usual places are read too.
+    pub fn message(&self) -> Option<&str> {
+        self.0.attempt.said.message.as_deref()
+    }
+
+    /// The server's id for the last attempt, to quote when you ask for support.
+    ///
+    /// **Assumed:** that it is in `X-Request-Id`, or else in the body's `requestId`.
+    pub fn request_id(&self) -> Option<&str> {
+        self.0.attempt.request_id()
+    }
+
+    /// The body of the last attempt's response, as far as it arrived and fits the size limit.
     /// It may hold secrets.
     pub fn body(&self) -> Option<&[u8]> {
-        Some(&self.answer()?.body)
+        Some(&self.0.attempt.response.as_ref()?.body)
     }
 
-    /// The headers of the last attempt's answer, if one came.
+    /// Decodes the JSON [`body`](Self::body).
+    ///
+    /// ```
+    /// use shopeazy_core::{Error, StatusCode};
+    ///
+    /// #[derive(serde::Deserialize)]
+    /// struct Shortage {
+    ///     available: u32,
+    /// }
+    /// let error = Error::from_answer(StatusCode::UNPROCESSABLE_ENTITY, r#"{"available":2}"#);
+    /// assert_eq!(error.body_as::<Shortage>()?.available, 2);
+    /// # Ok::<(), Error>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// [`ErrorKind::Decode`] if no response came, or its body is not a `T`. That error has this one's
+    /// key, doubt and advice, so it is safe to pass on with `?`.
+    pub fn body_as<T: DeserializeOwned>(&self) -> Result<T, Self> {
+        let no_body = || Cause::new(ErrorKind::Decode, "no response came, so there is no body");
+        self.body().ok_or_else(no_body).and_then(json::read).map_err(|cause| {
+            let mut inner = self.0.clone();
+            inner.attempt.cause = cause;
+            Self(inner)
+        })
+    }
+
+    /// The headers of the last attempt's response, if one came.
     pub fn headers(&self) -> Option<&HeaderMap> {
-        Some(&self.answer()?.headers)
+        Some(&self.0.attempt.response.as_ref()?.headers)
     }
 
     /// How long the server asked you to wait, if it sent a readable `Retry-After`.
     pub fn retry_after(&self) -> Option<Duration> {
-        self.0.failure.retry_after
+        self.0.attempt.retry_after
     }
 
-    /// For your unit tests: the error of a keyed write whose only attempt got this answer.
-    /// A 2xx stands for a body that could not be decoded.
-    ///
-    /// ```
-    /// use shopeazy_core::{Advice, Error, StatusCode};
-    ///
-    /// let error = Error::from_answer(StatusCode::CONFLICT, r#"{"error":{"code":"in_flight"}}"#);
-    /// assert_eq!(error.advice(), Advice::Retry);
-    /// ```
-    pub fn from_answer(status: StatusCode, body: impl Into<Vec<u8>>) -> Self {
-        let answer = Answer { status, headers: HeaderMap::new(), body: body.into().into() };
-        let undecodable =
-            status.is_success().then(|| Cause::new(ErrorKind::Decode, "the answer is unreadable"));
-        Self::of_only_attempt(Failure::of_answer(answer, undecodable, SystemTime::now()))
-    }
-
-    /// For your unit tests: the error of a keyed write whose only attempt failed in this way.
-    /// [`ErrorKind::Api`] stands for a 500.
-    ///
-    /// ```
-    /// use shopeazy_core::{Error, ErrorKind};
-    ///
-    /// assert!(Error::from_kind(ErrorKind::Timeout).may_have_applied());
-    /// assert!(!Error::from_kind(ErrorKind::Connect).may_have_applied());
-    /// ```
-    pub fn from_kind(kind: ErrorKind) -> Self {
-        match kind {
-            ErrorKind::Api => Self::from_answer(StatusCode::INTERNAL_SERVER_ERROR, ""),
-            ErrorKind::Decode => Self::from_answer(StatusCode::OK, ""),
-            _ => Self::of_only_attempt(Cause::new(kind, format!("{kind:?}")).into()),
-        }
-    }
-
-    fn of_only_attempt(failure: Failure) -> Self {
-        let outcome = failure.outcome();
-        Self::from_report(Report {
-            operation: "a test call".into(),
-            safety: Some(Safety::KeyedWrite),
-            verdict: outcome.row(),
-            key: Some(crate::new_idempotency_key()),
-            attempts: u32::from(!matches!(outcome, Outcome::Refused | Outcome::KeyExpired)),
-            failure,
-        })
+    pub(crate) fn new(inner: ErrorInner) -> Self {
+        Self(Box::new(inner))
     }
 
     pub(crate) fn outside_call(activity: &'static str, cause: Cause) -> Self {
-        Self::from_report(Report {
+        Self::new(ErrorInner {
             operation: activity.into(),
-            safety: None,
-            failure: cause.into(),
-            verdict: Outcome::Refused.row(),
+            attempt: cause.into(),
+            verdict: Verdict::OUTSIDE_CALL,
             key: None,
             attempts: 0,
+            origin: None,
         })
     }
-
-    pub(crate) fn from_report(report: Report) -> Self {
-        Self(Box::new(report))
-    }
-
-    fn answer(&self) -> Option<&Answer> {
-        self.0.failure.answer.as_ref()
-    }
 }
 
-impl Report {
-    fn next_step(&self) -> &'static str {
-        match (self.verdict.advice, self.safety) {
-            (_, None) => "correct it and try again",
-            (Advice::Retry, Some(Safety::KeyedWrite)) => "retry the same request with the same key",
-            (Advice::Retry, _) => "retry the same request",
-            (Advice::FixRequest, Some(Safety::KeyedWrite)) => {
-                "nothing was done, so fix the request and use a new key"
-            }
-            (Advice::FixRequest, _) => "fix the request",
-            (Advice::CheckFirst, Some(Safety::KeyedWrite)) => {
-                "it may have happened, so keep the key and check first"
-            }
-            (Advice::CheckFirst, _) => "it may have happened, so check before sending it again",
-        }
-    }
-}
-
-impl fmt::Display for Report {
+impl fmt::Display for ErrorInner {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{} failed", self.operation)?;
         if self.attempts > 1 {
             write!(f, " after {} attempts", self.attempts)?;
         }
-        write!(f, ": {}; {}", self.failure.cause.message, self.next_step())
+        write!(f, ": {}", self.attempt.cause.message)?;
+        if let Some(id) = self.attempt.request_id().filter(|id| is_plain(id)) {
+            write!(f, " (request id {id})")?;
+        }
+        write!(f, "; {}", self.verdict.next_step)
     }
 }
 
-impl fmt::Debug for Report {
+impl fmt::Debug for ErrorInner {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Error")
             .field("operation", &self.operation)
-            .field("kind", &self.failure.cause.kind)
-            .field("cause", &self.failure.cause.message)
+            .field("kind", &self.attempt.cause.kind)
+            .field("cause", &self.attempt.cause.message)
             .field("attempts", &self.attempts)
+            .field("refused", &self.verdict.refused)
             .field("may_have_applied", &self.verdict.may_have_applied)
             .field("advice", &self.verdict.advice)
             .finish_non_exhaustive()
@@ -217,8 +222,24 @@ impl fmt::Debug for Error {
     }
 }
 
-impl std::error::Error for Report {
+impl std::error::Error for ErrorInner {
     fn source(&self) -> Option<&(dyn std::error::Error + 'static)> {
-        Some(self.failure.cause.source.as_deref()?)
+        Some(self.attempt.cause.source.as_deref()?)
+    }
+}
+
+impl FromStr for IdempotencyKey {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self, Error> {
+        Self::check(text).map_err(|cause| Error::outside_call("reading a key", cause))
+    }
+}
+
+impl TryFrom<String> for IdempotencyKey {
+    type Error = Error;
+
+    fn try_from(text: String) -> Result<Self, Error> {
+        text.parse()
     }
 }

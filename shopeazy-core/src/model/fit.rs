@@ -8,7 +8,10 @@ use std::ops::Add;
 
 use serde_json::{Map, Value};
 
-use crate::{FilePart, Nullable, Secret};
+use super::Nullable;
+use super::decode::as_integer;
+use crate::request::FilePart;
+use crate::secret::Secret;
 
 /// How loosely a type holds a value. Less is better.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -52,12 +55,27 @@ macro_rules! leaves {
 leaves! {
     (): is_null => NONE,
     bool: is_boolean => NONE,
-    i64: is_i64 => NONE,
-    u64: is_u64 => NONE,
     f64: is_number => WIDE,
     String: is_string => WIDE,
     Secret: is_string => WIDE,
     FilePart: is_object => WIDE,
+}
+
+macro_rules! integers {
+    ($($integer:ty: $test:ident,)*) => {$(
+        impl Fit for $integer {
+            fn fit(value: &Value, _: u8) -> Option<Misfit> {
+                // `1.0` is an integer too, but a float holds it better.
+                let as_float = || as_integer::<Self>(value.as_f64()?).map(|_| Misfit::UNTYPED);
+                value.$test().then_some(Misfit::NONE).or_else(as_float)
+            }
+        }
+    )*};
+}
+
+integers! {
+    i64: is_i64,
+    u64: is_u64,
 }
 
 impl Fit for Value {

@@ -1,5 +1,6 @@
 //! What generated models share, so that each of them only lists its fields or cases.
 
+mod decode;
 mod fit;
 mod nullable;
 mod object;
@@ -7,6 +8,8 @@ mod open_enum;
 mod union;
 mod unlisted;
 
+pub use decode::Decode;
+pub(crate) use decode::Decoded;
 pub use fit::{Fit, Misfit, Probe};
 pub use nullable::Nullable;
 pub use object::{

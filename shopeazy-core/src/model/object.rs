@@ -7,11 +7,11 @@ use std::borrow::Cow;
 use std::fmt;
 use std::marker::PhantomData;
 
-use serde::de::{self, Deserialize, Deserializer, MapAccess, Visitor};
+use serde::de::{self, Deserializer, MapAccess, Visitor};
 use serde::ser::{self, Serialize, SerializeMap, Serializer};
 use serde_json::Value;
 
-use super::{Nullable, Unlisted};
+use super::{Decode, Decoded, Nullable, Unlisted};
 use crate::secret::Redacted;
 
 /// A generated struct.
@@ -121,6 +121,8 @@ macro_rules! __object {
             }
         }
 
+        $crate::__decode_by_serde!($name);
+
         impl ::std::fmt::Debug for $name {
             #[inline]
             fn fmt(&self, f: &mut ::std::fmt::Formatter<'_>) -> ::std::fmt::Result {
@@ -168,15 +170,13 @@ impl<'de, A: MapAccess<'de>> Reader<A> {
     }
 
     /// The value of the field just named.
-    pub fn value<T: Deserialize<'de>>(&mut self) -> Result<Option<T>, A::Error> {
-        self.map.next_value().map(Some)
+    pub fn value<T: Decode>(&mut self) -> Result<Option<T>, A::Error> {
+        self.map.next_value().map(|Decoded(value)| Some(value))
     }
 
     /// Keeps the field just named, which the spec does not list.
     pub fn keep(&mut self, name: Cow<'de, str>) -> Result<(), A::Error> {
-        let value = self.map.next_value()?;
-        self.unlisted.contents_mut().values.insert(name.into_owned(), value);
-        Ok(())
+        self.unlisted.read(&name, &mut self.map)
     }
 
     /// Settles a required field.
@@ -224,8 +224,10 @@ pub fn serialize_object<S: Serializer>(
     }
     let mut output = Writer { map: serializer.serialize_map(None)?, unlisted, only: None };
     object.write(&mut output)?;
-    for (name, value) in unlisted.values() {
-        output.map.serialize_entry(name, value)?;
+    if let Some(contents) = &unlisted.0 {
+        for (name, value) in contents.values() {
+            output.map.serialize_entry(name, &value)?;
+        }
     }
     output.map.end()
 }
@@ -233,7 +235,7 @@ pub fn serialize_object<S: Serializer>(
 /// One field of a generated struct as JSON, without serialising the others.
 pub fn read_field(object: &impl Object, unlisted: &Unlisted, name: &str) -> Option<Value> {
     if let Some(value) = unlisted.get(name) {
-        return Some(value.clone());
+        return value.parse().ok();
     }
     let map = serde_json::value::Serializer.serialize_map(None).ok()?;
     let mut output = Writer { map, unlisted, only: Some(name) };
@@ -301,7 +303,7 @@ impl Fields<'_, '_> {
     ) -> fmt::Result {
         let mut fields = Fields(f.debug_struct(T::NAME));
         object.show(&mut fields);
-        let names: Vec<_> = unlisted.values().map(|(name, _)| name).collect();
+        let names: Vec<_> = unlisted.0.iter().flat_map(|all| all.values().into_keys()).collect();
         if !names.is_empty() {
             fields.show("unlisted", &names);
         }

@@ -71,6 +71,8 @@ macro_rules! __open_enum {
             }
         }
 
+        $crate::__decode_by_serde!($name);
+
         impl $crate::__private::Tag for $name {
             fn text(&self) -> Option<&str> {
                 Some(self.as_str())

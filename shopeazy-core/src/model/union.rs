@@ -2,14 +2,13 @@
 
 use std::fmt;
 
-use serde::de::{self, Deserialize, DeserializeOwned, Deserializer};
+use serde::de::{self, Deserialize, Deserializer};
 use serde::ser::{self, Serialize, Serializer};
 use serde_json::Value;
 
-use super::{Misfit, Nullable};
-use crate::Secret;
-use crate::request::to_value;
-use crate::secret::Redacted;
+use super::{Decode, Misfit, Nullable};
+use crate::json::to_value;
+use crate::secret::{Redacted, Secret};
 
 /// How many objects and unions deep a case is scored.
 const FIT_DEPTH: u8 = 5;
@@ -84,6 +83,8 @@ macro_rules! __union {
             }
         }
 
+        $crate::__decode_by_serde!($name);
+
         impl $crate::__private::Fit for $name {
             #[inline]
             fn fit(
@@ -120,8 +121,8 @@ pub fn fit_union<U: Union>(value: &Value, depth: u8) -> Option<Misfit> {
 }
 
 /// Decodes one case.
-pub fn read_case<T: DeserializeOwned>(value: &Value) -> Result<T, serde_json::Error> {
-    T::deserialize(value)
+pub fn read_case<T: Decode>(value: &Value) -> Result<T, serde_json::Error> {
+    T::decode(value)
 }
 
 fn tag_of<U: Union>(value: &Value) -> Option<&Value> {

@@ -1,6 +1,5 @@
 //! A request as data, complete before its first attempt.
 
-mod finite;
 mod multipart;
 mod params;
 mod path;
@@ -14,13 +13,14 @@ use http::header::{self, HeaderMap, HeaderName, HeaderValue};
 use serde::Serialize;
 use serde_json::Value;
 
-pub(crate) use finite::to_value;
 pub use multipart::{FilePart, Multipart};
 pub use params::{Params, Place, Style};
 pub(crate) use path::check as check_path;
 
-use crate::error::Cause;
-use crate::{IdempotencyKey, IntoIdempotencyKey};
+use crate::cause::Cause;
+use crate::json::{self, to_value};
+use crate::key::{IdempotencyKey, IntoIdempotencyKey};
+use crate::safety::Safety;
 
 pub(crate) const IDEMPOTENCY_KEY: HeaderName = HeaderName::from_static("idempotency-key");
 pub(crate) const JSON: HeaderValue = HeaderValue::from_static("application/json");
@@ -33,14 +33,6 @@ const RESERVED_HEADERS: [HeaderName; 5] = [
     header::CONTENT_LENGTH,
     header::TRANSFER_ENCODING,
 ];
-
-/// Whether a resend is safe. It belongs to the operation, and no header changes it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Safety {
-    Read,
-    KeyedWrite,
-    UnkeyedWrite,
-}
 
 #[derive(Clone)]
 pub(crate) struct Body {
@@ -142,9 +134,13 @@ impl Request {
     /// Applies a change, or keeps its error if it is the first.
     pub(crate) fn edit(mut self, change: impl FnOnce(&mut Self) -> Result<(), Cause>) -> Self {
         if let Err(cause) = change(&mut self) {
-            self.mistake.get_or_insert_with(|| Box::new(cause));
+            self.note_mistake(cause);
         }
         self
+    }
+
+    pub(crate) fn note_mistake(&mut self, cause: Cause) {
+        self.mistake.get_or_insert_with(|| Box::new(cause));
     }
 
     pub(crate) fn key(self, key: impl IntoIdempotencyKey) -> Self {
@@ -211,9 +207,7 @@ impl Request {
 
     /// Sets a JSON body.
     pub fn json(self, body: &(impl Serialize + ?Sized)) -> Self {
-        self.body(
-            finite::to_vec(body).map(|bytes| Body { content_type: JSON, bytes: bytes.into() }),
-        )
+        self.body(json::to_vec(body).map(|bytes| Body { content_type: JSON, bytes: bytes.into() }))
     }
 
     /// Sets a URL-encoded form as the body.
@@ -257,6 +251,19 @@ impl Request {
         }
     }
 
+    /// The media type that is sent, which a header of the caller's may have replaced.
+    pub(crate) fn media_type(&self) -> &str {
+        let own = self.headers.iter().find(|(name, _)| name == header::CONTENT_TYPE);
+        let value =
+            own.map(|(_, value)| value).or(self.body.as_ref().map(|body| &body.content_type));
+        value.and_then(|value| value.to_str().ok()).unwrap_or_default().trim_start()
+    }
+
+    /// Whether the body is of the kind that the server does not compare.
+    pub(crate) fn is_upload(&self) -> bool {
+        self.media_type().to_ascii_lowercase().starts_with("multipart/form-data")
+    }
+
     /// Adds the headers that this request decides. The caller's own come last, and win.
     pub(crate) fn add_headers(&self, headers: &mut HeaderMap) -> Result<(), Cause> {
         if let Some(key) = &self.key {
@@ -265,7 +272,7 @@ impl Request {
         if let Some(body) = &self.body {
             headers.insert(header::CONTENT_TYPE, body.content_type.clone());
         }
-        // hyper leaves this out, and some proxies then answer 411.
+        // hyper leaves this out, and some proxies then response 411.
         if self.safety != Safety::Read && self.body.as_ref().is_none_or(|b| b.bytes.is_empty()) {
             headers.insert(header::CONTENT_LENGTH, HeaderValue::from_static("0"));
         }

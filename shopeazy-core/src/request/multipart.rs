@@ -7,11 +7,11 @@ use bytes::Bytes;
 use http::HeaderValue;
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 use serde_json::{Map, Value};
-use uuid::Uuid;
 
 use super::Body;
 use super::params::plain_text;
-use crate::error::Cause;
+use crate::cause::Cause;
+use crate::key::random_uuid;
 
 /// A file to upload. Clones share its bytes, and `Debug` leaves them out.
 #[derive(Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -52,7 +52,7 @@ fn from_base64<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Bytes, D::E
 /// A `multipart/form-data` body for a raw call.
 ///
 /// ShopEazy does not compare multipart bodies. Another file sent under a used key is ignored and
-/// the first answer is replayed, so take a new key for each upload.
+/// the first response is replayed, so take a new key for each upload.
 ///
 #[doc = example!()]
 /// # let path = "/your/upload/path";
@@ -118,7 +118,7 @@ impl Multipart {
 
     pub(crate) fn encode(&self) -> Result<Body, Cause> {
         // Random, so that no content can hold it.
-        let boundary = Uuid::new_v4().simple().to_string();
+        let boundary = random_uuid().simple().to_string();
         let mut bytes = Vec::new();
         for (name, part) in &self.parts {
             let (details, content) = match part {

@@ -8,7 +8,7 @@ use serde_json::{Map, Value};
 
 use super::path::ESCAPED;
 use super::{Request, to_fields};
-use crate::error::Cause;
+use crate::cause::Cause;
 
 /// The optional parameters of one operation, for [`Call::params`](crate::Call::params).
 ///

@@ -5,7 +5,7 @@
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
 
-use crate::error::Cause;
+use crate::cause::Cause;
 
 /// Everything but RFC 3986's unreserved characters.
 pub(super) const ESCAPED: &AsciiSet =

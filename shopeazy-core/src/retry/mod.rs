@@ -1,4 +1,4 @@
-//! The retry helper's settings. Whether a resend is safe is decided in `error::verdict`.
+//! The retry helper's settings. Whether a resend is safe is decided in `error::advice`.
 
 mod budget;
 mod policy;

@@ -4,18 +4,17 @@ use std::fmt;
 use std::sync::Arc;
 use std::time::Duration;
 
-use tokio::time::Instant;
-
 use super::RetryBudget;
 use super::schedule::Schedule;
-use crate::{Advice, Error};
+use crate::clock::{Instant, sleep};
+use crate::error::{Advice, Error};
 
 /// An attempt with less time than this would mostly add doubt.
 const SHORTEST_ATTEMPT: Duration = Duration::from_secs(1);
 
 /// The opt-in retry helper. Give it to [`Call::retry`](crate::Call::retry).
 ///
-/// It follows ShopEazy's rule of thumb: after no answer, `409 in_flight`, 429 or a 5xx, it resends
+/// It follows ShopEazy's rule of thumb: after no response, `409 in_flight`, 429 or a 5xx, it resends
 /// the same bytes with the same key. That is, it resends on [`Advice::Retry`] and on nothing else.
 ///
 /// Delays double, with jitter of half either way. `Retry-After` is a minimum wait; when it does not
@@ -105,8 +104,8 @@ impl RetryPolicy {
     }
 
     /// Jitter is the one thing that a simulation's seed does not decide.
-    #[cfg(test)]
-    pub(crate) fn without_jitter(self) -> Self {
+    #[doc(hidden)]
+    pub fn __without_jitter(self) -> Self {
         Self { jitter: 0.0, ..self }
     }
 }
@@ -162,7 +161,7 @@ impl<'a> Retries<'a> {
         if let Some(hook) = &self.policy.on_retry {
             hook(&RetryEvent { attempt: error.attempts(), error, delay });
         }
-        tokio::time::sleep(delay).await;
+        sleep(delay).await;
         self.time_left() >= SHORTEST_ATTEMPT
     }
 

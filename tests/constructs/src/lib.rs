@@ -12,17 +12,10 @@ macro_rules! client {
         /// A client of this construct's spec.
         #[derive(Debug)]
         pub struct Client {
-            #[allow(dead_code, reason = "a spec may have no operations")]
-            connection: shopeazy_core::__private::Connection,
+            core: shopeazy_core::__private::ClientCore,
         }
 
-        impl shopeazy_core::__private::FromConnection for Client {
-            const API: shopeazy_core::__private::Api = shopeazy_core::__private::Api::$api;
-
-            fn from_connection(connection: shopeazy_core::__private::Connection) -> Self {
-                Self { connection }
-            }
-        }
+        shopeazy_core::__private::api_client!($api);
     };
 }
 

@@ -3,7 +3,7 @@
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
-use shopeazy_core::__private::FromConnection;
+use shopeazy_core::__private::ApiClient;
 use shopeazy_core::{Call, ClientBuilder, Error, Response};
 use wiremock::matchers::any;
 use wiremock::{Mock, MockServer, Request, ResponseTemplate};
@@ -11,7 +11,7 @@ use wiremock::{Mock, MockServer, Request, ResponseTemplate};
 pub const KEY: &str = "a-test-key";
 
 /// Makes a call of a server that gives `answer`. Returns the outcome, and what the server got.
-pub async fn exchange<Client: FromConnection, T: 'static>(
+pub async fn exchange<Client: ApiClient, T: 'static>(
     answer: ResponseTemplate,
     call: impl FnOnce(Client) -> Call<T>,
 ) -> (Result<Response<T>, Error>, Vec<Request>) {
@@ -22,9 +22,7 @@ pub async fn exchange<Client: FromConnection, T: 'static>(
 }
 
 /// The one request that a call makes.
-pub async fn sent<Client: FromConnection, T: 'static>(
-    call: impl FnOnce(Client) -> Call<T>,
-) -> Request {
+pub async fn sent<Client: ApiClient, T: 'static>(call: impl FnOnce(Client) -> Call<T>) -> Request {
     let (_, requests) = exchange(ResponseTemplate::new(204), call).await;
     let [request] = requests.try_into().unwrap();
     request

@@ -26,7 +26,7 @@ impl Client {
             )
             .path_text("storeId", store_id.as_ref())
             .path_text("productId", product_id.as_ref());
-        self.connection.call(request, sdk::Decoder::json())
+        self.core.call(request, sdk::Decoder::json())
     }
 
     /// Changes a product.
@@ -56,6 +56,6 @@ impl Client {
             .path_text("storeId", store_id.as_ref())
             .path_text("productId", product_id.as_ref())
             .json(body);
-        self.connection.call(request, sdk::Decoder::json())
+        self.core.call(request, sdk::Decoder::json())
     }
 }

@@ -6,16 +6,14 @@ use super::super::{Client, models};
 impl Client {
     /// The operations on orders.
     pub fn orders(&self) -> Orders {
-        Orders {
-            connection: self.connection.clone(),
-        }
+        Orders { core: self.core.clone() }
     }
 }
 
 /// The operations on orders.
 #[derive(Clone, Debug)]
 pub struct Orders {
-    connection: sdk::Connection,
+    core: sdk::ClientCore,
 }
 
 impl Orders {
@@ -34,7 +32,7 @@ impl Orders {
                 sdk::new_idempotency_key(),
             )
             .json(body);
-        self.connection.call(request, sdk::Decoder::json())
+        self.core.call(request, sdk::Decoder::json())
     }
 
     /// Pays for an order.
@@ -57,6 +55,6 @@ impl Orders {
             )
             .path_text("id", id.as_ref())
             .json(body);
-        self.connection.call(request, sdk::Decoder::json())
+        self.core.call(request, sdk::Decoder::json())
     }
 }

@@ -31,14 +31,14 @@ pub fn emit_resource(
         impl Client {
             #[doc = #doc]
             pub fn #accessor(&self) -> #resource {
-                #resource { connection: self.connection.clone() }
+                #resource { core: self.core.clone() }
             }
         }
     })?;
     source.items(quote! {
         #[doc = #doc]
         #[derive(Clone, Debug)]
-        pub struct #resource { connection: sdk::Connection }
+        pub struct #resource { core: sdk::ClientCore }
     })?;
     emit_methods(name, operations, api, source)
 }
@@ -102,7 +102,7 @@ fn method(operation: &Operation, side: Side, types: &Types<'_>) -> TokenStream {
         #[inline]
         pub fn #name(&self, #(#arguments),*) -> sdk::Call<#answer> {
             let request = sdk::Request::#request #(#setters)* #set_body;
-            self.connection.call(request, sdk::Decoder::#decoder())
+            self.core.call(request, sdk::Decoder::#decoder())
         }
     }
 }

@@ -10,6 +10,6 @@ impl Client {
     #[inline]
     pub fn get_csv(&self) -> sdk::Call<Vec<u8>> {
         let request = sdk::Request::read("get_csv", sdk::Method::GET, "/csv");
-        self.connection.call(request, sdk::Decoder::bytes())
+        self.core.call(request, sdk::Decoder::bytes())
     }
 }

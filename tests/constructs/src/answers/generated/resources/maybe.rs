@@ -10,6 +10,6 @@ impl Client {
     #[inline]
     pub fn get_maybe(&self) -> sdk::Call<Option<models::GetMaybeResponse>> {
         let request = sdk::Request::read("get_maybe", sdk::Method::GET, "/maybe");
-        self.connection.call(request, sdk::Decoder::json())
+        self.core.call(request, sdk::Decoder::json())
     }
 }

@@ -10,6 +10,6 @@ impl Client {
     #[inline]
     pub fn get_nothing(&self) -> sdk::Call<()> {
         let request = sdk::Request::read("get_nothing", sdk::Method::GET, "/nothing");
-        self.connection.call(request, sdk::Decoder::nothing())
+        self.core.call(request, sdk::Decoder::nothing())
     }
 }

@@ -10,6 +10,6 @@ impl Client {
     #[inline]
     pub fn get_several(&self) -> sdk::Call<models::GetSeveralResponse> {
         let request = sdk::Request::read("get_several", sdk::Method::GET, "/several");
-        self.connection.call(request, sdk::Decoder::by_status())
+        self.core.call(request, sdk::Decoder::by_status())
     }
 }

@@ -16,7 +16,7 @@ impl Client {
     ) -> sdk::Call<()> {
         let request = sdk::Request::keyed_write("form", sdk::Method::POST, "/a", key)
             .form(body);
-        self.connection.call(request, sdk::Decoder::nothing())
+        self.core.call(request, sdk::Decoder::nothing())
     }
 
     /// Sends `PUT /a`. It needs a key.
@@ -31,7 +31,7 @@ impl Client {
     ) -> sdk::Call<()> {
         let request = sdk::Request::keyed_write("upload", sdk::Method::PUT, "/a", key)
             .multipart(body, &["photo"]);
-        self.connection.call(request, sdk::Decoder::nothing())
+        self.core.call(request, sdk::Decoder::nothing())
     }
 
     /// Sends `PATCH /a`. It needs a key.
@@ -51,6 +51,6 @@ impl Client {
                     request.json(body).content_type("application/merge-patch+json")
                 },
             );
-        self.connection.call(request, sdk::Decoder::nothing())
+        self.core.call(request, sdk::Decoder::nothing())
     }
 }

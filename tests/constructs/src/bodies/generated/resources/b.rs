@@ -17,6 +17,6 @@ impl Client {
         let request = sdk::Request::keyed_write("image", sdk::Method::PUT, "/b", key)
             .bytes(body.into())
             .content_type("image/png");
-        self.connection.call(request, sdk::Decoder::nothing())
+        self.core.call(request, sdk::Decoder::nothing())
     }
 }

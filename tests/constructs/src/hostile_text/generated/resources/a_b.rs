@@ -35,6 +35,6 @@ impl Client {
                 "q\"); panic!(\"",
                 q_panic.as_ref(),
             );
-        self.connection.call(request, sdk::Decoder::nothing())
+        self.core.call(request, sdk::Decoder::nothing())
     }
 }

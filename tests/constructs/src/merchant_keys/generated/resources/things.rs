@@ -10,7 +10,7 @@ impl Client {
     #[inline]
     pub fn get_things(&self) -> sdk::Call<()> {
         let request = sdk::Request::read("get_things", sdk::Method::GET, "/things");
-        self.connection.call(request, sdk::Decoder::nothing())
+        self.core.call(request, sdk::Decoder::nothing())
     }
 
     /// Sends `DELETE /things`. It needs a key.
@@ -25,7 +25,7 @@ impl Client {
             "/things",
             key,
         );
-        self.connection.call(request, sdk::Decoder::nothing())
+        self.core.call(request, sdk::Decoder::nothing())
     }
 
     /// Sends `HEAD /things`. It needs a key.
@@ -40,6 +40,6 @@ impl Client {
             "/things",
             key,
         );
-        self.connection.call(request, sdk::Decoder::nothing())
+        self.core.call(request, sdk::Decoder::nothing())
     }
 }

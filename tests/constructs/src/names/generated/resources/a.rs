@@ -17,7 +17,7 @@ impl Client {
             "/a",
             key,
         );
-        self.connection.call(request, sdk::Decoder::nothing())
+        self.core.call(request, sdk::Decoder::nothing())
     }
 
     /// Sends `POST /a`. It needs a key.
@@ -32,6 +32,6 @@ impl Client {
             "/a",
             key,
         );
-        self.connection.call(request, sdk::Decoder::nothing())
+        self.core.call(request, sdk::Decoder::nothing())
     }
 }

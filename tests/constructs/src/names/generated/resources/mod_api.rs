@@ -10,6 +10,6 @@ impl Client {
     #[inline]
     pub fn get_(&self) -> sdk::Call<()> {
         let request = sdk::Request::read("get_", sdk::Method::GET, "/a");
-        self.connection.call(request, sdk::Decoder::nothing())
+        self.core.call(request, sdk::Decoder::nothing())
     }
 }

@@ -15,6 +15,6 @@ impl Client {
                 "/v1/self/{type}",
             )
             .path_text("type", r#type.as_ref());
-        self.connection.call(request, sdk::Decoder::nothing())
+        self.core.call(request, sdk::Decoder::nothing())
     }
 }

@@ -21,6 +21,6 @@ impl Client {
                 key,
             )
             .json(body);
-        self.connection.call(request, sdk::Decoder::json())
+        self.core.call(request, sdk::Decoder::json())
     }
 }

@@ -10,6 +10,6 @@ impl Client {
     #[inline]
     pub fn other(&self) -> sdk::Call<()> {
         let request = sdk::Request::read("other", sdk::Method::GET, "/v2/other");
-        self.connection.call(request, sdk::Decoder::nothing())
+        self.core.call(request, sdk::Decoder::nothing())
     }
 }

@@ -30,7 +30,7 @@ impl Client {
                 "X-Region",
                 x_region.as_ref(),
             );
-        self.connection.call(request, sdk::Decoder::nothing())
+        self.core.call(request, sdk::Decoder::nothing())
     }
 }
 

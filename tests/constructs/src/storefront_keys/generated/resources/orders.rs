@@ -6,16 +6,14 @@ use super::super::{Client, models};
 impl Client {
     /// The operations on orders.
     pub fn orders(&self) -> Orders {
-        Orders {
-            connection: self.connection.clone(),
-        }
+        Orders { core: self.core.clone() }
     }
 }
 
 /// The operations on orders.
 #[derive(Clone, Debug)]
 pub struct Orders {
-    connection: sdk::Connection,
+    core: sdk::ClientCore,
 }
 
 impl Orders {
@@ -32,6 +30,6 @@ impl Orders {
                 sdk::new_idempotency_key(),
             )
             .path_text("orderId", order_id.as_ref());
-        self.connection.call(request, sdk::Decoder::nothing())
+        self.core.call(request, sdk::Decoder::nothing())
     }
 }

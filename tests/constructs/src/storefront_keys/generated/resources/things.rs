@@ -6,16 +6,14 @@ use super::super::{Client, models};
 impl Client {
     /// The operations on things.
     pub fn things(&self) -> Things {
-        Things {
-            connection: self.connection.clone(),
-        }
+        Things { core: self.core.clone() }
     }
 }
 
 /// The operations on things.
 #[derive(Clone, Debug)]
 pub struct Things {
-    connection: sdk::Connection,
+    core: sdk::ClientCore,
 }
 
 impl Things {
@@ -31,7 +29,7 @@ impl Things {
             "/test/things",
             sdk::new_idempotency_key(),
         );
-        self.connection.call(request, sdk::Decoder::nothing())
+        self.core.call(request, sdk::Decoder::nothing())
     }
 
     /// Sends `DELETE /test/things`. It takes no key, so it is not resent once it may have applied.
@@ -44,6 +42,6 @@ impl Things {
             sdk::Method::DELETE,
             "/test/things",
         );
-        self.connection.call(request, sdk::Decoder::nothing())
+        self.core.call(request, sdk::Decoder::nothing())
     }
 }

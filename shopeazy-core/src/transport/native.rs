@@ -1,30 +1,21 @@
 //! The real network, through reqwest.
 
 use std::error::Error as StdError;
-use std::time::{Duration, SystemTime};
 use std::{iter, mem};
 
 use bytes::{Bytes, BytesMut};
 use reqwest::{Proxy, redirect, retry};
 
-use super::{Answer, BaseUrl, BoxFuture, Network};
-use crate::error::{Cause, ErrorKind};
+use super::{BaseUrl, BoxFuture, RawRequest, RawResponse, Settings, Transport};
+use crate::cause::{Cause, ErrorKind};
 
-#[derive(Clone)]
-pub(super) struct HttpSettings {
-    pub connect_timeout: Duration,
-    pub proxy: Option<String>,
-    pub root_certificates: Vec<Vec<u8>>,
-    pub max_answer_size: usize,
-}
-
-pub(super) struct Http {
+pub(crate) struct Native {
     client: reqwest::Client,
-    max_answer_size: usize,
+    max_response_size: usize,
 }
 
-impl Http {
-    pub(super) fn new(settings: &HttpSettings, base_url: &BaseUrl) -> Result<Self, Cause> {
+impl Native {
+    pub(crate) fn new(settings: &Settings, base_url: &BaseUrl) -> Result<Self, Cause> {
         let mut builder = reqwest::Client::builder()
             // reqwest would resend after REFUSED_STREAM or GOAWAY. Allowing it no retries also
             // stops it from keeping a copy of each request.
@@ -40,45 +31,43 @@ impl Http {
         let client = with_tls(builder, settings, base_url)?.build().map_err(|error| {
             describe(ErrorKind::InvalidConfig, "HTTP and TLS could not be set up", error)
         })?;
-        Ok(Self { client, max_answer_size: settings.max_answer_size })
+        Ok(Self { client, max_response_size: settings.max_response_size })
     }
 
     async fn send(
         &self,
         request: reqwest::Request,
-        slot: &mut Option<Answer>,
+        slot: &mut Option<RawResponse>,
     ) -> Result<(), Cause> {
-        let mut response = self.client.execute(request).await.map_err(classify)?;
-        let answer = slot.insert(Answer {
-            status: response.status(),
-            headers: mem::take(response.headers_mut()),
+        let mut incoming = self.client.execute(request).await.map_err(classify)?;
+        let response = slot.insert(RawResponse {
+            status: incoming.status(),
+            headers: mem::take(incoming.headers_mut()),
             body: Bytes::new(),
         });
-        while let Some(chunk) = response.chunk().await.map_err(classify)? {
-            let room = self.max_answer_size - answer.body.len();
+        while let Some(chunk) = incoming.chunk().await.map_err(classify)? {
+            let room = self.max_response_size - response.body.len();
             if chunk.len() > room {
-                append(&mut answer.body, chunk.slice(..room));
-                let limit = self.max_answer_size;
-                let why = format!("the answer is over the size limit of {limit} bytes");
+                append(&mut response.body, chunk.slice(..room));
+                let limit = self.max_response_size;
+                let why = format!("the response is over the size limit of {limit} bytes");
                 return Err(Cause::new(ErrorKind::Decode, why));
             }
-            append(&mut answer.body, chunk);
+            append(&mut response.body, chunk);
         }
         Ok(())
     }
 }
 
-impl Network for Http {
+impl Transport for Native {
     fn exchange<'a>(
         &'a self,
-        request: reqwest::Request,
-        answer: &'a mut Option<Answer>,
+        RawRequest { method, url, headers, body }: RawRequest,
+        response: &'a mut Option<RawResponse>,
     ) -> BoxFuture<'a, Result<(), Cause>> {
-        Box::pin(self.send(request, answer))
-    }
-
-    fn wall_clock(&self) -> SystemTime {
-        SystemTime::now()
+        let mut request = reqwest::Request::new(method, url);
+        (*request.headers_mut(), *request.body_mut()) = (headers, body.map(Into::into));
+        Box::pin(self.send(request, response))
     }
 }
 
@@ -93,9 +82,11 @@ fn append(body: &mut Bytes, chunk: Bytes) {
     }
 }
 
-/// Only a builder or connect error proves that nothing was sent.
+/// Only a connect error, or a URL that cannot be sent, proves that nothing was. reqwest also gives
+/// a builder error for a bad `Location`, when the write may have been done.
 fn classify(error: reqwest::Error) -> Cause {
-    if error.is_builder() {
+    let cannot_be_sent = |url: &url::Url| url.as_str().parse::<http::Uri>().is_err();
+    if error.is_builder() && error.url().is_some_and(cannot_be_sent) {
         describe(ErrorKind::InvalidRequest, "the URL is too long or not valid", error)
     } else if error.is_connect() {
         describe(ErrorKind::Connect, "could not connect", error)
@@ -124,7 +115,7 @@ fn proxy(url: &str) -> Result<Proxy, Cause> {
 #[cfg(any(feature = "rustls", feature = "native-tls"))]
 fn with_tls(
     builder: reqwest::ClientBuilder,
-    settings: &HttpSettings,
+    settings: &Settings,
     base_url: &BaseUrl,
 ) -> Result<reqwest::ClientBuilder, Cause> {
     // Named outright, so that the features which another crate gives reqwest do not choose.
@@ -150,7 +141,7 @@ fn with_tls(
 #[cfg(not(any(feature = "rustls", feature = "native-tls")))]
 fn with_tls(
     builder: reqwest::ClientBuilder,
-    settings: &HttpSettings,
+    settings: &Settings,
     base_url: &BaseUrl,
 ) -> Result<reqwest::ClientBuilder, Cause> {
     if base_url.is_https() || !settings.root_certificates.is_empty() {

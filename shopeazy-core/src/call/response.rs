@@ -1,15 +1,14 @@
-//! A successful answer.
+//! A successful response.
 
 use std::fmt;
 use std::ops::Deref;
 
-use http::{HeaderMap, HeaderName, HeaderValue, StatusCode};
+use http::{HeaderMap, HeaderValue, StatusCode};
 
-use crate::IdempotencyKey;
+use crate::key::IdempotencyKey;
+use crate::transport::{IDEMPOTENT_REPLAY, is_replay, request_id};
 
-const IDEMPOTENT_REPLAY: HeaderName = HeaderName::from_static("idempotent-replay");
-
-/// A decoded answer, which derefs to its value. `Debug` leaves out the value and header values.
+/// A decoded response, which derefs to its value. `Debug` leaves out the value and header values.
 ///
 #[doc = example!()]
 /// let response = shop.orders().create(&input).await?;
@@ -34,7 +33,7 @@ impl<T> Response<T> {
         self.value
     }
 
-    /// Whether the work was done by an earlier request with this key, whose answer this repeats.
+    /// Whether the work was done by an earlier request with this key, whose response this repeats.
     pub fn replayed(&self) -> bool {
         is_replay(&self.headers)
     }
@@ -49,12 +48,19 @@ impl<T> Response<T> {
         self.key.as_ref()
     }
 
-    /// The status of the answer.
+    /// The server's id for the request, to quote when you ask for support.
+    ///
+    /// **Assumed:** that it is in `X-Request-Id`.
+    pub fn request_id(&self) -> Option<&str> {
+        request_id(&self.headers)
+    }
+
+    /// The status of the response.
     pub fn http_status(&self) -> StatusCode {
         self.status
     }
 
-    /// The headers of the answer.
+    /// The headers of the response.
     pub fn headers(&self) -> &HeaderMap {
         &self.headers
     }
@@ -77,10 +83,6 @@ impl<T> Response<T> {
         response.headers.insert(IDEMPOTENT_REPLAY, HeaderValue::from_static("true"));
         response
     }
-}
-
-pub(crate) fn is_replay(headers: &HeaderMap) -> bool {
-    headers.get(IDEMPOTENT_REPLAY).is_some_and(|flag| flag.as_bytes().eq_ignore_ascii_case(b"true"))
 }
 
 impl<T> Deref for Response<T> {

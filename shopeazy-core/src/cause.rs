@@ -4,8 +4,8 @@ use std::borrow::Cow;
 use std::error::Error as StdError;
 use std::sync::Arc;
 
-/// The kind of an [`Error`](super::Error). To decide what to do, use its
-/// [`advice`](super::Error::advice) instead.
+/// The kind of an [`Error`](crate::Error). To decide what to do, use its
+/// [`advice`](crate::Error::advice) instead.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum ErrorKind {
@@ -13,7 +13,8 @@ pub enum ErrorKind {
     InvalidConfig,
     /// The idempotency key is malformed. Nothing was sent.
     InvalidKey,
-    /// The call was built wrongly, or a saved call belongs to another client. Nothing was sent.
+    /// The call was built wrongly, or its key belongs to another client or store key. This
+    /// attempt sent nothing.
     InvalidRequest,
     /// The token is malformed, or the token function failed or took too long.
     Credentials,
@@ -40,19 +41,24 @@ pub struct Cause {
 }
 
 impl Cause {
-    pub(crate) fn new(kind: ErrorKind, message: impl Into<Cow<'static, str>>) -> Self {
+    /// `message` is a clause, such as "the connection broke".
+    pub fn new(kind: ErrorKind, message: impl Into<Cow<'static, str>>) -> Self {
         Self { kind, message: message.into(), source: None }
     }
 
-    pub(crate) fn invalid_request(message: impl Into<Cow<'static, str>>) -> Self {
+    /// A mistake of the caller's.
+    pub fn invalid_request(message: impl Into<Cow<'static, str>>) -> Self {
         Self::new(ErrorKind::InvalidRequest, message)
     }
 
-    pub(crate) fn invalid_config(message: impl Into<Cow<'static, str>>) -> Self {
+    /// A setting that cannot be used.
+    pub fn invalid_config(message: impl Into<Cow<'static, str>>) -> Self {
         Self::new(ErrorKind::InvalidConfig, message)
     }
 
-    pub(crate) fn with_source(self, source: impl Into<Box<dyn StdError + Send + Sync>>) -> Self {
+    /// Keeps the error behind this one.
+    #[must_use]
+    pub fn with_source(self, source: impl Into<Box<dyn StdError + Send + Sync>>) -> Self {
         Self { source: Some(source.into().into()), ..self }
     }
 }

@@ -4,30 +4,25 @@ use std::iter::{repeat, repeat_n};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use http::Method;
 use serde_json::Value;
+use storefront_client::{
+    Advice, Client, Credentials, ErrorKind, Method, RawCall, RetryPolicy, new_idempotency_key,
+};
 use tokio::time::{sleep, timeout};
 
-use super::world::{Fate, HOUR, LATENCY, MINUTE, TIMEOUT, World};
-use crate::request::Request;
-use crate::{Advice, Credentials, ErrorKind, RawCall, RetryPolicy, new_idempotency_key};
+use crate::world::{Fate, HOUR, LATENCY, MINUTE, SECOND, TIMEOUT, World};
 
-const SECOND: Duration = Duration::from_secs(1);
 const DOWN: Fate = Fate::Refused(503, "");
 
 fn write_as(world: &World, credentials: Credentials) -> RawCall<Value> {
-    world.connect(credentials).raw_call(Request::raw_keyed_write(
-        Method::POST,
-        "/",
-        new_idempotency_key(),
-    ))
+    world.client::<Client>(credentials).write(Method::POST, "/", new_idempotency_key())
 }
 
 fn write(world: &World) -> RawCall<Value> {
     write_as(world, "token".into())
 }
 
-/// From each answer to the next attempt, in milliseconds.
+/// From each response to the next attempt, in milliseconds.
 fn waits(world: &World) -> Vec<u128> {
     let sent = &world.state().sent;
     sent.windows(2).map(|pair| (pair[1].at - pair[0].at - LATENCY).as_millis()).collect()
@@ -56,7 +51,7 @@ async fn retry_after_is_a_minimum_wait_and_junk_is_ignored() {
         [("2", 2000), ("30", 30_000), (in_5_seconds, 4990), ("0", 250), ("soon", 250), ("-1", 250)]
     {
         let world = World::new([Fate::RateLimited { retry_after }]);
-        write(&world).retry(&RetryPolicy::default().without_jitter()).await.unwrap();
+        write(&world).retry(&RetryPolicy::default().__without_jitter()).await.unwrap();
         assert_eq!(waits(&world), [wait], "{retry_after}");
     }
 }
@@ -87,8 +82,9 @@ async fn max_elapsed_cuts_a_running_attempt_short() {
 async fn the_first_attempt_always_runs_and_no_later_one_starts_in_the_last_second() {
     for (max_elapsed, attempts) in [(0, 1), (1250, 1), (1300, 2)] {
         let world = World::new(repeat(DOWN));
-        let policy =
-            RetryPolicy::default().without_jitter().max_elapsed(Duration::from_millis(max_elapsed));
+        let policy = RetryPolicy::default()
+            .__without_jitter()
+            .max_elapsed(Duration::from_millis(max_elapsed));
         let error = write(&world).retry(&policy).await.unwrap_err();
         assert_eq!((error.kind(), error.attempts()), (ErrorKind::Api, attempts));
     }
@@ -127,17 +123,17 @@ async fn dropping_the_future_during_a_wait_sends_nothing_more() {
 }
 
 #[tokio::test(start_paused = true)]
-async fn a_clone_is_sent_until_23_hours_after_its_stamp_and_not_later() {
-    let world = World::new([Fate::AnswerLost]);
+async fn a_clone_is_sent_until_23_hours_after_its_first_send_and_not_later() {
+    let world = World::new([Fate::ResponseLost]);
     let call = write(&world);
-    // The stamp is from the first send, not from building the call.
+    // The age is from the first send, not from building the call.
     sleep(100 * HOUR).await;
     call.clone().await.unwrap_err();
     sleep(23 * HOUR - MINUTE).await;
     call.clone().await.unwrap();
 
     sleep(2 * MINUTE).await;
-    let saved_again = world.connect("token".into()).resume::<Value>(call.save().unwrap());
+    let saved_again = world.client::<Client>("token").resume::<Value>(call.save().unwrap());
     for error in [call.await.unwrap_err(), saved_again.await.unwrap_err()] {
         assert_eq!((error.kind(), error.advice()), (ErrorKind::KeyExpired, Advice::CheckFirst));
     }

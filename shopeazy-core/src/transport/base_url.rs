@@ -2,7 +2,7 @@
 
 use url::{Host, Url};
 
-use crate::error::Cause;
+use crate::cause::Cause;
 
 pub(crate) struct BaseUrl(Url);
 

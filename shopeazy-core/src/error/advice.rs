@@ -1,0 +1,128 @@
+//! The advice table and its wording: from how an attempt ended, to what may be done next.
+
+use http::StatusCode;
+
+use super::{ErrorCode, FailedAttempt};
+use crate::cause::ErrorKind;
+use crate::safety::Safety;
+
+/// What to do after an [`Error`](super::Error).
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Advice {
+    /// Send the same request again, with the same key. The retry helper resends on this alone.
+    Retry,
+    /// Nothing was done. Correct the request, and give a write a new key.
+    FixRequest,
+    /// The write may have happened, and another key could do it twice. Keep the key, and find out.
+    ///
+    /// Until the key expires, you can resend the same keyed call: you get the first response if the
+    /// write happened, and it happens now if it did not. If the server has
+    /// [`refused`](super::Error::refused) the request, send another with
+    /// [`correcting`](crate::Call::correcting).
+    CheckFirst,
+}
+
+/// What is known of a call besides the attempt being judged.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct CallState {
+    pub safety: Safety,
+    /// The server does not compare uploads, so it cannot tell a corrected one from the first.
+    pub is_upload: bool,
+    pub in_doubt: bool,
+    /// The server asked for a wait that ends after the key does.
+    pub wait_outlasts_key: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Verdict {
+    pub may_have_applied: bool,
+    pub advice: Advice,
+    pub refused: bool,
+    /// The advice in words, which end the error's message.
+    pub next_step: &'static str,
+}
+
+impl CallState {
+    /// A write with a key, of which nothing else is known.
+    pub(crate) const KEYED_WRITE: Self = Self {
+        safety: Safety::KeyedWrite,
+        is_upload: false,
+        in_doubt: false,
+        wait_outlasts_key: false,
+    };
+}
+
+impl Verdict {
+    /// For an error that is not a call's, such as a bad setting.
+    pub(crate) const OUTSIDE_CALL: Self = Self {
+        may_have_applied: false,
+        advice: Advice::FixRequest,
+        refused: false,
+        next_step: "correct it and try again",
+    };
+}
+
+impl FailedAttempt {
+    /// Whether this attempt may have written, and the advice if it were a keyed write's only one.
+    pub(crate) fn taken_alone(&self) -> (bool, Advice) {
+        use Advice::{CheckFirst, FixRequest, Retry};
+        use ErrorKind::*;
+
+        let Some(response) = &self.response else {
+            return match self.cause.kind {
+                InvalidConfig | InvalidKey | InvalidRequest | Credentials => (false, FixRequest),
+                Connect => (false, Retry),
+                Timeout | Transport | Api | Decode => (true, Retry),
+                KeyExpired => (true, CheckFirst),
+            };
+        };
+        let body_broke_off = matches!(self.cause.kind, Timeout | Transport);
+        match (response.status.as_u16(), &self.said.code) {
+            (200..=299 | 409, _) if body_broke_off => (true, Retry),
+            (409, Some(ErrorCode::InFlight)) => (true, Retry),
+            (409, Some(ErrorCode::IdempotencyKeyReused) | None) => (true, CheckFirst),
+            (429, _) | (503, Some(ErrorCode::IdempotencyUnavailable)) => (false, Retry),
+            (400..=499, _) => (false, FixRequest),
+            (500..=599, _) => (true, Retry),
+            // A redirect, or a 2xx that cannot be used.
+            _ => (true, CheckFirst),
+        }
+    }
+
+    /// The verdict on a whole call, of which this is the latest attempt.
+    pub(crate) fn verdict(&self, call: CallState) -> Verdict {
+        use Advice::{CheckFirst, FixRequest, Retry};
+        use Safety::{KeyedWrite, Read};
+
+        let (attempt_may_have_applied, alone) = match (call.safety, self.taken_alone()) {
+            (Read, (_, CheckFirst)) => (false, FixRequest),
+            (_, row) => row,
+        };
+        let may_have_applied = call.safety != Read && (attempt_may_have_applied || call.in_doubt);
+        let advice = match (call.safety, alone) {
+            _ if !may_have_applied => alone,
+            (KeyedWrite, Retry) if !call.wait_outlasts_key => Retry,
+            _ => CheckFirst,
+        };
+        let refusal =
+            self.status().filter(|status| status.is_client_error() && alone == FixRequest);
+        // Correcting a 401 or 403 means other credentials, which may be another owner's.
+        let is_about_the_request =
+            |status| !matches!(status, StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN);
+        let can_be_corrected = !call.is_upload && refusal.is_some_and(is_about_the_request);
+
+        let next_step = match (advice, call.safety) {
+            (Retry, KeyedWrite) => "retry the same request with the same key",
+            (Retry, _) => "retry the same request",
+            (FixRequest, KeyedWrite) => "nothing was done, so fix the request and use a new key",
+            (FixRequest, _) => "fix the request",
+            (CheckFirst, KeyedWrite) if can_be_corrected => {
+                "an earlier attempt may have succeeded, so correct the request and keep the key"
+            }
+            (CheckFirst, KeyedWrite) => "it may have happened, so keep the key and check first",
+            (CheckFirst, _) => "it may have happened, so check first, before you send it again",
+        };
+        Verdict { may_have_applied, advice, refused: refusal.is_some(), next_step }
+    }
+}

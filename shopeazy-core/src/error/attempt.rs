@@ -1,0 +1,77 @@
+//! A failed attempt, with whatever the server said.
+
+use std::time::{Duration, SystemTime};
+
+use http::header::RETRY_AFTER;
+use http::{HeaderMap, StatusCode};
+
+use super::ErrorCode;
+use super::body::{ErrorBody, is_plain};
+use crate::cause::{Cause, ErrorKind};
+use crate::transport::{RawResponse, request_id};
+
+#[derive(Clone)]
+pub(crate) struct FailedAttempt {
+    pub cause: Cause,
+    pub response: Option<RawResponse>,
+    pub said: ErrorBody,
+    pub retry_after: Option<Duration>,
+}
+
+impl FailedAttempt {
+    /// With a response that is not a usable 2xx. `problem` is what is wrong with its body, if any.
+    pub(crate) fn new(response: RawResponse, problem: Option<Cause>, now: SystemTime) -> Self {
+        let status = response.status;
+        // Only after these statuses does the body decide what happens next.
+        let problem = match status.as_u16() {
+            200..=299 => problem,
+            409 => problem.map_or_else(
+                || response.cut_json(),
+                |p| (p.kind != ErrorKind::Decode).then_some(p),
+            ),
+            _ => None,
+        };
+        let said = match status.is_success() {
+            true => ErrorBody::default(),
+            false => ErrorBody::read(status, &response.body),
+        };
+        Self {
+            cause: problem.unwrap_or_else(|| Cause::new(ErrorKind::Api, describe(status, &said))),
+            said,
+            retry_after: retry_after(&response.headers, now),
+            response: Some(response),
+        }
+    }
+
+    pub(crate) fn status(&self) -> Option<StatusCode> {
+        Some(self.response.as_ref()?.status)
+    }
+
+    pub(crate) fn request_id(&self) -> Option<&str> {
+        request_id(&self.response.as_ref()?.headers).or(self.said.request_id.as_deref())
+    }
+}
+
+impl From<Cause> for FailedAttempt {
+    fn from(cause: Cause) -> Self {
+        Self { cause, response: None, said: ErrorBody::default(), retry_after: None }
+    }
+}
+
+/// Leaves out the server's message, which may quote a secret.
+fn describe(status: StatusCode, said: &ErrorBody) -> String {
+    let code = said.code.as_ref().map(ErrorCode::as_str).filter(|code| is_plain(code));
+    match code.or(status.canonical_reason()) {
+        Some(detail) => format!("the server answered {} {detail}", status.as_u16()),
+        None => format!("the server answered {}", status.as_u16()),
+    }
+}
+
+fn retry_after(headers: &HeaderMap, now: SystemTime) -> Option<Duration> {
+    let text = headers.get(RETRY_AFTER)?.to_str().ok()?.trim();
+    if !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit()) {
+        return Some(Duration::from_secs(text.parse().unwrap_or(u64::MAX)));
+    }
+    let date = httpdate::parse_http_date(text).ok()?;
+    Some(date.duration_since(now).unwrap_or_default())
+}

@@ -1,0 +1,186 @@
+//! What a call and its clones know together: whether the write may have happened, how old its key
+//! is, and which store key it went to.
+
+use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, SystemTime};
+
+use crate::cause::{Cause, ErrorKind};
+use crate::clock::{Instant, unix_seconds};
+use crate::owner::Fingerprint;
+
+const HOUR: u64 = 60 * 60;
+/// The server keeps a key for 24 hours. The last one is margin for clocks and slow attempts.
+const KEY_LIFE: u64 = 23 * HOUR;
+const MOST_AHEAD: u64 = HOUR;
+
+#[derive(Default)]
+pub(crate) struct History(Mutex<State>);
+
+#[derive(Default)]
+struct State {
+    /// When the key was first sent or saved, in Unix seconds.
+    first_sent: Option<u64>,
+    /// The key's end by the monotonic clock, so that setting the wall clock back cannot revive it.
+    key_ends: Option<Instant>,
+    /// The call has been sent or saved, so its key, query and body are final.
+    frozen: bool,
+    /// Never goes back to `false`.
+    in_doubt: bool,
+    /// Awaits under way. Each may still write, even while it only waits to retry.
+    running: usize,
+    /// The store key that was last used, where a function gives it and so it can change.
+    store_key: Option<Fingerprint>,
+    /// A saved copy holds that store key, and will be sent under it.
+    store_key_is_saved: bool,
+    /// The key was first used where this call cannot send it, so it cannot pass to a correction.
+    key_is_foreign: bool,
+}
+
+impl History {
+    /// Of a call that was saved, and may have been sent.
+    pub(crate) fn resumed(first_sent: u64) -> Self {
+        let first_sent = Some(first_sent);
+        Self(Mutex::new(State { first_sent, frozen: true, in_doubt: true, ..State::default() }))
+    }
+
+    /// Of a changed request that takes over this one's key.
+    pub(crate) fn for_correction(&self) -> Self {
+        let State { first_sent, key_ends, .. } = *self.lock();
+        Self(Mutex::new(State { first_sent, key_ends, in_doubt: true, ..State::default() }))
+    }
+
+    pub(crate) fn is_frozen(&self) -> bool {
+        let state = self.lock();
+        state.frozen || state.running > 0
+    }
+
+    pub(crate) fn in_doubt(&self) -> bool {
+        let state = self.lock();
+        state.in_doubt || state.running > 0
+    }
+
+    pub(crate) fn mark_in_doubt(&self) {
+        self.lock().in_doubt = true;
+    }
+
+    pub(crate) fn key_is_foreign(&self) -> bool {
+        self.lock().key_is_foreign
+    }
+
+    pub(crate) fn mark_key_foreign(&self) {
+        let mut state = self.lock();
+        (state.key_is_foreign, state.in_doubt) = (true, true);
+    }
+
+    pub(crate) fn store_key(&self) -> Option<Fingerprint> {
+        self.lock().store_key.clone()
+    }
+
+    pub(crate) fn set_store_key(&self, store_key: Fingerprint) {
+        self.lock().store_key = Some(store_key);
+    }
+
+    pub(crate) fn freeze(&self) {
+        self.lock().frozen = true;
+    }
+
+    /// Saving counts as a first send. Returns the time of that, and the store key if it is known.
+    pub(crate) fn note_saved(&self, now: SystemTime) -> (u64, Option<Fingerprint>) {
+        let mut state = self.lock();
+        (state.frozen, state.store_key_is_saved) = (true, state.store_key.is_some());
+        (*state.first_sent.get_or_insert(unix_seconds(now)), state.store_key.clone())
+    }
+
+    /// How much longer the key may be sent. Its life starts now, unless it has already.
+    pub(crate) fn key_life_left(&self, now: SystemTime) -> Result<Duration, Cause> {
+        let (now, instant) = (unix_seconds(now), Instant::now());
+        let mut state = self.lock();
+        state.frozen = true;
+        let by_wall_clock = instant + key_life_left(*state.first_sent.get_or_insert(now), now)?;
+        let ends = state.key_ends.map_or(by_wall_clock, |ends| ends.min(by_wall_clock));
+        state.key_ends = Some(ends);
+        if ends <= instant {
+            return Err(key_expired());
+        }
+        Ok(ends - instant)
+    }
+
+    pub(crate) fn begin(&self) -> Run<'_> {
+        self.lock().running += 1;
+        Run { history: self, earlier_attempt_unproven: false, attempt_unproven: false }
+    }
+
+    fn lock(&self) -> MutexGuard<'_, State> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+/// By the wall clock alone, in Unix seconds. Zero once the key has expired, and an error if its age
+/// cannot be told.
+pub fn key_life_left(first_sent: u64, now: u64) -> Result<Duration, Cause> {
+    if first_sent.saturating_sub(now) > MOST_AHEAD {
+        let why = "the time of the first send is over an hour ahead of this clock, \
+                   so the key may have expired";
+        return Err(Cause::new(ErrorKind::KeyExpired, why));
+    }
+    Ok(Duration::from_secs((first_sent + KEY_LIFE).saturating_sub(now)))
+}
+
+/// Why a key with no life left is not sent.
+pub fn key_expired() -> Cause {
+    let why = "the key is over 23 hours old and has expired, so the server may have forgotten it";
+    Cause::new(ErrorKind::KeyExpired, why)
+}
+
+/// One await of a call. However it ends, by success, error or drop, it leaves the call in doubt
+/// unless each of its attempts was proven to have done nothing.
+pub(crate) struct Run<'a> {
+    history: &'a History,
+    earlier_attempt_unproven: bool,
+    attempt_unproven: bool,
+}
+
+impl Run<'_> {
+    /// Notes the store key of the next attempt. Under another one the server would not know the
+    /// idempotency key, so it may change only while nothing can have been written.
+    pub(crate) fn use_store_key(&self, store_key: Fingerprint) -> Result<(), Cause> {
+        let mut state = self.history.lock();
+        let has_changed = state.store_key.as_ref().is_some_and(|used| *used != store_key);
+        if has_changed && (self.doubts(&state) || state.store_key_is_saved) {
+            return Err(Cause::invalid_request(
+                "the store key has changed, and the idempotency key means nothing under another owner",
+            ));
+        }
+        state.store_key = Some(store_key);
+        Ok(())
+    }
+
+    pub(crate) fn start_attempt(&mut self) {
+        self.attempt_unproven = true;
+    }
+
+    pub(crate) fn end_attempt(&mut self, may_have_applied: bool) {
+        self.earlier_attempt_unproven |= may_have_applied;
+        self.attempt_unproven = false;
+    }
+
+    pub(crate) fn in_doubt(&self) -> bool {
+        self.doubts(&self.history.lock())
+    }
+
+    fn doubts(&self, state: &State) -> bool {
+        self.is_unproven() || state.in_doubt || state.running > 1
+    }
+
+    fn is_unproven(&self) -> bool {
+        self.earlier_attempt_unproven || self.attempt_unproven
+    }
+}
+
+impl Drop for Run<'_> {
+    fn drop(&mut self) {
+        let mut state = self.history.lock();
+        state.in_doubt |= self.is_unproven();
+        state.running -= 1;
+    }
+}

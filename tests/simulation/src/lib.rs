@@ -1,0 +1,10 @@
+//! The real clients on a virtual clock, against a model of the server.
+//!
+//! There are no sockets here: with Tokio's clock paused, they would give false timeouts.
+#![cfg(test)]
+
+mod calls;
+mod seeds;
+mod server;
+mod timing;
+mod world;

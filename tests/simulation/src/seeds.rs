@@ -1,0 +1,37 @@
+//! Running many seeded histories. `HISTORIES` sets how many. A failure names its seed, and
+//! `FIRST_SEED` starts there.
+
+use std::{env, thread};
+
+/// What a history did.
+#[derive(Clone, Copy, Default)]
+pub struct Tally {
+    pub attempts: usize,
+    pub writes: usize,
+}
+
+pub fn run(history: impl AsyncFn(u64) -> Tally + Sync) {
+    let setting =
+        |name, default| env::var(name).map_or(default, |text| text.parse::<u64>().unwrap());
+    let (first, count) = (setting("FIRST_SEED", 0), setting("HISTORIES", 5_000));
+    let threads = thread::available_parallelism().map_or(1, usize::from);
+    let add = |sum: Tally, one: Tally| Tally {
+        attempts: sum.attempts + one.attempts,
+        writes: sum.writes + one.writes,
+    };
+    let run_one = |seed| {
+        let mut runtime = tokio::runtime::Builder::new_current_thread();
+        runtime.enable_time().start_paused(true).build().unwrap().block_on(history(seed))
+    };
+    let run_share = &|offset| {
+        let seeds = (first..first + count).skip(offset).step_by(threads);
+        seeds.map(run_one).fold(Tally::default(), add)
+    };
+    let Tally { attempts, writes } = thread::scope(|scope| {
+        let shares: Vec<_> = (0..threads).map(|at| scope.spawn(move || run_share(at))).collect();
+        shares.into_iter().map(|share| share.join().unwrap()).fold(Tally::default(), add)
+    });
+    println!("{count} histories made {attempts} attempts and {writes} writes");
+    // A client that never sent anything would break no other rule.
+    assert!(count < 100 || writes as u64 > count / 2);
+}
