@@ -50,10 +50,10 @@ paths:
             example: { title: Rooibos tea }
       responses:
         2XX:
-          description: The product, or a replay of the first answer under this key.
+          description: The product, or a replay of the first response under this key.
           headers:
             Idempotent-Replay:
-              description: Present when the answer repeats an earlier one.
+              description: Present when the response repeats an earlier one.
               schema: { type: string, const: "true" }
           content:
             application/json:
@@ -105,7 +105,7 @@ components:
         title: { type: string, description: The new title. }
     Product:
       x-evidence: assumed
-      description: A product, taken to be the answer's top-level object.
+      description: A product, taken to be the response's top-level object.
       type: object
       properties:
         id: { x-evidence: assumed, type: string, description: The product's id. }

@@ -28,7 +28,7 @@ paths:
               customer: { name: Sipho Dlamini }
       responses:
         2XX:
-          description: The order, or a replay of the first answer under this key.
+          description: The order, or a replay of the first response under this key.
           headers:
             Idempotent-Replay: { $ref: "#/components/headers/IdempotentReplay" }
           content:
@@ -54,7 +54,7 @@ paths:
             schema: { $ref: "#/components/schemas/PayOrder" }
       responses:
         2XX:
-          description: The payment, or a replay of the first answer under this key.
+          description: The payment, or a replay of the first response under this key.
           headers:
             Idempotent-Replay: { $ref: "#/components/headers/IdempotentReplay" }
           content:
@@ -82,7 +82,7 @@ components:
 
   headers:
     IdempotentReplay:
-      description: Present when the answer repeats an earlier one.
+      description: Present when the response repeats an earlier one.
       schema: { type: string, const: "true" }
     RetryAfter:
       x-evidence: assumed
@@ -138,7 +138,7 @@ components:
         name: { type: string, description: The customer's name. }
     Order:
       x-evidence: assumed
-      description: A placed order, taken to be the answer's top-level object.
+      description: A placed order, taken to be the response's top-level object.
       type: object
       required: [id, accessToken]
       properties:
@@ -157,7 +157,7 @@ components:
       type: object
     Payment:
       x-evidence: assumed
-      description: The answer to a payment. No field is known, so read them with `field`.
+      description: The response to a payment. No field is known, so read them with `field`.
       type: object
     ErrorAnswer:
       x-evidence: assumed

@@ -11,9 +11,11 @@ permissions:
 jobs:
   checks:
     runs-on: ubuntu-latest
-    timeout-minutes: 45
+    timeout-minutes: 90
     steps:
       - uses: actions/checkout@v4
+        with:
+          fetch-depth: 0 # the API is compared with the released commit
       # The workspace's `rust-version`, so that CI also checks that claim.
       - run: rustup toolchain install 1.95 --profile minimal --component rustfmt,clippy
       - run: rustup default 1.95

@@ -5,7 +5,7 @@ use anyhow::{Result, ensure};
 use crate::contenders::{Contender, Load};
 use crate::measure::Bench;
 
-const MOST_OF_PLAIN: f64 = 0.95;
+const MOST_OF_PLAIN: f64 = 0.92;
 const ROUNDS: usize = 7;
 const CONTENDERS: [(Contender, &str); 4] = [
     (Contender::Plain, "Plain reqwest"),

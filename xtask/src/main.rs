@@ -2,6 +2,7 @@
 
 mod generate;
 mod generator;
+mod lowest_versions;
 mod mutants;
 mod package;
 mod project;
@@ -60,7 +61,9 @@ enum Command {
         /// An OpenAPI 3.0 or 3.1 document, in JSON or YAML
         file: PathBuf,
     },
-    /// Break the core in known ways, and check that the simulation notices each
+    /// Build the published crates with the lowest versions that they declare
+    LowestVersions,
+    /// Break the SDK in known ways, and check that the simulation notices each
     Mutants,
     /// Package the crates, then place an order from a new app that uses them or a git URL
     Package,
@@ -78,6 +81,7 @@ fn main() -> ExitCode {
         }
         Command::TimeSpec { file, row: None } => time_spec::run(&file),
         Command::TimeSpec { file, row: Some(title) } => time_spec::time(&title, &file),
+        Command::LowestVersions => lowest_versions::run(&project),
         Command::Mutants => mutants::run(&project),
         Command::Package => package::run(&project),
         Command::Ci => project::run(project.command("bash").arg(".ci/run")),

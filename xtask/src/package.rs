@@ -9,7 +9,7 @@ use tempfile::TempDir;
 
 use crate::project::{self, Files, Project, mirror, output, read_files};
 
-const LIBRARIES: [&str; 4] =
+pub const LIBRARIES: [&str; 4] =
     ["shopeazy-core", "storefront-client", "merchant-client", "shopeazy-fake"];
 const VERSION: &str = env!("CARGO_PKG_VERSION");
 const MOST_CRATES: usize = 125;
