@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use merchant_client::models::ProductUpdate;
-use shopeazy_fake::{FakeShopEazy, Fault, Ledger};
+use shopeazy_fake::{FakeShopEazy, Fault, Ledger, route};
 use storefront_client::models::{Customer, NewOrder, OrderLine, PayOrder};
 use storefront_client::{Error, Response, RetryPolicy, StatusCode, new_idempotency_key};
 
@@ -36,7 +36,8 @@ async fn checkout() -> Result<Ledger, Error> {
     let pay = |card| shop.orders().pay(&order.id, &PayOrder::new().with_extra("card", card));
 
     println!("\nPaying for {} with a card that is declined, after a broken connection", order.id);
-    fake.inject_all([Fault::LoseRequest, Fault::Reject(StatusCode::PAYMENT_REQUIRED)]);
+    fake.inject(Fault::LoseRequest);
+    fake.refuse(route::PAY_ORDER, StatusCode::PAYMENT_REQUIRED, "card_declined", "No funds.");
     match pay("first").retry(&policy).await {
         Ok(payment) => report(&payment),
         Err(error) if error.refused() => {

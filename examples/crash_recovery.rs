@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::{Result, ensure};
-use shopeazy_fake::{FakeShopEazy, Fault, Ledger, StatusCode};
+use shopeazy_fake::{FakeShopEazy, Fault, Ledger, StatusCode, route};
 use storefront_client::models::{Customer, NewOrder, OrderLine, PayOrder, Payment};
 use storefront_client::{Call, Client, Error, Response, RetryPolicy, SavedCall};
 use tempfile::{NamedTempFile, TempDir};
@@ -87,7 +87,7 @@ async fn decline_crash_and_restart(folder: &Path) -> Result<Ledger> {
     let input = NewOrder::new(vec![OrderLine::new("item_456", 1)], Customer::new("Sipho Dlamini"));
     let order = till.shop.orders().create(&input).await?;
 
-    fake.inject(Fault::Reject(StatusCode::PAYMENT_REQUIRED));
+    fake.refuse(route::PAY_ORDER, StatusCode::PAYMENT_REQUIRED, "card_declined", "No funds.");
     let declined = till.pay(&order.id, "first", None).await?.err();
     println!("The first card was declined: {}", declined.as_ref().is_some_and(Error::refused));
 

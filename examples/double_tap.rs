@@ -11,7 +11,7 @@ use axum::http::StatusCode;
 use axum::response::Html;
 use axum::{Router, routing};
 use serde::Deserialize;
-use shopeazy_fake::{FakeShopEazy, Fault, Ledger};
+use shopeazy_fake::{FakeShopEazy, Fault, Ledger, route};
 use storefront_client::models::{Customer, NewOrder, OrderLine, PayOrder};
 use storefront_client::{Advice, Client, Error, IdempotencyKey, RetryPolicy, new_idempotency_key};
 use tokio::net::TcpListener;
@@ -108,11 +108,11 @@ async fn shop_once() -> Result<([String; 3], Ledger)> {
         browser.post(&url).form(&fields).send().await?.text().await
     };
 
-    fake.inject_all([Fault::Slow(Duration::ZERO), Fault::Reject(StatusCode::PAYMENT_REQUIRED)]);
+    fake.refuse(route::PAY_ORDER, StatusCode::PAYMENT_REQUIRED, "card_declined", "No funds.");
     let declined = tap("first").await?;
 
     // A slow server is what makes a shopper tap again.
-    fake.inject_all([Fault::Slow(Duration::from_millis(300)); 3]);
+    fake.inject_at(route::PAY_ORDER, Fault::Slow(Duration::from_millis(300)));
     let (one, other) = tokio::try_join!(tap("second"), tap("second"))?;
     Ok(([declined, one, other], fake.ledger()))
 }
@@ -129,7 +129,7 @@ async fn main() -> Result<()> {
 #[tokio::test]
 async fn a_decline_and_then_a_double_tap_pay_once() {
     let ([declined, paid @ ..], ledger) = shop_once().await.unwrap();
-    assert!(declined.ends_with("try another card."), "{declined}");
+    assert_eq!(declined, "No funds. Please go back and try another card.");
     assert_eq!(paid, ["Paid for order_1"; 2]);
     assert_eq!((ledger.orders.len(), ledger.payments.len()), (1, 1));
     assert_eq!(ledger.payments[0].body["card"], "second");

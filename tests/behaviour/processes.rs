@@ -83,3 +83,16 @@ async fn two_million_small_objects_take_under_100_mib() {
         assert!(peak.parse::<u32>().unwrap() < 100 * 1024, "{report}");
     }
 }
+
+#[cfg(unix)]
+#[tokio::test]
+async fn the_manuals_curl_script_pays_once() {
+    let page = include_str!("../../docs/testing.md");
+    let script = page.split("```sh\n").nth(1).and_then(|rest| rest.split("```").next()).unwrap();
+    let rig = Rig::start().await;
+    let mut shell = Command::new("sh");
+    shell.args(["-c", script]).env("FAKE", rig.fake.url()).env("no_proxy", "*");
+    let output = finish(shell).await;
+    assert!(output.contains("No funds") && output.contains(r#""orderId":"order_1""#), "{output}");
+    assert_eq!((rig.orders(), rig.cards()), (1, vec!["second".into()]));
+}

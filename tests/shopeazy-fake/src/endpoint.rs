@@ -3,6 +3,8 @@
 use http::Method;
 use serde_json::{Value, json};
 
+use crate::route::Route;
+
 /// An endpoint for [`add_endpoint`](crate::FakeShopEazy::add_endpoint). It follows its API's rules
 /// for credentials and keys.
 ///
@@ -20,8 +22,7 @@ use serde_json::{Value, json};
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct Endpoint {
-    pub(crate) method: Method,
-    pub(crate) path: String,
+    pub(crate) route: Route,
     pub(crate) rules: Rules,
     pub(crate) answer: Value,
 }
@@ -41,7 +42,11 @@ impl Rules {
 impl Endpoint {
     /// Takes a store key, and an optional key. A `{name}` segment of `path` matches any.
     pub fn storefront(method: Method, path: impl Into<String>) -> Self {
-        Self { method, path: path.into(), rules: Rules::STOREFRONT, answer: json!({}) }
+        Self {
+            route: Route { method, path: path.into() },
+            rules: Rules::STOREFRONT,
+            answer: json!({}),
+        }
     }
 
     /// Takes a merchant token, and needs a key unless it is a GET.
@@ -55,7 +60,8 @@ impl Endpoint {
         self
     }
 
-    /// Answers with this JSON, in the place of `{}`.
+    /// Answers with this JSON, in the place of `{}`. For a response that depends on the request,
+    /// use [`respond`](crate::FakeShopEazy::respond).
     pub fn answering(self, answer: impl Into<Value>) -> Self {
         Self { answer: answer.into(), ..self }
     }

@@ -1,7 +1,7 @@
 //! The key store: claimed before the work, scoped to an owner, kept only on success, and expired.
 
 use std::collections::HashMap;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use http::{Method, StatusCode};
 use serde_json::Value;
@@ -36,10 +36,8 @@ pub(crate) struct Linger {
     pub requests: u32,
 }
 
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub(crate) struct KeyStore {
-    started: Instant,
-    skipped: Duration,
     entries: HashMap<(Namespace, String), Entry>,
 }
 
@@ -68,46 +66,40 @@ enum Body {
     Other(Vec<u8>),
 }
 
-impl Default for KeyStore {
-    fn default() -> Self {
-        Self { started: Instant::now(), skipped: Duration::ZERO, entries: HashMap::new() }
-    }
-}
-
 impl KeyStore {
-    pub(crate) fn advance_clock(&mut self, by: Duration) {
-        self.skipped = self.skipped.saturating_add(by);
-    }
-
     /// Runs `work` unless the key is taken. `&mut self` is what makes the claim atomic.
     pub(crate) fn once(
         &mut self,
         key: (Namespace, String),
         request: &ReceivedRequest,
+        now: Duration,
         linger: Linger,
         work: impl FnOnce() -> Reply,
     ) -> Reply {
-        let (request, now) =
-            (Likeness::of(request), self.started.elapsed().saturating_add(self.skipped));
-        let Some(entry) =
-            self.entries.get_mut(&key).filter(|entry| now - entry.claimed_at < KEY_LIFE)
-        else {
+        let request = Likeness::of(request);
+        let Some(entry) = self.entries.get_mut(&key).filter(|entry| entry.holds_key(now)) else {
             let reply = work();
-            if reply.status.is_success() {
-                self.entries
-                    .insert(key, Entry { request, reply: reply.clone(), claimed_at: now, linger });
-            }
+            self.entries
+                .insert(key, Entry { request, reply: reply.clone(), claimed_at: now, linger });
             return reply;
         };
         if entry.request != request {
             let message = "This key was used with another request.";
-            Reply::coded(StatusCode::CONFLICT, "idempotency_key_reused", message)
+            Reply::error(StatusCode::CONFLICT, "idempotency_key_reused", message)
         } else if entry.linger.requests > 0 || now - entry.claimed_at < entry.linger.time {
             entry.linger.requests = entry.linger.requests.saturating_sub(1);
-            Reply::coded(StatusCode::CONFLICT, "in_flight", "The first request is still running.")
+            Reply::error(StatusCode::CONFLICT, "in_flight", "The first request is still running.")
         } else {
             entry.reply.clone().with_header("idempotent-replay", true)
         }
+    }
+}
+
+impl Entry {
+    /// A failure holds its key only while it runs.
+    fn holds_key(&self, now: Duration) -> bool {
+        let life = if self.reply.status.is_success() { KEY_LIFE } else { self.linger.time };
+        now - self.claimed_at < life.min(KEY_LIFE)
     }
 }
 

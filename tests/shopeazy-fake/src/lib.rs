@@ -1,25 +1,35 @@
 #![doc = include_str!("../README.md")]
 
+mod control;
+mod cors;
 mod endpoint;
 mod fault;
 mod keys;
 mod ledger;
+mod rate_limit;
 mod reply;
 mod request;
+mod responder;
+pub mod route;
 mod server;
 mod shop;
 
-use std::io;
 use std::net::{Ipv4Addr, TcpListener};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
+use std::{io, thread};
 
 pub use endpoint::Endpoint;
 pub use fault::Fault;
+use fault::Scripted;
 pub use http::{Method, StatusCode};
 pub use keys::Owner;
 pub use ledger::{Ledger, Order, OtherWrite, Payment, ProductUpdate};
+pub use rate_limit::RateLimit;
+pub use reply::Reply;
 pub use request::ReceivedRequest;
+use route::Route;
+use serde_json::Value;
 use server::Server;
 use wiremock::matchers::any;
 use wiremock::{Mock, MockServer, Request, ResponseTemplate};
@@ -27,7 +37,7 @@ use wiremock::{Mock, MockServer, Request, ResponseTemplate};
 /// A running fake of both of ShopEazy's APIs, on loopback. It stops when dropped.
 ///
 /// Any store key that starts with `sez_pub_` and any merchant token is accepted, and owns a
-/// namespace of keys. Every product exists.
+/// namespace of keys. Every product exists, until you [seed](Self::seed_product) one.
 #[derive(Debug)]
 pub struct FakeShopEazy {
     server: Shared<Server>,
@@ -67,7 +77,7 @@ impl FakeShopEazy {
         let (decider, decided) = (Arc::clone(&server), Arc::clone(&reply));
         let has_reply = move |request: &Request| {
             let mut reply = lock(&decided);
-            *reply = lock(&decider).handle(ReceivedRequest::of(request)).map(Into::into);
+            *reply = lock(&decider).handle(ReceivedRequest::of(request)).map(Reply::into_template);
             reply.is_some()
         };
         let send = move |_: &Request| lock(&reply).take().unwrap_or(ResponseTemplate::new(500));
@@ -84,12 +94,12 @@ impl FakeShopEazy {
 
     /// What has really been done, whatever the clients were told.
     pub fn ledger(&self) -> Ledger {
-        lock(&self.server).shop.ledger.clone()
+        self.server().shop.ledger.clone()
     }
 
     /// Every request so far, in order.
     pub fn requests(&self) -> Vec<ReceivedRequest> {
-        lock(&self.server).requests.clone()
+        self.server().requests.clone()
     }
 
     /// Queues a fault. Each request takes the next one in the queue.
@@ -99,26 +109,148 @@ impl FakeShopEazy {
 
     /// Queues several faults, for as many requests.
     pub fn inject_all(&self, faults: impl IntoIterator<Item = Fault>) {
-        lock(&self.server).faults.extend(faults);
+        self.server().faults.queue.extend(faults.into_iter().map(Scripted::from));
+    }
+
+    /// Queues a fault that waits for a request to this [`route`]. Other requests pass it by.
+    ///
+    /// # Panics
+    ///
+    /// If the fake has no such route.
+    #[track_caller]
+    pub fn inject_at(&self, route: &str, fault: Fault) {
+        let route = Some(self.route(route));
+        self.server().faults.queue.push_back(Scripted { fault, route, reply: None });
+    }
+
+    /// Refuses the next request to this [`route`], as [`Fault::Reject`] does, with a code and a
+    /// message.
+    ///
+    /// # Panics
+    ///
+    /// If the fake has no such route.
+    #[track_caller]
+    pub fn refuse(&self, route: &str, status: StatusCode, code: &str, message: &str) {
+        let (route, reply) = (Some(self.route(route)), Some(Reply::error(status, code, message)));
+        self.server().faults.queue.push_back(Scripted {
+            fault: Fault::Reject(status),
+            route,
+            reply,
+        });
+    }
+
+    /// From now on, hits this share of requests, from 0 to 1, with a fault that a resend survives.
+    /// The same seed gives the same faults in the same order. A queued fault goes first.
+    ///
+    /// # Panics
+    ///
+    /// If `share` is not from 0 to 1.
+    #[track_caller]
+    pub fn random_faults(&self, seed: u64, share: f64) {
+        assert!((0.0..=1.0).contains(&share), "the share must be from 0 to 1, not {share}");
+        self.server().faults.random = Some((fastrand::Rng::with_seed(seed), share));
+    }
+
+    /// Sets a steady rate limit, or lifts it with `None`.
+    pub fn limit_rate(&self, limit: impl Into<Option<RateLimit>>) {
+        self.server().limiter = limit.into().map(rate_limit::Limiter::new);
+    }
+
+    /// Lets `responder` decide the response of a [`route`], built in or added. It gets the request
+    /// and the usual response, which for a second responder is that of the first.
+    ///
+    /// It runs where the real work would: behind authentication and the key store. So a replay does
+    /// not reach it, a 2xx goes in the ledger, and a failure is forgotten. It cannot use the fake.
+    ///
+    /// ```
+    /// use shopeazy_fake::{FakeShopEazy, Reply, StatusCode, route};
+    ///
+    /// # #[tokio::main] async fn main() {
+    /// let fake = FakeShopEazy::start().await;
+    /// fake.respond(route::CREATE_ORDER, |_, usual| usual.with_field("giftWrap", true));
+    /// fake.respond(route::PAY_ORDER, |request, usual| match request.json()["card"].as_str() {
+    ///     Some("empty") => Reply::error(StatusCode::PAYMENT_REQUIRED, "card_declined", "No funds"),
+    ///     _ => usual,
+    /// });
+    /// # }
+    /// ```
+    ///
+    /// # Panics
+    ///
+    /// If the fake has no such route. If `responder` panics, the client gets a 500, and the test
+    /// fails with the same message when it next uses the fake or drops it.
+    #[track_caller]
+    pub fn respond(
+        &self,
+        route: &str,
+        responder: impl FnMut(&ReceivedRequest, Reply) -> Reply + Send + 'static,
+    ) {
+        let route = self.route(route);
+        self.server().shop.responders.all.push((route, Box::new(responder)));
+    }
+
+    /// Adds a product with these fields. From then on, a product that was not seeded is 404.
+    ///
+    /// # Panics
+    ///
+    /// If `fields` is not a JSON object.
+    #[track_caller]
+    pub fn seed_product(&self, store_id: &str, product_id: &str, fields: Value) {
+        let Value::Object(fields) = fields else { panic!("a product's fields are a JSON object") };
+        self.server().shop.seed(vec![store_id.into(), product_id.into()], fields);
+    }
+
+    /// Whether a web page may read `Idempotent-Replay`, `Retry-After` and `X-Request-Id`. At first
+    /// it may.
+    pub fn expose_headers(&self, expose: bool) {
+        self.server().hides_headers = !expose;
+    }
+
+    /// Forgets keys, faults, the rate limit, requests and the ledger. Endpoints, responders, seeded
+    /// products and tokens stay.
+    pub fn reset(&self) {
+        self.server().reset();
     }
 
     /// Moves the fake's clock forward. It forgets a key 24 hours after claiming it.
     pub fn advance_clock(&self, by: Duration) {
-        lock(&self.server).keys.advance_clock(by);
+        self.server().advance_clock(by);
     }
 
     /// Says whose merchant token this is. Tokens of one owner share a namespace of keys.
     pub fn issue_token(&self, token: impl Into<String>, owner: Owner) {
-        lock(&self.server).tokens.insert(token.into(), Some(owner));
+        self.server().tokens.insert(token.into(), Some(owner));
     }
 
     /// Answers 401 to this token or store key from now on.
     pub fn revoke_token(&self, token: impl Into<String>) {
-        lock(&self.server).tokens.insert(token.into(), None);
+        self.server().tokens.insert(token.into(), None);
     }
 
     /// Serves an endpoint that the fake lacks. Its writes go to [`Ledger::other_writes`].
     pub fn add_endpoint(&self, endpoint: Endpoint) {
-        lock(&self.server).shop.endpoints.push(endpoint);
+        self.server().shop.endpoints.push(endpoint);
+    }
+
+    #[track_caller]
+    fn route(&self, text: &str) -> Route {
+        let route = self.server().shop.known_route(text);
+        route.unwrap_or_else(|mistake| panic!("{mistake}"))
+    }
+
+    /// Passes on a responder's panic, now that this is the test's thread.
+    fn server(&self) -> MutexGuard<'_, Server> {
+        assert!(!responder::IS_RESPONDING.get(), "a responder cannot use the fake");
+        let mut server = lock(&self.server);
+        match server.shop.responders.panic.take() {
+            Some(message) if !thread::panicking() => panic!("{message}"),
+            _ => server,
+        }
+    }
+}
+
+impl Drop for FakeShopEazy {
+    fn drop(&mut self) {
+        drop(self.server());
     }
 }

@@ -1,27 +1,54 @@
-//! An answer, before wiremock sends it.
+//! A response, before wiremock sends it.
 
 use std::time::Duration;
 
-use http::StatusCode;
+use http::{HeaderMap, HeaderName, HeaderValue, StatusCode};
 use serde_json::{Value, json};
 use wiremock::ResponseTemplate;
 
+/// A response of the fake. See [`respond`](crate::FakeShopEazy::respond).
 #[derive(Clone, Debug)]
-pub(crate) struct Reply {
+#[must_use]
+pub struct Reply {
+    /// Its status. A 2xx puts a write in the ledger, and is remembered under its key.
     pub status: StatusCode,
+    /// Its JSON body.
     pub body: Value,
-    pub header: Option<(&'static str, String)>,
-    pub delay: Option<Duration>,
+    pub(crate) headers: HeaderMap,
+    pub(crate) delay: Option<Duration>,
 }
 
 impl Reply {
-    pub(crate) fn new(status: StatusCode, body: Value) -> Self {
-        Self { status, body, header: None, delay: None }
+    /// A response with this JSON body.
+    pub fn new(status: StatusCode, body: Value) -> Self {
+        Self { status, body, headers: HeaderMap::new(), delay: None }
     }
 
-    /// An error with one of the documented codes, in the assumed shape.
-    pub(crate) fn coded(status: StatusCode, code: &str, message: &str) -> Self {
+    /// An error with a code and a message, in the assumed shape.
+    pub fn error(status: StatusCode, code: &str, message: &str) -> Self {
         Self::new(status, json!({ "error": { "code": code, "message": message } }))
+    }
+
+    /// Sets a field of the body.
+    ///
+    /// # Panics
+    ///
+    /// If the body is not a JSON object.
+    pub fn with_field(mut self, name: &str, value: impl Into<Value>) -> Self {
+        self.body[name] = value.into();
+        self
+    }
+
+    /// Sets a header.
+    ///
+    /// # Panics
+    ///
+    /// If the name or the value cannot be sent.
+    pub fn with_header(mut self, name: &str, value: impl ToString) -> Self {
+        let name = HeaderName::try_from(name).expect("a header's name");
+        self.headers
+            .insert(name, HeaderValue::try_from(value.to_string()).expect("a header's value"));
+        self
     }
 
     /// An error for which no code is documented.
@@ -30,18 +57,13 @@ impl Reply {
     }
 
     pub(crate) fn invalid(message: &str) -> Self {
-        Self::coded(StatusCode::UNPROCESSABLE_ENTITY, "validation_error", message)
+        Self::error(StatusCode::UNPROCESSABLE_ENTITY, "validation_error", message)
     }
 
-    pub(crate) fn with_header(self, name: &'static str, value: impl ToString) -> Self {
-        Self { header: Some((name, value.to_string())), ..self }
-    }
-}
-
-impl From<Reply> for ResponseTemplate {
-    fn from(reply: Reply) -> Self {
-        let template =
-            Self::new(reply.status).set_body_json(reply.body).append_headers(reply.header);
-        reply.delay.into_iter().fold(template, Self::set_delay)
+    pub(crate) fn into_template(self) -> ResponseTemplate {
+        let template = ResponseTemplate::new(self.status).set_body_json(self.body);
+        self.delay
+            .into_iter()
+            .fold(template.append_headers(&self.headers), ResponseTemplate::set_delay)
     }
 }

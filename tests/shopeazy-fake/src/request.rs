@@ -1,7 +1,9 @@
 //! A request as it arrived.
 
 use http::{HeaderMap, Method};
-use percent_encoding::percent_decode_str;
+use serde_json::Value;
+
+use crate::route::Route;
 
 /// One request that reached the fake, whether or not anything came of it.
 #[derive(Clone, Debug)]
@@ -30,6 +32,17 @@ impl ReceivedRequest {
         self.header("idempotency-key")
     }
 
+    /// Its body as JSON, or `null` if it is not JSON.
+    pub fn json(&self) -> Value {
+        serde_json::from_slice(&self.body).unwrap_or_default()
+    }
+
+    /// The first query parameter of this name, decoded.
+    pub fn query_param(&self, name: &str) -> Option<String> {
+        let mut pairs = form_urlencoded::parse(self.query.as_bytes());
+        pairs.find(|(other, _)| other == name).map(|(_, value)| value.into_owned())
+    }
+
     pub(crate) fn of(request: &wiremock::Request) -> Self {
         Self {
             method: request.method.clone(),
@@ -40,19 +53,7 @@ impl ReceivedRequest {
         }
     }
 
-    /// The decoded values of the template's placeholders, if this request is for that route.
-    pub(crate) fn matches(&self, method: &Method, template: &str) -> Option<Vec<String>> {
-        if self.method != method || self.path.split('/').count() != template.split('/').count() {
-            return None;
-        }
-        let mut values = Vec::new();
-        for (segment, expected) in self.path.split('/').zip(template.split('/')) {
-            if expected.starts_with('{') && !segment.is_empty() {
-                values.push(percent_decode_str(segment).decode_utf8_lossy().into_owned());
-            } else if segment != expected {
-                return None;
-            }
-        }
-        Some(values)
+    pub(crate) fn is_for(&self, route: &Route) -> bool {
+        route.matches(&self.method, &self.path).is_some()
     }
 }

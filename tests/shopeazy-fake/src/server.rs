@@ -1,85 +1,131 @@
-//! A request's way through the fake: fault, route, credentials, key, work.
+//! A request's way through the fake: fault, route, credentials, rate limit, key, work.
 
-use std::collections::{HashMap, VecDeque};
+use std::collections::HashMap;
+use std::time::{Duration, Instant};
 
 use http::{Method, StatusCode};
 
 use crate::endpoint::Rules;
+use crate::fault::{Faults, Scripted};
 use crate::keys::{KeyStore, Linger, Namespace, is_well_formed};
-use crate::reply::Reply;
+use crate::rate_limit::Limiter;
 use crate::shop::Shop;
-use crate::{Fault, Owner, ReceivedRequest};
+use crate::{Fault, Owner, ReceivedRequest, Reply, control, cors};
+
+pub(crate) const INJECTED: &str = "This fault was injected.";
 
 #[derive(Debug, Default)]
 pub(crate) struct Server {
     pub shop: Shop,
-    pub keys: KeyStore,
-    pub faults: VecDeque<Fault>,
+    pub faults: Faults,
+    pub limiter: Option<Limiter>,
     pub requests: Vec<ReceivedRequest>,
     /// `None` for a token that was revoked.
     pub tokens: HashMap<String, Option<Owner>>,
+    pub hides_headers: bool,
+    keys: KeyStore,
+    started: Option<Instant>,
+    skipped: Duration,
+    responses: u64,
 }
 
 impl Server {
     /// `None` closes the connection.
     pub(crate) fn handle(&mut self, request: ReceivedRequest) -> Option<Reply> {
-        self.requests.push(request.clone());
-        let fault = self.faults.pop_front();
-        let injected = |status| Reply::uncoded(status, "This fault was injected.");
+        let reply = if let Some(reply) = control::handle(self, &request) {
+            reply
+        } else if let Some(reply) = cors::preflight(&request) {
+            reply
+        } else {
+            self.requests.push(request.clone());
+            cors::allow(self.meet_fault(&request)?, !self.hides_headers)
+        };
+        self.responses += 1;
+        Some(match reply.headers.contains_key("x-request-id") {
+            true => reply,
+            false => reply.with_header("x-request-id", format!("req_{}", self.responses)),
+        })
+    }
+
+    pub(crate) fn advance_clock(&mut self, by: Duration) {
+        self.skipped = self.skipped.saturating_add(by);
+    }
+
+    pub(crate) fn reset(&mut self) {
+        (self.keys, self.faults, self.limiter, self.requests) = Default::default();
+        self.shop.reset();
+    }
+
+    fn meet_fault(&mut self, request: &ReceivedRequest) -> Option<Reply> {
+        let Some(Scripted { fault, reply, .. }) = self.faults.next_for(request) else {
+            return Some(self.serve(request, None));
+        };
+        let error = |status| reply.unwrap_or_else(|| Reply::uncoded(status, INJECTED));
+        let mut serve = || self.serve(request, Some(fault));
         match fault {
-            Some(Fault::LoseRequest) => return None,
-            Some(Fault::Reject(status)) => return Some(injected(status)),
-            Some(Fault::RateLimit(wait)) => {
-                let seconds = wait.as_secs_f64().ceil();
-                return Some(
-                    injected(StatusCode::TOO_MANY_REQUESTS).with_header("retry-after", seconds),
-                );
+            Fault::LoseRequest => None,
+            Fault::Reject(status) => Some(error(status)),
+            Fault::RateLimit(wait) => Some(
+                error(StatusCode::TOO_MANY_REQUESTS)
+                    .with_header("retry-after", wait.as_secs_f64().ceil()),
+            ),
+            Fault::LoseAnswer | Fault::StayInFlight(_) => {
+                let _lost = serve();
+                None
             }
-            _ => {}
-        }
-        let reply = self.serve(&request, fault);
-        match fault {
-            Some(Fault::LoseAnswer | Fault::StayInFlight(_)) => None,
-            Some(Fault::FailAfterWork(status)) => Some(injected(status)),
-            Some(Fault::Slow(delay)) => Some(Reply { delay: Some(delay), ..reply }),
-            _ => Some(reply),
+            Fault::FailAfterWork(status) | Fault::FailAndForget(status) => {
+                let _replaced = serve();
+                Some(error(status))
+            }
+            Fault::Slow(delay) => Some(Reply { delay: Some(delay), ..serve() }),
+            Fault::KeyStoreDown => Some(serve()),
         }
     }
 
     fn serve(&mut self, request: &ReceivedRequest, fault: Option<Fault>) -> Reply {
-        let Some((route, rules)) = self.shop.route(request) else {
+        let Some(job) = self.shop.job(&request.method, &request.path) else {
             return Reply::uncoded(StatusCode::NOT_FOUND, "The fake has no such endpoint.");
         };
+        let rules = job.rules;
         let token = request.header("authorization").and_then(|text| text.strip_prefix("Bearer "));
         let Some((token, namespace)) = token.and_then(|t| Some((t, self.namespace(t, rules)?)))
         else {
-            return Reply::uncoded(
-                StatusCode::UNAUTHORIZED,
-                "The bearer token is missing or not valid here.",
-            );
+            let message = "The bearer token is missing or not valid here.";
+            return Reply::uncoded(StatusCode::UNAUTHORIZED, message);
         };
-        let mut work = |route| self.shop.work(route, request, token);
+        let now =
+            self.started.get_or_insert_with(Instant::now).elapsed().saturating_add(self.skipped);
+        if let Some(Err(reply)) =
+            self.limiter.as_mut().map(|limiter| limiter.admit(&namespace, now))
+        {
+            return reply;
+        }
+        let work = || self.shop.work(job, request, token);
         let keys = request.headers.get_all("idempotency-key").iter().count();
         if request.method == Method::GET || !rules.honours_keys || keys == 0 && !rules.is_merchant {
-            return work(route);
+            return work();
         }
         let Some(key) = request.key().filter(|key| keys == 1 && is_well_formed(key)) else {
             return Reply::invalid("Idempotency-Key must be 8 to 128 letters, digits, '-' or '_'.");
         };
         let linger = match fault {
             Some(Fault::KeyStoreDown) => {
-                let message = "The key store cannot be read.";
-                return Reply::coded(
-                    StatusCode::SERVICE_UNAVAILABLE,
-                    "idempotency_unavailable",
-                    message,
-                );
+                let (code, message) = ("idempotency_unavailable", "The key store cannot be read.");
+                return Reply::error(StatusCode::SERVICE_UNAVAILABLE, code, message);
             }
             Some(Fault::StayInFlight(requests)) => Linger { requests, ..Linger::default() },
             Some(Fault::Slow(time)) => Linger { time, ..Linger::default() },
             _ => Linger::default(),
         };
-        self.keys.once((namespace, key.to_owned()), request, linger, || work(route))
+        self.keys.once((namespace, key.to_owned()), request, now, linger, || {
+            match (work(), fault) {
+                // The key store sees a failure, and forgets it as it does any other.
+                (_, Some(Fault::FailAndForget(_))) => {
+                    Reply::uncoded(StatusCode::INTERNAL_SERVER_ERROR, INJECTED)
+                }
+                (reply, _) => reply,
+            }
+        })
     }
 
     fn namespace(&self, token: &str, rules: Rules) -> Option<Namespace> {

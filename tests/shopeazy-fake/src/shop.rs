@@ -1,115 +1,179 @@
 //! The work itself, which knows nothing of keys: it does whatever it is asked, each time.
 
 use std::collections::HashMap;
+use std::sync::LazyLock;
 
 use http::{Method, StatusCode};
 use serde_json::{Map, Value, json};
 use uuid::Uuid;
 
 use crate::endpoint::Rules;
-use crate::reply::Reply;
-use crate::{Endpoint, Ledger, Order, OtherWrite, Payment, ProductUpdate, ReceivedRequest};
+use crate::responder::Responders;
+use crate::route::{self, Route};
+use crate::{Endpoint, Ledger, Order, OtherWrite, Payment, ProductUpdate, ReceivedRequest, Reply};
 
-const PRODUCT: &str = "/v1/stores/{storeId}/products/{productId}";
+/// By store and product id.
+pub(crate) type Products = HashMap<Vec<String>, Map<String, Value>>;
+
+static BUILT_IN: LazyLock<[(Route, Work, Rules); 4]> = LazyLock::new(|| {
+    [
+        (route::CREATE_ORDER, Work::CreateOrder, Rules::STOREFRONT),
+        (route::PAY_ORDER, Work::PayOrder, Rules::STOREFRONT),
+        (route::GET_PRODUCT, Work::GetProduct, Rules::MERCHANT),
+        (route::UPDATE_PRODUCT, Work::UpdateProduct, Rules::MERCHANT),
+    ]
+    .map(|(route, work, rules)| (Route::parse(route).expect("a built-in route"), work, rules))
+});
 
 #[derive(Debug, Default)]
 pub(crate) struct Shop {
     pub ledger: Ledger,
     pub endpoints: Vec<Endpoint>,
+    pub responders: Responders,
+    /// While there are none, every product exists.
+    seeded: Products,
+    products: Products,
     /// The store key that placed each order.
     order_owners: HashMap<String, String>,
-    products: HashMap<[String; 2], Map<String, Value>>,
 }
 
-pub(crate) enum Route {
+#[derive(Clone)]
+enum Work {
     CreateOrder,
-    PayOrder([String; 1]),
-    GetProduct([String; 2]),
-    UpdateProduct([String; 2]),
-    Added { answer: Value },
+    PayOrder,
+    GetProduct,
+    UpdateProduct,
+    Added(Value),
+}
+
+/// The work that a request asks for.
+pub(crate) struct Job {
+    pub rules: Rules,
+    work: Work,
+    /// The values of the path's placeholders.
+    ids: Vec<String>,
 }
 
 impl Shop {
-    pub(crate) fn route(&self, request: &ReceivedRequest) -> Option<(Route, Rules)> {
-        let added =
-            self.endpoints.iter().rev().find(|e| request.matches(&e.method, &e.path).is_some());
-        Some(if let Some(endpoint) = added {
-            (Route::Added { answer: endpoint.answer.clone() }, endpoint.rules)
-        } else if request.matches(&Method::POST, "/v1/store/orders").is_some() {
-            (Route::CreateOrder, Rules::STOREFRONT)
-        } else if let Some(ids) = request.matches(&Method::POST, "/v1/store/orders/{id}/pay") {
-            (Route::PayOrder(ids.try_into().ok()?), Rules::STOREFRONT)
-        } else if let Some(ids) = request.matches(&Method::GET, PRODUCT) {
-            (Route::GetProduct(ids.try_into().ok()?), Rules::MERCHANT)
-        } else {
-            (
-                Route::UpdateProduct(request.matches(&Method::PATCH, PRODUCT)?.try_into().ok()?),
-                Rules::MERCHANT,
-            )
+    pub(crate) fn job(&self, method: &Method, path: &str) -> Option<Job> {
+        self.routes().find_map(|(route, work, rules)| {
+            Some(Job { ids: route.matches(method, path)?, work, rules })
         })
     }
 
-    pub(crate) fn work(&mut self, route: Route, request: &ReceivedRequest, token: &str) -> Reply {
-        let key = request.key().map(str::to_owned);
-        let fields = serde_json::from_slice::<Map<String, Value>>(&request.body);
-        match (route, fields) {
-            (Route::Added { answer }, _) if request.method == Method::GET => {
-                Reply::new(StatusCode::OK, answer)
+    /// Reads a route that some request could reach.
+    pub(crate) fn known_route(&self, text: &str) -> Result<Route, String> {
+        let route = Route::parse(text)?;
+        if self.job(&route.method, &route.path).is_none() {
+            let known = Vec::from_iter(self.routes().map(|(route, ..)| route.to_string()));
+            return Err(format!("the fake has no route {text:?}; it has {known:?}"));
+        }
+        Ok(route)
+    }
+
+    pub(crate) fn seed(&mut self, ids: Vec<String>, fields: Map<String, Value>) {
+        self.products.insert(ids.clone(), fields.clone());
+        self.seeded.insert(ids, fields);
+    }
+
+    /// Undoes every write.
+    pub(crate) fn reset(&mut self) {
+        self.ledger = Ledger::default();
+        self.order_owners.clear();
+        self.products.clone_from(&self.seeded);
+    }
+
+    /// A write is done if its reply is a 2xx, which a responder has the last word on.
+    pub(crate) fn work(&mut self, job: Job, request: &ReceivedRequest, token: &str) -> Reply {
+        let body = request.json();
+        let reply = self.responders.apply(request, self.usual_reply(&job, request, &body, token));
+        if !reply.status.is_success() || request.method == Method::GET {
+            return reply;
+        }
+        let (key, ids) = (request.key().map(str::to_owned), job.ids);
+        match job.work {
+            Work::CreateOrder => {
+                let id = reply.body["id"].as_str().map_or_else(|| self.next_order_id(), Into::into);
+                self.order_owners.insert(id.clone(), token.to_owned());
+                self.ledger.orders.push(Order { id, key, body });
             }
-            (Route::Added { answer }, _) => {
+            Work::PayOrder => {
+                self.ledger.payments.push(Payment { order_id: ids[0].clone(), key, body })
+            }
+            Work::UpdateProduct => {
+                let (store_id, product_id) = (ids[0].clone(), ids[1].clone());
+                let changes = body.as_object().cloned().unwrap_or_default();
+                self.products.entry(ids).or_default().extend(changes);
+                self.ledger.product_updates.push(ProductUpdate { store_id, product_id, key, body });
+            }
+            Work::GetProduct | Work::Added(_) => {
                 let ReceivedRequest { method, path, body, .. } = request.clone();
                 self.ledger.other_writes.push(OtherWrite { method, path, key, body });
-                Reply::new(StatusCode::CREATED, answer)
             }
-            (Route::GetProduct(ids), _) => self.product(ids, Map::new()),
-            (_, Err(_)) => Reply::invalid("The body must be a JSON object."),
-            (Route::CreateOrder, Ok(fields)) => self.create_order(fields.into(), key, token),
-            (Route::PayOrder([id]), _)
-                if self.order_owners.get(&id).is_none_or(|owner| owner != token) =>
+        }
+        reply
+    }
+
+    fn usual_reply(
+        &self,
+        job: &Job,
+        request: &ReceivedRequest,
+        body: &Value,
+        token: &str,
+    ) -> Reply {
+        match (&job.work, body.as_object()) {
+            (Work::Added(answer), _) if request.method == Method::GET => {
+                Reply::new(StatusCode::OK, answer.clone())
+            }
+            (Work::Added(answer), _) => Reply::new(StatusCode::CREATED, answer.clone()),
+            (Work::GetProduct, _) => self.product(&job.ids, &Map::new()),
+            (_, None) => Reply::invalid("The body must be a JSON object."),
+            (Work::UpdateProduct, Some(changes)) => self.product(&job.ids, changes),
+            (Work::CreateOrder, _) if !is_order(body) => Reply::invalid(
+                "An order needs a customer's name, and lines with a quantity of 1 or more.",
+            ),
+            (Work::CreateOrder, _) => Reply::new(
+                StatusCode::CREATED,
+                json!({ "id": self.next_order_id(), "accessToken": Uuid::new_v4().simple().to_string() }),
+            ),
+            (Work::PayOrder, _)
+                if self.order_owners.get(&job.ids[0]).is_none_or(|o| o != token) =>
             {
                 Reply::uncoded(StatusCode::NOT_FOUND, "This store has no such order.")
             }
-            (Route::PayOrder([order_id]), Ok(fields)) => {
-                self.ledger.payments.push(Payment { order_id, key, body: fields.into() });
-                // No field of a payment is known. This one only tells two answers apart.
-                Reply::new(
-                    StatusCode::OK,
-                    json!({ "fakePaymentNumber": self.ledger.payments.len() }),
-                )
-            }
-            (Route::UpdateProduct(ids), Ok(fields)) => {
-                let [store_id, product_id] = ids.clone();
-                let body = fields.clone().into();
-                self.ledger.product_updates.push(ProductUpdate { store_id, product_id, key, body });
-                self.product(ids, fields)
-            }
+            // No field of a payment is known. This one only tells two responses apart.
+            (Work::PayOrder, _) => Reply::new(
+                StatusCode::OK,
+                json!({ "fakePaymentNumber": self.ledger.payments.len() + 1 }),
+            ),
         }
     }
 
-    fn create_order(&mut self, body: Value, key: Option<String>, store_key: &str) -> Reply {
-        let is_line =
-            |line: &Value| line["itemId"].is_string() && line["quantity"].as_u64() > Some(0);
-        let has_lines =
-            body["lines"].as_array().is_some_and(|l| !l.is_empty() && l.iter().all(is_line));
-        if !has_lines || !body["customer"]["name"].is_string() {
-            return Reply::invalid(
-                "An order needs a customer's name, and lines with a quantity of 1 or more.",
-            );
+    fn product(&self, ids: &[String], changes: &Map<String, Value>) -> Reply {
+        if !self.seeded.is_empty() && !self.seeded.contains_key(ids) {
+            return Reply::uncoded(StatusCode::NOT_FOUND, "This store has no such product.");
         }
-        let id = format!("order_{}", self.ledger.orders.len() + 1);
-        self.order_owners.insert(id.clone(), store_key.to_owned());
-        self.ledger.orders.push(Order { id: id.clone(), key, body });
-        Reply::new(
-            StatusCode::CREATED,
-            json!({ "id": id, "accessToken": Uuid::new_v4().simple().to_string() }),
-        )
+        let mut product = self.products.get(ids).cloned().unwrap_or_default();
+        product.extend(changes.clone());
+        Reply::new(StatusCode::OK, product.into()).with_field("id", ids[1].as_str())
     }
 
-    fn product(&mut self, ids: [String; 2], changes: Map<String, Value>) -> Reply {
-        let id = ids[1].clone();
-        let product = self.products.entry(ids).or_default();
-        product.extend(changes);
-        product.insert("id".into(), id.into());
-        Reply::new(StatusCode::OK, product.clone().into())
+    fn next_order_id(&self) -> String {
+        format!("order_{}", self.ledger.orders.len() + 1)
     }
+
+    /// The latest added endpoint comes first, and so hides any other of its route.
+    fn routes(&self) -> impl Iterator<Item = (&Route, Work, Rules)> {
+        let added = self.endpoints.iter().rev();
+        let added =
+            added.map(|added| (&added.route, Work::Added(added.answer.clone()), added.rules));
+        added.chain(BUILT_IN.iter().map(|(route, work, rules)| (route, work.clone(), *rules)))
+    }
+}
+
+fn is_order(body: &Value) -> bool {
+    let is_line = |line: &Value| line["itemId"].is_string() && line["quantity"].as_u64() > Some(0);
+    let has_lines =
+        body["lines"].as_array().is_some_and(|l| !l.is_empty() && l.iter().all(is_line));
+    has_lines && body["customer"]["name"].is_string()
 }

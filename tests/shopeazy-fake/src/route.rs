@@ -1,0 +1,55 @@
+//! Routes, written as a method and a path: `POST /v1/store/orders/{id}/pay`.
+//!
+//! A `{name}` segment matches any. Put a value in its place to aim at one order or product.
+
+use std::fmt;
+
+use http::Method;
+use percent_encoding::percent_decode_str;
+
+/// Placing an order.
+pub const CREATE_ORDER: &str = "POST /v1/store/orders";
+/// Paying for an order.
+pub const PAY_ORDER: &str = "POST /v1/store/orders/{id}/pay";
+/// Reading a product.
+pub const GET_PRODUCT: &str = "GET /v1/stores/{storeId}/products/{productId}";
+/// Changing a product.
+pub const UPDATE_PRODUCT: &str = "PATCH /v1/stores/{storeId}/products/{productId}";
+
+#[derive(Clone, Debug)]
+pub(crate) struct Route {
+    pub method: Method,
+    pub path: String,
+}
+
+impl Route {
+    pub(crate) fn parse(text: &str) -> Result<Self, String> {
+        let parse = || {
+            let (method, path) = text.split_once(' ').filter(|(_, path)| path.starts_with('/'))?;
+            Some(Self { method: method.to_uppercase().parse().ok()?, path: path.to_owned() })
+        };
+        parse().ok_or_else(|| format!("{text:?} is not a method and a path, such as {PAY_ORDER:?}"))
+    }
+
+    /// The decoded values of the placeholders, if this route has that method and path.
+    pub(crate) fn matches(&self, method: &Method, path: &str) -> Option<Vec<String>> {
+        if self.method != method || path.split('/').count() != self.path.split('/').count() {
+            return None;
+        }
+        let mut values = Vec::new();
+        for (segment, expected) in path.split('/').zip(self.path.split('/')) {
+            if expected.starts_with('{') && !segment.is_empty() {
+                values.push(percent_decode_str(segment).decode_utf8_lossy().into_owned());
+            } else if segment != expected {
+                return None;
+            }
+        }
+        Some(values)
+    }
+}
+
+impl fmt::Display for Route {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} {}", self.method, self.path)
+    }
+}
