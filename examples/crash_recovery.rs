@@ -1,7 +1,8 @@
 //! Finishing a payment that a crash interrupted, with saved calls in files.
 //!
 //! Store the call, send it, and delete it after a success or a refusal. Whatever is still stored at
-//! start-up is resumed. This suits one process that pays for one order at a time.
+//! start-up is resumed. This suits one process that pays for one order at a time. For more, use the
+//! journal, as `shop.rs` does.
 
 use std::fs;
 use std::io::Write;

@@ -1,15 +1,39 @@
 //! A server that does as little as it can.
 
-use std::io;
+use std::env;
+use std::io::{self, BufRead, BufReader};
+use std::process::{Child, Command, Stdio};
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::{TcpListener, TcpStream};
 
+/// The id of every order.
 pub const ORDER_ID: &str = "order_0123456789";
 /// A longer body is echoed, so that large answers are measured with large requests.
 const SMALL_BODY: usize = 1000;
 
+/// The server in a process of its own, so that it is not measured.
+#[derive(Debug)]
+pub struct Server {
+    /// The base URL to give a client.
+    pub url: String,
+    /// It stops when its standard input is dropped.
+    _process: Child,
+}
+
+impl Server {
+    /// Runs this program with the argument `server`, on which it must call [`serve`].
+    pub fn start() -> Result<Self> {
+        let mut command = Command::new(env::current_exe()?);
+        let mut process =
+            command.arg("server").stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
+        let mut lines = BufReader::new(process.stdout.take().context("no output")?).lines();
+        Ok(Self { url: lines.next().context("the server did not start")??, _process: process })
+    }
+}
+
+/// Prints its URL, and serves until standard input closes.
 pub async fn serve() -> Result<()> {
     let listener = TcpListener::bind("127.0.0.1:0").await?;
     println!("http://{}", listener.local_addr()?);

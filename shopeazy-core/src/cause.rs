@@ -30,6 +30,8 @@ pub enum ErrorKind {
     Decode,
     /// The server may have forgotten the key, so the call is no longer sent.
     KeyExpired,
+    /// A journal's database could not be read or written.
+    Storage,
 }
 
 /// A kind with its explanation, which holds no secret.

@@ -13,7 +13,9 @@ pub trait WallClock: Send + Sync {
     fn now(&self) -> SystemTime;
 }
 
-pub(crate) struct SystemClock;
+/// The machine's own calendar.
+#[derive(Debug)]
+pub struct SystemClock;
 
 impl WallClock for SystemClock {
     fn now(&self) -> SystemTime {
@@ -23,6 +25,7 @@ impl WallClock for SystemClock {
 
 pub(crate) use tokio::time::timeout;
 
-pub(crate) fn unix_seconds(time: SystemTime) -> u64 {
+/// Whole seconds since 1970, as stored formats hold a time.
+pub fn unix_seconds(time: SystemTime) -> u64 {
     time.duration_since(SystemTime::UNIX_EPOCH).unwrap_or(Duration::ZERO).as_secs()
 }

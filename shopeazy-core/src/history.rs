@@ -34,6 +34,8 @@ struct State {
     store_key_is_saved: bool,
     /// The key was first used where this call cannot send it, so it cannot pass to a correction.
     key_is_foreign: bool,
+    /// A journal has taken the call, and it alone knows what became of it.
+    is_journalled: bool,
 }
 
 impl History {
@@ -41,6 +43,25 @@ impl History {
     pub(crate) fn resumed(first_sent: u64) -> Self {
         let first_sent = Some(first_sent);
         Self(Mutex::new(State { first_sent, frozen: true, in_doubt: true, ..State::default() }))
+    }
+
+    /// Of a journal's attempt, whose entry holds the time of the first send and the store key.
+    pub(crate) fn of_journal_entry(first_sent: u64, store_key: Fingerprint) -> Self {
+        let history = Self::resumed(first_sent);
+        history.set_store_key(store_key);
+        history
+    }
+
+    /// Hands the call to a journal. `false` if it may have been sent in some other way.
+    pub(crate) fn give_to_journal(&self) -> bool {
+        let mut state = self.lock();
+        state.is_journalled |= !(state.frozen || state.in_doubt || state.running > 0);
+        state.in_doubt |= state.is_journalled;
+        state.is_journalled
+    }
+
+    pub(crate) fn is_journalled(&self) -> bool {
+        self.lock().is_journalled
     }
 
     /// Of a changed request that takes over this one's key.
@@ -162,6 +183,10 @@ impl Run<'_> {
     pub(crate) fn end_attempt(&mut self, may_have_applied: bool) {
         self.earlier_attempt_unproven |= may_have_applied;
         self.attempt_unproven = false;
+    }
+
+    pub(crate) fn has_earlier_unproven_attempt(&self) -> bool {
+        self.earlier_attempt_unproven
     }
 
     pub(crate) fn in_doubt(&self) -> bool {

@@ -44,7 +44,7 @@ pub fn new_idempotency_key() -> IdempotencyKey {
 
 /// Straight from the system. Any crate of the app can move `Uuid::new_v4` to a generator in memory,
 /// which a fork copies, and two processes would then make the same keys.
-pub(crate) fn random_uuid() -> Uuid {
+pub fn random_uuid() -> Uuid {
     let mut bytes = [0; 16];
     getrandom::fill(&mut bytes).expect("the system gives random bytes");
     uuid::Builder::from_random_bytes(bytes).into_uuid()

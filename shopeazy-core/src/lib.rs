@@ -53,21 +53,23 @@ pub use request::{FilePart, Multipart, Params};
 pub use retry::{RetryBudget, RetryEvent, RetryPolicy};
 pub use secret::Secret;
 
-/// What the client crates and their generated code build on. Not a public API: it may change in
+/// What the client crates, their generated code and the journal build on. Not a public API: it may change in
 /// any release.
 #[doc(hidden)]
 pub mod __private {
-    pub use crate::call::Decoder;
+    pub use crate::call::{Decoder, journal};
     pub use crate::cause::Cause;
     pub use crate::client::{ApiClient, ClientCore};
-    pub use crate::clock::WallClock;
+    pub use crate::clock::{SystemClock, WallClock, unix_seconds};
+    pub use crate::history::{key_expired, key_life_left};
+    pub use crate::key::random_uuid;
     pub use crate::model::{
         Case, Decode, Fields, Fit, Misfit, Object, Probe, Reader, Tag, Union, Unlisted,
         UnlistedCase, UnlistedText, Writer, deserialize_object, deserialize_union, fit_union,
         read_case, read_field, serialize_object, write_case,
     };
     pub use crate::new_idempotency_key;
-    pub use crate::owner::Api;
+    pub use crate::owner::{Api, KeyScope};
     pub use crate::request::{Place, Request, Style};
     pub use crate::transport::{BoxFuture, RawRequest, RawResponse, Transport};
     pub use crate::{

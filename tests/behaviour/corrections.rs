@@ -19,7 +19,7 @@ fn upload(rig: &Rig, content: &str) -> Call<Value> {
 
 async fn assert_not_sent<T: 'static>(rig: &Rig, call: Call<T>, cause: &str) -> Error {
     let requests = rig.wire.requests();
-    let error = call.retry(&quick()).await.err().expect("it is not sent");
+    let error = call.retry(&quick()).await.unwrap_err();
     assert!(error.to_string().contains(cause), "{error}");
     assert_eq!((verdict(&error), error.refused()), ((true, CheckFirst), false), "{error}");
     assert_eq!(rig.wire.requests(), requests);

@@ -9,8 +9,8 @@ use tests::wire::Mishap;
 use crate::support::*;
 
 /// Gives these store keys in turn, and the last one from then on.
-fn giving(rig: &Rig, keys: &[&'static str]) -> Client {
-    let (last, keys) = (keys[keys.len() - 1], Mutex::new(keys.to_vec().into_iter()));
+fn giving(rig: &Rig, keys: &'static [&'static str]) -> Client {
+    let (last, keys) = (keys[keys.len() - 1], Mutex::new(keys.iter().copied()));
     let fetch =
         move || std::future::ready(Ok::<_, String>(keys.lock().unwrap().next().unwrap_or(last)));
     rig.shop.with_credentials(Credentials::from_fn("store-17", fetch)).unwrap()

@@ -17,6 +17,7 @@ mod manual {
         readme: "README.md",
         beyond_the_spec: "docs/beyond-the-spec.md",
         getting_started: "docs/getting-started.md",
+        journal: "docs/journal.md",
         keys: "docs/keys.md",
         retries_and_errors: "docs/retries-and-errors.md",
         saved_calls: "docs/saved-calls.md",

@@ -47,8 +47,8 @@ const MUTANTS: &[Mutant] = &[
     Mutant {
         name: "a saved call that forgets its store key",
         file: "shopeazy-core/src/call/saved.rs",
-        right: "store_key.unwrap_or(owner)",
-        wrong: "owner",
+        right: "store_key.unwrap_or(scope.owner)",
+        wrong: "scope.owner",
     },
     Mutant {
         name: "a 503 that is believed for mentioning a code",
@@ -74,6 +74,60 @@ const MUTANTS: &[Mutant] = &[
         right: "|history| history.in_doubt()",
         wrong: "|_| false",
     },
+    Mutant {
+        name: "a journal that lets one attempt prove a twin's",
+        file: "shopeazy-journal/src/rules.rs",
+        right: "doubt.attempts.remove(index);",
+        wrong: "doubt.attempts.clear();",
+    },
+    Mutant {
+        name: "a journal that ignores the owner",
+        file: "shopeazy-journal/src/rules.rs",
+        right: ".map_or(Ok(()), |part| Err(taken_by(part)))",
+        wrong: ".map_or(Ok(()), |_| Ok(()))",
+    },
+    Mutant {
+        name: "a journal that renews a key's life",
+        file: "shopeazy-journal/src/actions.rs",
+        right: "rules::check_key_lives(entry.first_sent, now)?;",
+        wrong: "entry.first_sent = now;",
+    },
+    Mutant {
+        name: "a journal that sends a changed upload",
+        file: "shopeazy-journal/src/rules.rs",
+        right: "doubt.requests.iter().any(clashes)",
+        wrong: "doubt.requests.iter().any(clashes) && false",
+    },
+    Mutant {
+        name: "a `finish` that ignores a decline",
+        file: "shopeazy-journal/src/rules.rs",
+        right: "|other| other.stopped = true",
+        wrong: "|other| other.stopped = false",
+    },
+    Mutant {
+        name: "a `finish` that misses a decline while it waits",
+        file: "shopeazy-journal/src/rules.rs",
+        right: "attempt.id == *id && !attempt.stopped",
+        wrong: "attempt.id == *id",
+    },
+    Mutant {
+        name: "a decline that is shown though it was not recorded",
+        file: "shopeazy-journal/src/actions.rs",
+        right: "Err(cause) => Err(core::overruled(error, cause)),\n        }\n    }\n\n    /// The second",
+        wrong: "Err(_) => Err(error),\n        }\n    }\n\n    /// The second",
+    },
+    Mutant {
+        name: "a `forget` that takes a live key",
+        file: "shopeazy-journal/src/rules.rs",
+        right: "|left| left.is_zero()",
+        wrong: "|_| true",
+    },
+    Mutant {
+        name: "a journal in which a decline is a dead end",
+        file: "shopeazy-journal/src/rules.rs",
+        right: "doubt.requests.iter().any(clashes)",
+        wrong: "doubt.requests.iter().any(clashes) || doubt.attempts.iter().any(|a| a.stopped)",
+    },
 ];
 
 pub fn run(project: &Project) -> Result<()> {
@@ -87,8 +141,9 @@ pub fn run(project: &Project) -> Result<()> {
         *source = source.replace(right, wrong);
         mirror(&copy, &files, false)?;
 
-        let mut simulate =
-            project.scratch_cargo(&copy, "test --quiet --package simulation histories");
+        let histories = if file.contains("journal") { "journal" } else { "calls" };
+        let simulate = format!("test --quiet --package simulation {histories}::histories");
+        let mut simulate = project.scratch_cargo(&copy, &simulate);
         let output = simulate.env("HISTORIES", "50000").env("RUST_BACKTRACE", "0").output()?;
         let report = String::from_utf8_lossy(&output.stdout);
         // Only the simulation's own verdict counts, and not a failure to compile.

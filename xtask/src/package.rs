@@ -9,8 +9,8 @@ use tempfile::TempDir;
 
 use crate::project::{self, Files, Project, mirror, output, read_files};
 
-pub const LIBRARIES: [&str; 4] =
-    ["shopeazy-core", "storefront-client", "merchant-client", "shopeazy-fake"];
+pub const LIBRARIES: [&str; 5] =
+    ["shopeazy-core", "storefront-client", "merchant-client", "shopeazy-journal", "shopeazy-fake"];
 const VERSION: &str = env!("CARGO_PKG_VERSION");
 const MOST_CRATES: usize = 125;
 
@@ -24,7 +24,10 @@ async fn main() -> Result<(), Error> {
     fake.inject(Fault::LoseAnswer);
     let shop = Client::builder("sez_pub_test").base_url(fake.url()).build()?;
     let input = NewOrder::new(vec![OrderLine::new("item_456", 1)], Customer::new("Sipho Dlamini"));
-    shop.orders().create(&input).retry(&RetryPolicy::default()).await?;
+    let journal = shopeazy_journal::Journal::open("sqlite::memory:").await?;
+    for _tap in 0..2 {
+        journal.once("order", shop.orders().create(&input).retry(&RetryPolicy::default())).await?;
+    }
     print!("{}", fake.ledger().orders.len());
     Ok(())
 }
@@ -70,6 +73,7 @@ tokio = {{ version = "1", features = ["macros", "rt-multi-thread"] }}
 
 [dev-dependencies]
 shopeazy-fake = {source}
+shopeazy-journal = {source}
 
 [profile.dev]
 debug = false
@@ -91,7 +95,9 @@ debug = false
     let tree = cargo("tree --quiet --edges normal,build --prefix none")?;
     let crates: BTreeSet<_> = tree.lines().map(|line| line.trim_end_matches(" (*)")).collect();
     let is_stray = |line: &&str| {
-        ["merchant-client", "shopeazy-fake", "xtask"].iter().any(|n| line.starts_with(n))
+        ["merchant-client", "shopeazy-fake", "shopeazy-journal", "sqlx", "xtask"]
+            .iter()
+            .any(|n| line.starts_with(n))
     };
     ensure!(
         !crates.iter().any(is_stray),

@@ -2,12 +2,14 @@
 
 use std::fmt;
 
-use http::HeaderValue;
+use bytes::Bytes;
+use http::{HeaderMap, HeaderValue, StatusCode};
 use serde::de::value::Error as ValueError;
-use serde::de::{DeserializeOwned, Deserializer, Error as _, Visitor};
+use serde::de::{DeserializeOwned, Deserializer, Error as _, IgnoredAny, Visitor};
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::cause::Cause;
+use crate::cause::{Cause, ErrorKind};
 use crate::json::{self, undecodable};
 use crate::model::{Decode, Decoded, Union};
 use crate::request::JSON;
@@ -24,6 +26,17 @@ pub struct Decoder<T> {
 impl<T> Decoder<T> {
     pub(super) fn accept(&self) -> HeaderValue {
         if self.wants_json { JSON } else { ANYTHING }
+    }
+
+    pub(super) fn expected(&self) -> Expected {
+        let (status, headers) = (StatusCode::NO_CONTENT, HeaderMap::new());
+        if !self.wants_json {
+            Expected::Anything
+        } else if self.decode(&RawResponse { status, headers, body: Bytes::new() }).is_ok() {
+            Expected::JsonOrNothing
+        } else {
+            Expected::Json
+        }
     }
 
     pub(super) fn decode(&self, response: &RawResponse) -> Result<T, Cause> {
@@ -78,11 +91,52 @@ impl<T: Union> Decoder<T> {
     }
 }
 
+impl Decoder<Value> {
+    /// As JSON, or else as `null`.
+    pub fn json_or_null() -> Self {
+        Self {
+            wants_json: false,
+            decode: |response| Ok(json::read(&response.body).unwrap_or_default()),
+        }
+    }
+}
+
 impl Decoder<Vec<u8>> {
     /// As it is.
     pub fn bytes() -> Self {
         Self { wants_json: false, decode: |response| Ok(response.body.to_vec()) }
     }
+}
+
+impl Decoder<Bytes> {
+    /// As it is, if it is what was expected.
+    pub(super) fn expecting(expected: Expected) -> Self {
+        fn whole_json(response: &RawResponse) -> Result<Bytes, Cause> {
+            json::read::<IgnoredAny>(&response.body).map(|_| response.body.clone())
+        }
+        let decode: fn(&RawResponse) -> _ = match expected {
+            Expected::Anything => |response| Ok(response.body.clone()),
+            Expected::JsonOrNothing => whole_json,
+            Expected::Json => |response| match response.body.trim_ascii() {
+                [] => Err(Cause::new(ErrorKind::Decode, "the response has no body")),
+                _ => whole_json(response),
+            },
+        };
+        Self { wants_json: expected != Expected::Anything, decode }
+    }
+}
+
+/// The body without which a 2xx is not believed, as a portal's page must not be. The names are part
+/// of the journal's stored format.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Expected {
+    /// JSON of any shape.
+    Json,
+    /// That, or an empty body.
+    JsonOrNothing,
+    /// Any body.
+    Anything,
 }
 
 impl Decoder<()> {

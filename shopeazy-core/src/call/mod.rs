@@ -2,6 +2,7 @@
 
 mod correct;
 mod decode;
+pub mod journal;
 mod plan;
 mod response;
 mod saved;

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use super::journal::Supervision;
 use crate::cause::Cause;
 use crate::client::ClientCore;
 use crate::error::{CallState, Error, ErrorInner, FailedAttempt, Origin};
@@ -22,25 +23,37 @@ pub(super) struct Plan {
     pub timeout: Option<Duration>,
     /// The key is that of an earlier request in doubt, which this one corrects.
     pub is_correction: bool,
+    /// Set while a journal sends the call.
+    pub journal: Option<Box<Supervision>>,
 }
 
 impl Plan {
     #[inline]
     pub(super) fn new(client: ClientCore, request: Request) -> Self {
         let history = Arc::default();
-        Self { client, request, history, retry: None, timeout: None, is_correction: false }
+        Self {
+            client,
+            request,
+            history,
+            retry: None,
+            timeout: None,
+            is_correction: false,
+            journal: None,
+        }
     }
 
     /// Fails with the first mistake made while building.
-    pub(super) fn check(&self) -> Result<(), Error> {
-        self.request.check().map_err(|mistake| self.not_sent(mistake))?;
-        // Only now, since a body can be set after `correcting`.
-        if self.is_correction && self.request.is_upload() {
-            let why =
-                "an upload cannot correct a call in doubt, as the server does not compare files";
-            return Err(self.not_sent(Cause::invalid_request(why)));
-        }
-        Ok(())
+    pub(super) fn mistake(&self) -> Result<(), Cause> {
+        self.request.check()?;
+        let why = if self.history.is_journalled() {
+            "the call was given to a journal, and can now be sent only through `once`"
+        } else if self.is_correction && self.request.is_upload() {
+            // Only now, since a body can be set after `correcting`.
+            "an upload cannot correct a call in doubt, as the server does not compare files"
+        } else {
+            return Ok(());
+        };
+        Err(Cause::invalid_request(why))
     }
 
     /// Takes over a key that was first used in `scope`. Fails with the part that differs here.
@@ -73,13 +86,23 @@ impl Plan {
             && attempt.retry_after.is_some_and(|wait| {
                 wait >= self.history.key_life_left(self.client.now()).unwrap_or_default()
             });
+        let is_journalled = self.journal.is_some();
         let origin = (safety != Safety::Read).then(|| Origin {
             history: Arc::clone(&self.history),
-            scope: key.as_ref().filter(|_| !is_upload).map(|key| self.client.scope(key)),
+            scope: key
+                .as_ref()
+                .filter(|_| !is_upload && !is_journalled)
+                .map(|key| self.client.scope(key)),
         });
         Error::new(ErrorInner {
             operation: operation.clone(),
-            verdict: attempt.verdict(CallState { safety, is_upload, in_doubt, wait_outlasts_key }),
+            verdict: attempt.verdict(CallState {
+                safety,
+                is_upload,
+                is_journalled,
+                in_doubt,
+                wait_outlasts_key,
+            }),
             attempt,
             key: key.clone(),
             attempts,

@@ -91,20 +91,30 @@ impl SavedCall {
     }
 
     pub(super) fn of(plan: &Plan) -> Result<Self, Error> {
-        plan.check()?;
-        let request = &plan.request;
-        let Some(key) = &request.key else {
+        plan.mistake().map_err(|mistake| plan.not_sent(mistake))?;
+        let Some(key) = &plan.request.key else {
             return Err(plan.not_sent(Cause::invalid_request("only a keyed write can be saved")));
         };
-        let text = |value: &HeaderValue| String::from_utf8_lossy(value.as_bytes()).into_owned();
-        let KeyScope { api, base_url, owner } = plan.client.scope(key);
+        let mut scope = plan.client.scope(key);
         let (saved_at, store_key) = plan.history.note_saved(plan.client.now());
+        scope.owner = store_key.unwrap_or(scope.owner);
+        Ok(Self::new(&plan.request, key, scope, saved_at))
+    }
+
+    pub(super) fn new(
+        request: &Request,
+        key: &IdempotencyKey,
+        scope: KeyScope,
+        saved_at: u64,
+    ) -> Self {
+        let KeyScope { api, base_url, owner } = scope;
+        let text = |value: &HeaderValue| String::from_utf8_lossy(value.as_bytes()).into_owned();
         let mut record = Record {
             version: VERSION,
             saved_at,
             api,
             base_url,
-            owner: store_key.unwrap_or(owner),
+            owner,
             key: key.clone(),
             operation: request.operation.to_string(),
             method: request.method.to_string(),
@@ -119,20 +129,21 @@ impl SavedCall {
             checksum: String::new(),
         };
         record.checksum = record.expected_checksum();
-        Ok(Self(Box::new(record)))
+        Self(Box::new(record))
     }
 
-    pub(super) fn into_plan(self, client: ClientCore) -> Plan {
-        let record = *self.0;
+    pub(super) fn request(&self) -> Request {
+        let record = &self.0;
         let (operation, template) = (record.operation.clone(), record.template.clone());
         let request =
             Request::new(operation.into(), Safety::KeyedWrite, Method::POST, template.into())
                 .key(&record.key)
                 .edit(|request| record.restore(request));
-        let request = record
-            .headers
-            .iter()
-            .fold(request, |request, (name, value)| request.header(name, value));
+        record.headers.iter().fold(request, |request, (name, value)| request.header(name, value))
+    }
+
+    pub(super) fn into_plan(self, client: ClientCore) -> Plan {
+        let (request, record) = (self.request(), *self.0);
         let history = Arc::new(History::resumed(record.saved_at));
         let mut plan = Plan { history, ..Plan::new(client, request) };
         let scope = KeyScope { api: record.api, base_url: record.base_url, owner: record.owner };

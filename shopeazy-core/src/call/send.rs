@@ -7,6 +7,7 @@ use http::{HeaderMap, HeaderValue};
 
 use super::{Decoder, Plan, Response, trace};
 use crate::cause::{Cause, ErrorKind};
+use crate::client::no_token_within;
 use crate::clock::timeout;
 use crate::error::{Error, FailedAttempt};
 use crate::history::Run;
@@ -15,8 +16,15 @@ use crate::retry::Retries;
 use crate::transport::{RawRequest, RawResponse};
 
 pub(super) async fn send<T>(plan: &Plan, decoder: &Decoder<T>) -> Result<Response<T>, Error> {
-    plan.check().inspect_err(trace::not_sent)?;
-    let mut sender = Sender { plan, run: plan.history.begin(), attempts: 0 };
+    // Before the check, so that a journal cannot take the call between the two.
+    let run = plan.history.begin();
+    if let Err(mistake) = plan.mistake() {
+        drop(run);
+        let error = plan.not_sent(mistake);
+        trace::not_sent(&error);
+        return Err(error);
+    }
+    let mut sender = Sender { plan, run, attempts: 0 };
     let per_attempt = plan.timeout.unwrap_or(plan.client.shared.timeout);
     let mut retries = plan.retry.as_ref().map(Retries::start);
     loop {
@@ -58,10 +66,7 @@ impl Sender<'_> {
         let mut problem = match timeout(limit, self.exchange(decoder.accept(), &mut response)).await
         {
             Ok(result) => result.err(),
-            Err(_) if self.attempts == attempts_before => Some(Cause::new(
-                ErrorKind::Credentials,
-                format!("the token function gave no token within {limit:?}"),
-            )),
+            Err(_) if self.attempts == attempts_before => Some(no_token_within(limit)),
             Err(_) => Some(Cause::new(ErrorKind::Timeout, format!("timed out after {limit:?}"))),
         };
         let Some(response) = response else {
@@ -87,7 +92,10 @@ impl Sender<'_> {
         response: &mut Option<RawResponse>,
     ) -> Result<(), Cause> {
         let Plan { client, request, history, .. } = self.plan;
-        let authorization = client.authorizer.header().await?;
+        let authorization = match &self.plan.journal {
+            Some(journal) => Box::pin(journal.before_attempt(client, self.attempts)).await?,
+            None => client.authorizer.header().await?,
+        };
         if let Some(key) = &request.key {
             if client.fetches_its_owner() {
                 self.run.use_store_key(Fingerprint::new(authorization.as_bytes(), key))?;
@@ -103,7 +111,8 @@ impl Sender<'_> {
         client.shared.transport.exchange(request, response).await
     }
 
-    fn judge(&mut self, attempt: FailedAttempt) -> Error {
+    fn judge(&mut self, mut attempt: FailedAttempt) -> Error {
+        attempt.follows_unproven = self.run.has_earlier_unproven_attempt();
         let (may_have_applied, _) = attempt.taken_alone();
         self.run.end_attempt(may_have_applied);
         self.plan.error(attempt, self.run.in_doubt(), self.attempts)

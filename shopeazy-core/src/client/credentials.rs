@@ -3,10 +3,12 @@
 use std::error::Error as StdError;
 use std::fmt;
 use std::sync::Arc;
+use std::time::Duration;
 
 use http::HeaderValue;
 
 use crate::cause::{Cause, ErrorKind};
+use crate::clock::timeout;
 use crate::secret::Secret;
 use crate::transport::BoxFuture;
 
@@ -101,6 +103,10 @@ impl Authorizer {
         }
     }
 
+    pub(crate) async fn header_within(&self, limit: Duration) -> Result<HeaderValue, Cause> {
+        timeout(limit, self.header()).await.unwrap_or_else(|_| Err(no_token_within(limit)))
+    }
+
     pub(crate) fn is_fetched(&self) -> bool {
         !matches!(self.0, Source::Fixed(_))
     }
@@ -112,6 +118,10 @@ impl Authorizer {
             Source::Fetched { owner, .. } => format!("Owner {owner}").into_bytes(),
         }
     }
+}
+
+pub(crate) fn no_token_within(limit: Duration) -> Cause {
+    Cause::new(ErrorKind::Credentials, format!("the token function gave no token within {limit:?}"))
 }
 
 fn bearer(token: &Secret) -> Result<HeaderValue, Cause> {

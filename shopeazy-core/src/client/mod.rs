@@ -8,5 +8,5 @@ mod methods;
 pub use self::core::ClientCore;
 pub(crate) use self::core::Shared;
 pub use builder::{ApiClient, ClientBuilder};
-pub(crate) use credentials::Authorizer;
 pub use credentials::Credentials;
+pub(crate) use credentials::{Authorizer, no_token_within};

@@ -29,6 +29,8 @@ pub(crate) struct CallState {
     pub safety: Safety,
     /// The server does not compare uploads, so it cannot tell a corrected one from the first.
     pub is_upload: bool,
+    /// The app names the action, and a journal keeps its key.
+    pub is_journalled: bool,
     pub in_doubt: bool,
     /// The server asked for a wait that ends after the key does.
     pub wait_outlasts_key: bool,
@@ -48,6 +50,7 @@ impl CallState {
     pub(crate) const KEYED_WRITE: Self = Self {
         safety: Safety::KeyedWrite,
         is_upload: false,
+        is_journalled: false,
         in_doubt: false,
         wait_outlasts_key: false,
     };
@@ -55,12 +58,13 @@ impl CallState {
 
 impl Verdict {
     /// For an error that is not a call's, such as a bad setting.
-    pub(crate) const OUTSIDE_CALL: Self = Self {
-        may_have_applied: false,
-        advice: Advice::FixRequest,
-        refused: false,
-        next_step: "correct it and try again",
-    };
+    pub(crate) fn outside_call(kind: ErrorKind) -> Self {
+        let (advice, next_step) = match kind {
+            ErrorKind::Storage => (Advice::Retry, "try again once the database is in order"),
+            _ => (Advice::FixRequest, "correct it and try again"),
+        };
+        Self { may_have_applied: false, advice, refused: false, next_step }
+    }
 }
 
 impl FailedAttempt {
@@ -72,7 +76,7 @@ impl FailedAttempt {
         let Some(response) = &self.response else {
             return match self.cause.kind {
                 InvalidConfig | InvalidKey | InvalidRequest | Credentials => (false, FixRequest),
-                Connect => (false, Retry),
+                Connect | Storage => (false, Retry),
                 Timeout | Transport | Api | Decode => (true, Retry),
                 KeyExpired => (true, CheckFirst),
             };
@@ -113,6 +117,14 @@ impl FailedAttempt {
         let can_be_corrected = !call.is_upload && refusal.is_some_and(is_about_the_request);
 
         let next_step = match (advice, call.safety) {
+            (Retry, _) if call.is_journalled => "try again under the same name",
+            (FixRequest, _) if call.is_journalled => "nothing was done, so fix the request",
+            (CheckFirst, _) if call.is_journalled && can_be_corrected => {
+                "an earlier attempt may have succeeded, so correct the request and keep the name"
+            }
+            (CheckFirst, _) if call.is_journalled => {
+                "it may have happened, so keep the name and check first"
+            }
             (Retry, KeyedWrite) => "retry the same request with the same key",
             (Retry, _) => "retry the same request",
             (FixRequest, KeyedWrite) => "nothing was done, so fix the request and use a new key",

@@ -16,6 +16,8 @@ pub(crate) struct FailedAttempt {
     pub response: Option<RawResponse>,
     pub said: ErrorBody,
     pub retry_after: Option<Duration>,
+    /// An earlier attempt of the same await may have written.
+    pub follows_unproven: bool,
 }
 
 impl FailedAttempt {
@@ -40,6 +42,7 @@ impl FailedAttempt {
             said,
             retry_after: retry_after(&response.headers, now),
             response: Some(response),
+            follows_unproven: false,
         }
     }
 
@@ -54,7 +57,13 @@ impl FailedAttempt {
 
 impl From<Cause> for FailedAttempt {
     fn from(cause: Cause) -> Self {
-        Self { cause, response: None, said: ErrorBody::default(), retry_after: None }
+        Self {
+            cause,
+            response: None,
+            said: ErrorBody::default(),
+            retry_after: None,
+            follows_unproven: false,
+        }
     }
 }
 

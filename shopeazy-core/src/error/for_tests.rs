@@ -48,9 +48,10 @@ impl Error {
 
         let was_started =
             matches!(attempt.cause.kind, Connect | Timeout | Transport | Api | Decode);
+        let in_doubt = attempt.cause.kind == ErrorKind::Storage;
         Self::new(ErrorInner {
             operation: "a test call".into(),
-            verdict: attempt.verdict(CallState::KEYED_WRITE),
+            verdict: attempt.verdict(CallState { in_doubt, ..CallState::KEYED_WRITE }),
             key: Some(new_idempotency_key()),
             attempts: was_started.into(),
             origin: None,

@@ -179,8 +179,8 @@ impl Error {
     pub(crate) fn outside_call(activity: &'static str, cause: Cause) -> Self {
         Self::new(ErrorInner {
             operation: activity.into(),
+            verdict: Verdict::outside_call(cause.kind),
             attempt: cause.into(),
-            verdict: Verdict::OUTSIDE_CALL,
             key: None,
             attempts: 0,
             origin: None,

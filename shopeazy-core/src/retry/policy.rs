@@ -126,13 +126,15 @@ impl fmt::Debug for RetryPolicy {
 pub(crate) struct Retries<'a> {
     policy: &'a RetryPolicy,
     started: Instant,
+    /// Attempts that failed, whether or not they got as far as a request.
+    failures: u32,
     /// Made on the first failure, since most calls have none.
     schedule: Option<Schedule>,
 }
 
 impl<'a> Retries<'a> {
     pub(crate) fn start(policy: &'a RetryPolicy) -> Self {
-        Self { policy, started: Instant::now(), schedule: None }
+        Self { policy, started: Instant::now(), failures: 0, schedule: None }
     }
 
     /// The longest that an attempt starting now may take.
@@ -145,7 +147,8 @@ impl<'a> Retries<'a> {
     /// The wait before resending after `error`, or `None` to give up.
     pub(crate) fn next_delay(&mut self, error: &Error) -> Option<Duration> {
         let policy = self.policy;
-        if error.advice() != Advice::Retry || error.attempts() >= policy.max_attempts {
+        self.failures = self.failures.saturating_add(1);
+        if error.advice() != Advice::Retry || self.failures >= policy.max_attempts {
             return None;
         }
         let schedule = self.schedule.get_or_insert_with(|| {
@@ -159,7 +162,7 @@ impl<'a> Retries<'a> {
     /// Waits for the next attempt. `false` if the wait overran and left no time for one.
     pub(crate) async fn wait(&self, error: &Error, delay: Duration) -> bool {
         if let Some(hook) = &self.policy.on_retry {
-            hook(&RetryEvent { attempt: error.attempts(), error, delay });
+            hook(&RetryEvent { attempt: self.failures, error, delay });
         }
         sleep(delay).await;
         self.time_left() >= SHORTEST_ATTEMPT

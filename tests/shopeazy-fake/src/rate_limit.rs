@@ -41,15 +41,16 @@ impl Limiter {
         Self { limit, buckets: HashMap::new() }
     }
 
-    pub(crate) fn admit(&mut self, owner: &Namespace, now: Duration) -> Result<(), Reply> {
+    /// Counts a request, and gives its 429 if it is one too many.
+    pub(crate) fn refusal(&mut self, owner: &Namespace, now: Duration) -> Option<Reply> {
         let size = f64::from(self.limit.per_second);
         let (left, at) = self.buckets.entry(owner.clone()).or_insert((size, now));
         (*left, *at) = (size.min(*left + size * (now - *at).as_secs_f64()), now);
         if *left >= 1.0 {
             *left -= 1.0;
-            return Ok(());
+            return None;
         }
         let reply = Reply::uncoded(StatusCode::TOO_MANY_REQUESTS, "This is over the rate limit.");
-        Err(if self.limit.sends_retry_after { reply.with_header("retry-after", 1) } else { reply })
+        Some(if self.limit.sends_retry_after { reply.with_header("retry-after", 1) } else { reply })
     }
 }

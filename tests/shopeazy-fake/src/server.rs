@@ -95,8 +95,7 @@ impl Server {
         };
         let now =
             self.started.get_or_insert_with(Instant::now).elapsed().saturating_add(self.skipped);
-        if let Some(Err(reply)) =
-            self.limiter.as_mut().map(|limiter| limiter.admit(&namespace, now))
+        if let Some(reply) = self.limiter.as_mut().and_then(|limit| limit.refusal(&namespace, now))
         {
             return reply;
         }

@@ -4,6 +4,8 @@
 #![cfg(test)]
 
 mod calls;
+mod database;
+mod journal;
 mod seeds;
 mod server;
 mod timing;

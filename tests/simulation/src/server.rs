@@ -26,6 +26,7 @@ pub struct Sent {
     pub key: Option<HeaderValue>,
     /// The header `x-mark`, by which a history tells its requests apart. The server ignores it.
     pub mark: u32,
+    pub user_agent: Option<HeaderValue>,
     pub url: String,
     pub body: Vec<u8>,
     pub is_upload: bool,
@@ -45,6 +46,8 @@ impl Sent {
 pub struct Server {
     /// Every request whose work was done.
     pub ledger: Vec<Sent>,
+    /// When it answered `idempotency_key_reused`.
+    pub key_reused_at: Vec<Duration>,
     /// The request that claimed each owner's key, and when its work ends.
     keys: HashMap<(Option<HeaderValue>, HeaderValue), (Sent, Duration)>,
 }
@@ -59,7 +62,10 @@ impl Server {
                 false => request.at < first.at + 24 * HOUR,
             };
             match self.keys.get(&key).filter(holds) {
-                Some((first, _)) if !first.looks_like(&request) => return KEY_REUSED,
+                Some((first, _)) if !first.looks_like(&request) => {
+                    self.key_reused_at.push(request.at);
+                    return KEY_REUSED;
+                }
                 Some((_, ends)) if request.at < *ends => return IN_FLIGHT,
                 Some(_) => return DONE,
                 None => self.keys.insert(key, (request.clone(), request.at + work)),

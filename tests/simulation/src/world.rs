@@ -113,8 +113,11 @@ impl World {
     }
 
     pub fn client<Client: ApiClient>(&self, credentials: impl Into<Credentials>) -> Client {
-        let builder = ClientBuilder::__new(credentials.into()).base_url("http://localhost");
-        builder.__build_in(self.clone(), self.clone()).unwrap()
+        self.build(ClientBuilder::__new(credentials.into()))
+    }
+
+    pub fn build<Client: ApiClient>(&self, builder: ClientBuilder<Client>) -> Client {
+        builder.base_url("http://localhost").__build_in(self.clone(), self.clone()).unwrap()
     }
 
     /// The state, once the late requests that are due have arrived.
@@ -196,6 +199,7 @@ impl Transport for World {
             owner: header("authorization").filter(|token| starts(token, "Bearer sez_pub_")),
             key: header("idempotency-key"),
             mark: header("x-mark").map_or(0, |mark| mark.to_str().unwrap().parse().unwrap()),
+            user_agent: header("user-agent"),
             url: request.url.to_string(),
             body: request.body.as_deref().unwrap_or_default().to_vec(),
             is_upload: header("content-type").is_some_and(|media| starts(&media, "multipart/")),

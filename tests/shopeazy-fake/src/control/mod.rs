@@ -103,7 +103,8 @@ fn faults(server: &mut Server, body: Value) -> Result<Value> {
 }
 
 fn fault(server: &Server, fields: &mut Fields) -> Result<Scripted> {
-    let choices: [(_, fn(&mut Fields) -> Result<Fault>); _] = [
+    type Read = fn(&mut Fields) -> Result<Fault>;
+    let choices: [(_, Read); _] = [
         ("lose_request", |_| Ok(Fault::LoseRequest)),
         ("lose_answer", |_| Ok(Fault::LoseAnswer)),
         ("stay_in_flight", |f| f.required("requests", COUNT).map(Fault::StayInFlight)),
@@ -187,7 +188,8 @@ fn has_fields(body: &Value, wanted: &Map<String, Value>) -> bool {
 }
 
 fn endpoints(server: &mut Server, body: Value) -> Result<Value> {
-    let apis: [(_, fn(Method, String) -> Endpoint); _] =
+    type New = fn(Method, String) -> Endpoint;
+    let apis: [(_, New); _] =
         [("storefront", Endpoint::storefront), ("merchant", Endpoint::merchant)];
     let endpoint = Fields::read(body, |f| {
         let Route { method, path } = Route::parse(&f.required("route", TEXT)?)?;
@@ -210,7 +212,8 @@ fn products(server: &mut Server, body: Value) -> Result<Value> {
 }
 
 fn tokens(server: &mut Server, body: Value) -> Result<Value> {
-    let kinds: [(_, Option<fn(String) -> Owner>); _] = [
+    type Named = fn(String) -> Owner;
+    let kinds: [(_, Option<Named>); _] = [
         ("person", Some(Owner::Person)),
         ("connection", Some(Owner::Connection)),
         ("revoked", None),

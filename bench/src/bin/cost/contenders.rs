@@ -154,7 +154,7 @@ async fn ours(url: &str, load: Load) -> Result<Duration> {
 async fn repeat(load: Load, call: impl AsyncFn() -> Result<String>) -> Result<Duration> {
     let worker = async || -> Result<()> {
         for _ in 0..load.calls / load.at_a_time.max(1) {
-            ensure!(call().await? == crate::server::ORDER_ID);
+            ensure!(call().await? == bench::server::ORDER_ID);
         }
         Ok(())
     };

@@ -5,9 +5,9 @@
 mod contenders;
 mod measure;
 mod report;
-mod server;
 
 use anyhow::Result;
+use bench::server;
 use clap::Parser;
 
 #[derive(Parser)]

@@ -69,5 +69,5 @@ fn rates(bench: &Bench, at_a_time: usize) -> Result<[f64; 4]> {
             rates.push(bench.calls_per_second(small(contender, 19_200, at_a_time))?);
         }
     }
-    Ok(rates.map(|mut rates| *rates.select_nth_unstable_by(ROUNDS / 2, f64::total_cmp).1))
+    Ok(rates.map(bench::median))
 }

@@ -1,19 +1,15 @@
 //! Running a client, natively or under valgrind.
 
 use std::env;
-use std::io::{BufRead, BufReader};
-use std::process::{Child, Command, Stdio};
+use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, ensure};
+use bench::server::Server;
 use tempfile::NamedTempFile;
 
 use crate::contenders::Load;
 
-pub struct Bench {
-    url: String,
-    /// It stops when its standard input is dropped.
-    _server: Child,
-}
+pub struct Bench(Server);
 
 pub struct Heap {
     pub allocations: f64,
@@ -24,11 +20,7 @@ pub struct Heap {
 
 impl Bench {
     pub fn start() -> Result<Self> {
-        let mut command = Command::new(env::current_exe()?);
-        let mut server =
-            command.arg("server").stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
-        let mut lines = BufReader::new(server.stdout.take().context("no output")?).lines();
-        Ok(Self { url: lines.next().context("the server did not start")??, _server: server })
+        Server::start().map(Self)
     }
 
     pub fn calls_per_second(&self, load: Load) -> Result<f64> {
@@ -73,7 +65,7 @@ impl Bench {
         let arguments =
             format!("{contender:?} {calls} {at_a_time} {megabytes} {failures}").to_lowercase();
         let output = command
-            .args(["client", &self.url])
+            .args(["client", &self.0.url])
             .args(arguments.split(' '))
             .stderr(Stdio::inherit())
             .output();

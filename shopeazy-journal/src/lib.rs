@@ -1,0 +1,17 @@
+#![doc = include_str!("../README.md")]
+
+mod actions;
+mod entry;
+mod journal;
+mod likeness;
+mod rules;
+mod store;
+
+pub use journal::{Journal, MAX_NAME_BYTES, Unfinished};
+pub use shopeazy_core::{Advice, Error, ErrorKind, Response, RetryPolicy};
+
+/// What the simulation builds on. Not a public API: it may change in any release.
+#[doc(hidden)]
+pub mod __private {
+    pub use crate::store::{Listed, Row, Store, Stored};
+}

@@ -1,0 +1,137 @@
+//! SQLite, for the processes of one machine.
+
+use std::fs::{self, OpenOptions};
+use std::io;
+use std::path::{Path, PathBuf};
+use std::sync::Mutex;
+use std::time::Duration;
+
+use shopeazy_core::__private::Cause;
+use shopeazy_core::ErrorKind;
+use sqlx::sqlite::{SqliteConnectOptions, SqlitePoolOptions, SqliteSynchronous};
+use sqlx::{ConnectOptions, SqliteConnection, SqlitePool};
+
+use super::sql::{self, failed, sql_store};
+
+/// How long another process may keep the file locked.
+const BUSY_TIMEOUT: Duration = Duration::from_secs(5);
+const BUSY_PAUSE: Duration = Duration::from_millis(10);
+
+pub(super) struct Sqlite {
+    pool: SqlitePool,
+    /// The file with its identity, unless the database is in memory.
+    file: Option<(PathBuf, u64)>,
+}
+
+sql_store!(Sqlite);
+
+impl Sqlite {
+    /// SQLite goes on writing to a file that has been deleted, where no later process would look.
+    fn pool(&self) -> Result<&SqlitePool, Cause> {
+        match &self.file {
+            Some((path, opened)) if identity(path).ok() != Some(*opened) => Err(Cause::new(
+                ErrorKind::Storage,
+                "the journal's file has been deleted or replaced",
+            )),
+            _ => Ok(&self.pool),
+        }
+    }
+}
+
+pub(super) async fn open(url: &str) -> Result<Sqlite, Cause> {
+    let options: SqliteConnectOptions = url.parse().map_err(sql::bad_url)?;
+    let is_in_memory = url.ends_with(":memory:") || url.contains("mode=memory");
+    let file = if is_in_memory { None } else { Some(create_file(options.get_filename())?) };
+    let options = options
+        .busy_timeout(BUSY_TIMEOUT)
+        .synchronous(SqliteSynchronous::Full)
+        // A request may hold a card, so it must not stay in a free page.
+        .pragma("secure_delete", "ON")
+        .disable_statement_logging();
+    // SQLite has one writer at a time. A queue for one connection is fairer and faster than its lock.
+    let pool = SqlitePoolOptions::new()
+        .max_connections(1)
+        .acquire_timeout(sql::ACQUIRE_TIMEOUT)
+        .test_before_acquire(false)
+        .idle_timeout(None)
+        .max_lifetime(None)
+        .connect_lazy_with(options);
+
+    // Before anything is written, so that a file which is not ours to use stays as it is.
+    let has_tables = has_tables(&mut *pool.acquire().await.map_err(failed)?).await?;
+    use_wal(&pool).await?;
+    if !has_tables {
+        create_tables(&pool).await?;
+    }
+    Ok(Sqlite { pool, file })
+}
+
+/// Only its owner may read a new file, since a response holds an order's access token.
+fn create_file(path: &Path) -> Result<(PathBuf, u64), Cause> {
+    if path.as_os_str().is_empty() {
+        return Err(Cause::invalid_config("the database's URL names no file"));
+    }
+    let mut options = OpenOptions::new();
+    #[cfg(unix)]
+    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+    let mut create = || {
+        // Closing a file drops this process's locks on it, so no other thread may have it open yet.
+        static CREATING: Mutex<()> = Mutex::new(());
+        let _only_one = CREATING.lock();
+        match options.write(true).create_new(true).open(path) {
+            Err(error) if error.kind() != io::ErrorKind::AlreadyExists => Err(error),
+            _ => Ok((std::path::absolute(path)?, identity(path)?)),
+        }
+    };
+    create().map_err(|error| {
+        let why = format!("the journal's file {path:?} cannot be created ({error})");
+        Cause::new(ErrorKind::Storage, why).with_source(error)
+    })
+}
+
+#[cfg(unix)]
+fn identity(path: &Path) -> io::Result<u64> {
+    fs::metadata(path).map(|file| std::os::unix::fs::MetadataExt::ino(&file))
+}
+
+/// Elsewhere an open file cannot be replaced.
+#[cfg(not(unix))]
+fn identity(path: &Path) -> io::Result<u64> {
+    fs::metadata(path).map(|_| 0)
+}
+
+/// Fails if they are of another version.
+async fn has_tables(connection: &mut SqliteConnection) -> Result<bool, Cause> {
+    let query = sqlx::query("SELECT 1 FROM sqlite_master WHERE name = 'shopeazy_journal_schema'");
+    if query.fetch_optional(&mut *connection).await.map_err(failed)?.is_none() {
+        return Ok(false);
+    }
+    let version =
+        sqlx::query_scalar(sql::READ_VERSION).fetch_one(connection).await.map_err(failed)?;
+    sql::check_version(version).map(|()| true)
+}
+
+/// This switch ignores the busy timeout, so processes that start together must wait by hand.
+async fn use_wal(pool: &SqlitePool) -> Result<(), Cause> {
+    const SQLITE_BUSY: &str = "5";
+    let give_up = tokio::time::Instant::now() + BUSY_TIMEOUT;
+    loop {
+        match sqlx::query("PRAGMA journal_mode = WAL").execute(pool).await {
+            Err(sqlx::Error::Database(error))
+                if error.code().as_deref() == Some(SQLITE_BUSY)
+                    && tokio::time::Instant::now() < give_up =>
+            {
+                tokio::time::sleep(BUSY_PAUSE).await;
+            }
+            result => return result.map(drop).map_err(failed),
+        }
+    }
+}
+
+async fn create_tables(pool: &SqlitePool) -> Result<(), Cause> {
+    let mut transaction = pool.begin_with("BEGIN IMMEDIATE").await.map_err(failed)?;
+    if !has_tables(&mut transaction).await? {
+        sqlx::Executor::execute(&mut *transaction, sql::CREATE_TABLES).await.map_err(failed)?;
+    }
+    transaction.commit().await.map_err(failed)
+}

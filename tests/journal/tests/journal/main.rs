@@ -1,0 +1,31 @@
+//! One suite for both databases. The PostgreSQL tests are ignored unless asked for: set
+//! `JOURNAL_TEST_POSTGRES` to the URL of a server on which they may create databases.
+
+/// Makes each function a test on SQLite and a test on PostgreSQL.
+macro_rules! on_both_databases {
+    ($(async fn $name:ident($rig:ident: Rig) $body:block)*) => {$(
+        mod $name {
+            use super::*;
+
+            async fn test($rig: Rig) $body
+
+            #[tokio::test]
+            async fn sqlite() {
+                test(Rig::on(Database::sqlite()).await).await;
+            }
+
+            #[tokio::test]
+            #[ignore = "needs a PostgreSQL server in JOURNAL_TEST_POSTGRES"]
+            async fn postgres() {
+                test(Rig::on(Database::postgres().await).await).await;
+            }
+        }
+    )*};
+}
+
+mod checkouts;
+mod failures;
+mod housekeeping;
+mod names_and_calls;
+mod stored_format;
+mod support;

@@ -1,0 +1,175 @@
+//! A database, a journal in it, a fake and a client.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+pub use serde_json::{Value, json};
+pub use shopeazy_fake::{Endpoint, FakeShopEazy, Fault, Reply, StatusCode, route};
+pub use shopeazy_journal::Journal;
+use sqlx::{AnyConnection, AssertSqlSafe, Connection, Executor};
+pub use storefront_client::Advice::{CheckFirst, FixRequest, Retry};
+pub use storefront_client::models::{Customer, NewOrder, Order, OrderLine, PayOrder, Payment};
+pub use storefront_client::{
+    Advice, Call, Client, Error, ErrorCode, ErrorKind, Response, RetryPolicy,
+};
+use tempfile::TempDir;
+
+pub const ORDER: &str = "cart-17/order";
+pub const PAY: &str = "cart-17/pay";
+/// The card that the fake declines.
+pub const EMPTY: &str = "empty";
+pub const HOUR: Duration = Duration::from_secs(3600);
+
+pub struct Database {
+    pub url: String,
+    /// For SQLite.
+    folder: Option<TempDir>,
+}
+
+impl Database {
+    pub fn sqlite() -> Self {
+        let folder = TempDir::new().unwrap();
+        Self { url: format!("sqlite://{}/shop.db", folder.path().display()), folder: Some(folder) }
+    }
+
+    pub async fn postgres() -> Self {
+        let server = std::env::var("JOURNAL_TEST_POSTGRES").expect("JOURNAL_TEST_POSTGRES is set");
+        let name = format!("journal_test_{}", fastrand::u64(..));
+        Self { url: server.clone(), folder: None }.run(format!("CREATE DATABASE {name}")).await;
+        let separator = if server.contains('?') { '&' } else { '?' };
+        Self { url: format!("{server}{separator}dbname={name}"), folder: None }
+    }
+
+    pub fn file(&self) -> Option<PathBuf> {
+        Some(self.folder.as_ref()?.path().join("shop.db"))
+    }
+
+    pub async fn connect(&self) -> AnyConnection {
+        sqlx::any::install_default_drivers();
+        let create = if self.folder.is_some() { "?mode=rwc" } else { "" };
+        AnyConnection::connect(&format!("{}{create}", self.url)).await.unwrap()
+    }
+
+    pub async fn run(&self, sql: impl Into<String>) {
+        let mut connection = self.connect().await;
+        connection.execute(AssertSqlSafe(sql.into())).await.unwrap();
+        connection.close().await.unwrap();
+    }
+
+    /// Everything in the entries' `details`.
+    pub async fn details(&self) -> String {
+        let query = sqlx::query_scalar("SELECT details FROM shopeazy_journal_entries");
+        let rows: Vec<String> = query.fetch_all(&mut self.connect().await).await.unwrap();
+        rows.concat()
+    }
+}
+
+pub struct Rig {
+    pub database: Database,
+    pub journal: Journal,
+    pub fake: FakeShopEazy,
+    pub shop: Client,
+}
+
+impl Rig {
+    pub async fn on(database: Database) -> Self {
+        let fake = FakeShopEazy::start().await;
+        fake.respond(route::PAY_ORDER, |request, usual| match request.json()["card"] == EMPTY {
+            true => Reply::error(StatusCode::PAYMENT_REQUIRED, "card_declined", "No funds"),
+            false => usual,
+        });
+        let shop = Client::builder("sez_pub_test").base_url(fake.url()).build().unwrap();
+        Self { journal: Journal::open(&database.url).await.unwrap(), database, fake, shop }
+    }
+
+    pub async fn order(&self) -> Result<Response<Order>, Error> {
+        self.journal.once(ORDER, self.shop.orders().create(&input())).await
+    }
+
+    pub fn payment(&self, card: &str) -> Call<Payment> {
+        self.shop.orders().pay("order_1", &PayOrder::new().with_extra("card", card))
+    }
+
+    /// The whole checkout.
+    pub async fn pay(&self, card: &str) -> Result<Response<Payment>, Error> {
+        self.order().await?;
+        self.journal.once(PAY, self.payment(card)).await
+    }
+
+    /// Drops a payment that has reached the server, and opens the journal anew.
+    pub async fn killed(mut self, card: &str, fault: Fault) -> Self {
+        self.order().await.unwrap();
+        let requests = self.fake.requests().len();
+        self.fake.inject(fault);
+        let forever =
+            RetryPolicy::default().initial_delay(HOUR).max_delay(HOUR).max_elapsed(HOUR * 2);
+        tokio::select! {
+            _ = self.journal.once(PAY, self.payment(card).retry(&forever)) => panic!("it was to hang"),
+            () = self.has_had_requests(requests + 1) => {}
+        }
+        self.fake.advance_clock(HOUR);
+        self.journal = Journal::open(&self.database.url).await.unwrap();
+        self
+    }
+
+    pub async fn killed_after_the_work(self, card: &str) -> Self {
+        self.killed(card, Fault::Slow(HOUR)).await
+    }
+
+    pub async fn killed_before_it_arrived(self, card: &str) -> Self {
+        self.killed(card, Fault::LoseRequest).await
+    }
+
+    pub async fn has_had_requests(&self, count: usize) {
+        while self.fake.requests().len() < count {
+            tokio::time::sleep(Duration::from_millis(1)).await;
+        }
+    }
+
+    pub async fn finish(&self) -> Result<Response<Value>, Error> {
+        self.journal.finish(&self.shop, PAY, &quick()).await
+    }
+
+    pub async fn unfinished(&self) -> Vec<String> {
+        self.journal.unfinished().await.unwrap().iter().map(|entry| entry.name().into()).collect()
+    }
+
+    pub async fn pass(&self, time: Duration) {
+        let seconds = time.as_secs();
+        self.fake.advance_clock(time);
+        let change =
+            format!("first_sent = first_sent - {seconds}, finished = finished - {seconds}");
+        self.database.run(format!("UPDATE shopeazy_journal_entries SET {change}")).await;
+    }
+
+    /// The cards that were charged.
+    pub fn cards(&self) -> Vec<Value> {
+        self.fake.ledger().payments.iter().map(|payment| payment.body["card"].clone()).collect()
+    }
+
+    /// Checks that `work` fails with `cause` in its message, and sends nothing.
+    pub async fn not_sent<T>(
+        &self,
+        work: impl Future<Output = Result<T, Error>>,
+        cause: &str,
+    ) -> Error {
+        let requests = self.fake.requests().len();
+        let error = work.await.err().expect("it fails");
+        assert!(error.to_string().contains(cause), "{error}");
+        assert_eq!((self.fake.requests().len(), error.refused()), (requests, false), "{error}");
+        error
+    }
+}
+
+pub fn input() -> NewOrder {
+    NewOrder::new(vec![OrderLine::new("item_456", 1)], Customer::new("Sipho Dlamini"))
+}
+
+pub fn quick() -> RetryPolicy {
+    RetryPolicy::default().initial_delay(Duration::from_millis(1))
+}
+
+/// Whether it was refused, whether it is in doubt, and the advice.
+pub fn verdict(error: &Error) -> (bool, bool, Advice) {
+    (error.refused(), error.may_have_applied(), error.advice())
+}
