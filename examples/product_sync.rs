@@ -1,58 +1,46 @@
-//! Syncs 1,000 products, 16 at a time, through rate limits and a token that keeps expiring.
+//! A bulk job: 1,000 product updates through a rate limit that it is not told of, with a token that
+//! keeps expiring. It has no code for either.
 
 use std::convert::Infallible;
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+use std::time::Duration;
 
 use futures_util::{StreamExt, stream};
 use indicatif::ProgressBar;
 use merchant_client::models::ProductUpdate;
-use merchant_client::{Client, Credentials, Error, RetryBudget, RetryPolicy, new_idempotency_key};
-use shopeazy_fake::{FakeShopEazy, Fault, Owner};
-use tokio::sync::Mutex;
+use merchant_client::{
+    Client, Credentials, Error, RetryBudget, RetryPolicy, Token, new_idempotency_key,
+};
+use shopeazy_fake::{FakeShopEazy, Owner, RateLimit};
 
 const PRODUCTS: usize = 1000;
-const AT_A_TIME: usize = 16;
+const AT_A_TIME: usize = 64;
 const CONNECTION: &str = "connection-17";
+const TOKEN_LIFE: Duration = Duration::from_secs(2);
 
-/// Stands in for your OAuth code: it keeps a token while it is good, and then gets another.
-struct Tokens {
-    fake: Arc<FakeShopEazy>,
-    issued: Mutex<Vec<Instant>>,
-}
-
-impl Tokens {
-    /// Well short of a token's life, so that none expires on its way to the server.
-    const RENEW_AFTER: Duration = Duration::from_millis(500);
-
-    async fn current(&self) -> Result<String, Infallible> {
-        let mut issued = self.issued.lock().await;
-        if issued.last().is_none_or(|last| last.elapsed() > Self::RENEW_AFTER) {
-            issued.push(Instant::now());
-            let number = issued.len();
-            self.fake.issue_token(format!("token-{number}"), Owner::Connection(CONNECTION.into()));
-            self.fake.revoke_token(format!("token-{}", number.saturating_sub(3)));
-        }
-        Ok(format!("token-{}", issued.len()))
-    }
-}
-
-/// Returns the products that failed, for a later run to take up.
-async fn sync(fake: Arc<FakeShopEazy>, progress: ProgressBar) -> Result<Vec<Error>, Error> {
-    let tokens = Arc::new(Tokens { fake: Arc::clone(&fake), issued: Mutex::default() });
-    let credentials = Credentials::from_fn(CONNECTION, move || {
-        let tokens = Arc::clone(&tokens);
-        async move { tokens.current().await }
+/// Stands in for your OAuth code.
+async fn fetch_token(fake: Arc<FakeShopEazy>) -> Result<Token, Infallible> {
+    static ISSUED: AtomicU32 = AtomicU32::new(0);
+    let text = format!("token-{}", ISSUED.fetch_add(1, Relaxed));
+    fake.issue_token(&text, Owner::Connection(CONNECTION.into()));
+    let token = Token::new(&text).expires_in(TOKEN_LIFE);
+    tokio::spawn(async move {
+        tokio::time::sleep(TOKEN_LIFE).await;
+        fake.revoke_token(text);
     });
-    let api = Client::builder(credentials).base_url(fake.url()).build()?;
+    Ok(token)
+}
+
+/// Returns the updates that failed. Each error holds its key, and says whether it may have applied.
+async fn sync(fake: Arc<FakeShopEazy>, progress: ProgressBar) -> Result<Vec<Error>, Error> {
+    fake.limit_rate(RateLimit::per_second(200));
+    let url = fake.url();
+    let credentials = Credentials::cached(CONNECTION, move || fetch_token(Arc::clone(&fake)));
+    let api = Client::builder(credentials).base_url(url).build()?;
     let policy = RetryPolicy::default().budget(RetryBudget::default());
 
     let updates = stream::iter(1..=PRODUCTS).map(|number| {
-        match number % 50 {
-            0 => fake.inject(Fault::RateLimit(Duration::from_secs(1))),
-            25 => fake.inject(Fault::LoseAnswer),
-            _ => {}
-        }
         let patch = ProductUpdate::new().title(format!("Rooibos tea no. {number}"));
         let key = new_idempotency_key();
         api.update_product("store_1", format!("prod_{number}"), &patch, key).retry(&policy).send()
@@ -83,9 +71,7 @@ async fn each_product_is_updated_once() {
 
     let (updates, requests) = (fake.ledger().product_updates, fake.requests());
     let products: HashSet<_> = updates.iter().map(|update| &update.product_id).collect();
-    assert_eq!(
-        (updates.len(), products.len(), requests.len()),
-        (PRODUCTS, PRODUCTS, PRODUCTS + 40)
-    );
+    assert_eq!((updates.len(), products.len()), (PRODUCTS, PRODUCTS));
+    assert!(requests.len() < PRODUCTS * 3 / 2, "{}", requests.len());
     assert!(requests.iter().map(|r| r.header("authorization")).collect::<HashSet<_>>().len() > 1);
 }

@@ -42,7 +42,7 @@ pub struct Client {
 
 client_methods! {
     api: Merchant,
-    credential: token,
+    credential: token from "SHOPEAZY_TOKEN",
     /// `token` is a plain token, or [`Credentials`](crate::Credentials) for one that expires.
     ///
     /// **Assumed:** that the Merchant API is on this host, and takes a bearer token.

@@ -9,7 +9,8 @@ pub use generated::models;
 pub use shopeazy_core::{
     Advice, Call, Credentials, Error, ErrorCode, ErrorKind, FilePart, HeaderMap, IdempotencyKey,
     IntoIdempotencyKey, Method, Multipart, Nullable, Params, RawCall, Response, RetryBudget,
-    RetryEvent, RetryPolicy, SavedCall, Secret, StatusCode, new_idempotency_key,
+    RetryEvent, RetryPolicy, SavedCall, Secret, StatusCode, TemporaryError, Token,
+    new_idempotency_key,
 };
 
 /// Sets up a [`Client`]. Start with [`Client::builder`].

@@ -20,7 +20,7 @@ pub enum ErrorKind {
     Credentials,
     /// No connection could be made.
     Connect,
-    /// The attempt ran out of time.
+    /// The attempt ran out of time, or the call did while it waited for its turn.
     Timeout,
     /// The connection broke.
     Transport,
@@ -40,12 +40,14 @@ pub struct Cause {
     pub(crate) kind: ErrorKind,
     pub(crate) message: Cow<'static, str>,
     pub(crate) source: Option<Arc<dyn StdError + Send + Sync>>,
+    /// It held the request back, and may well have passed by the next attempt.
+    pub(crate) is_temporary: bool,
 }
 
 impl Cause {
     /// `message` is a clause, such as "the connection broke".
     pub fn new(kind: ErrorKind, message: impl Into<Cow<'static, str>>) -> Self {
-        Self { kind, message: message.into(), source: None }
+        Self { kind, message: message.into(), source: None, is_temporary: false }
     }
 
     /// A mistake of the caller's.
@@ -56,6 +58,11 @@ impl Cause {
     /// A setting that cannot be used.
     pub fn invalid_config(message: impl Into<Cow<'static, str>>) -> Self {
         Self::new(ErrorKind::InvalidConfig, message)
+    }
+
+    /// A hold-up before the request, after which the same call is worth sending again.
+    pub(crate) fn temporary(kind: ErrorKind, message: impl Into<Cow<'static, str>>) -> Self {
+        Self { is_temporary: true, ..Self::new(kind, message) }
     }
 
     /// Keeps the error behind this one.

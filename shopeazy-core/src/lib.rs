@@ -21,8 +21,10 @@ macro_rules! example {
 
 mod cause;
 mod clock;
+mod runtime;
 mod safety;
 mod secret;
+mod wait;
 
 mod json;
 mod key;
@@ -44,7 +46,7 @@ mod call;
 
 pub use call::{Call, Raw, RawCall, Response, SavedCall, Typed};
 pub use cause::ErrorKind;
-pub use client::{ClientBuilder, Credentials};
+pub use client::{ClientBuilder, Credentials, TemporaryError, Token};
 pub use error::{Advice, Error, ErrorCode};
 pub use http::{HeaderMap, Method, StatusCode};
 pub use key::{IdempotencyKey, IntoIdempotencyKey, new_idempotency_key};
@@ -71,6 +73,9 @@ pub mod __private {
     pub use crate::new_idempotency_key;
     pub use crate::owner::{Api, KeyScope};
     pub use crate::request::{Place, Request, Style};
+    #[cfg(feature = "blocking")]
+    pub use crate::runtime::Background;
+    pub use crate::runtime::PerRuntime;
     pub use crate::transport::{BoxFuture, RawRequest, RawResponse, Transport};
     pub use crate::{
         __api_client as api_client, __client_methods as client_methods, __object as object,

@@ -1,6 +1,8 @@
 #![doc = include_str!("../README.md")]
 
 mod actions;
+#[cfg(feature = "blocking")]
+mod blocking;
 mod entry;
 mod journal;
 mod likeness;

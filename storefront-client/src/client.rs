@@ -40,7 +40,7 @@ pub struct Client {
 
 client_methods! {
     api: Storefront,
-    credential: store_key,
+    credential: store_key from "SHOPEAZY_STORE_KEY",
     /// `store_key` is the publishable key that starts with `sez_pub_`.
     new,
     /// It is sent only under the store key that it was saved with.

@@ -1,4 +1,7 @@
-//! Every row of the advice table, for a keyed write, a read and an unkeyed write.
+//! Every row of the advice table, for a keyed write, a read and an unkeyed write, async and
+//! blocking.
+
+use std::iter::repeat;
 
 use storefront_client::Advice::{CheckFirst, FixRequest, Retry};
 use storefront_client::ErrorKind::{Api, Connect, Decode, Timeout, Transport};
@@ -41,15 +44,20 @@ fn table() -> Vec<(Mishap, ErrorKind, bool, Advice)> {
 
 /// Checks the verdict on one attempt, and that the helper resends on `Retry` and nothing else.
 async fn check(call: fn(&Rig) -> Call<Order>, expected: fn(bool, Advice) -> (bool, Advice)) {
-    for (mishap, kind, may_have_applied, advice) in table() {
+    let rows = [false, true].into_iter().flat_map(|blocks| table().into_iter().zip(repeat(blocks)));
+    for ((mishap, kind, may_have_applied, advice), blocks) in rows {
+        let send = async |call: Call<Order>| match blocks {
+            true => tokio::task::spawn_blocking(|| call.send_blocking()).await.unwrap(),
+            false => call.await,
+        };
         let (expected, row) = (expected(may_have_applied, advice), format!("{mishap:?}"));
         let rig = Rig::with([mishap.clone()]).await;
         let patience = if kind == Timeout { BRIEF } else { BRIEF * 4 };
-        let error = call(&rig).timeout(patience).await.unwrap_err();
+        let error = send(call(&rig).timeout(patience)).await.unwrap_err();
         assert_eq!((error.kind(), verdict(&error)), (kind, expected), "{error}, after {row}");
 
         let rig = Rig::with([mishap]).await;
-        let _ = call(&rig).timeout(patience).retry(&quick()).await;
+        let _ = send(call(&rig).timeout(patience).retry(&quick())).await;
         assert_eq!(rig.wire.requests() > 1, expected.1 == Retry, "{error}, after {row}");
     }
 }

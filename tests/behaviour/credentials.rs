@@ -1,10 +1,14 @@
 //! Tokens: malformed, expiring, and of many tenants.
 
 use std::error::Error as _;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, Ordering::SeqCst};
 
 use futures_util::future::try_join_all;
-use merchant_client::{Advice, Client, Credentials, ErrorKind, new_idempotency_key};
+use merchant_client::{
+    Advice, Client, Credentials, ErrorKind, Method, StatusCode, TemporaryError, Token,
+    new_idempotency_key,
+};
 use shopeazy_fake::{Fault, Owner};
 
 use crate::support::*;
@@ -63,7 +67,7 @@ async fn the_next_attempt_has_the_new_token_and_the_old_key() {
 }
 
 #[tokio::test]
-async fn a_401_is_never_resent() {
+async fn a_401_to_an_uncached_token_is_never_resent() {
     let rig = Rig::start().await;
     rig.fake.revoke_token("token-0");
     let error =
@@ -114,4 +118,71 @@ async fn tenants_never_send_each_others_token() {
         assert_eq!(request.header("authorization").unwrap(), format!("Bearer token-{store}"));
     }
     assert_eq!(rig.fake.ledger().product_updates.len(), 50);
+}
+
+/// Gives `token-1`, `token-2` and so on, and counts them.
+fn cached() -> (Credentials, Arc<AtomicU32>) {
+    let fetches = Arc::<AtomicU32>::default();
+    let counter = Arc::clone(&fetches);
+    let credentials = Credentials::cached("connection-17", move || {
+        let number = counter.fetch_add(1, SeqCst) + 1;
+        async move { Ok::<_, String>(Token::new(format!("token-{number}"))) }
+    });
+    (credentials, fetches)
+}
+
+#[tokio::test]
+async fn a_cached_token_that_is_revoked_under_100_calls_is_fetched_once_more() {
+    let (rig, (credentials, fetches)) = (Rig::start().await, cached());
+    let api = rig.api.with_credentials(credentials).unwrap();
+    api.get_product("store_1", "prod_1").await.unwrap();
+    rig.fake.revoke_token("token-1");
+    try_join_all((0..100).map(|_| update(&api).retry(&quick()).send())).await.unwrap();
+    assert_eq!((fetches.load(SeqCst), rig.fake.ledger().product_updates.len()), (2, 100));
+
+    // Without `retry` it is one request, but the next call has a new token.
+    rig.fake.revoke_token("token-2");
+    assert_eq!(update(&api).await.unwrap_err().attempts(), 1);
+    update(&api).await.unwrap();
+}
+
+#[tokio::test]
+async fn when_every_token_gets_401_there_are_two_requests_with_one_key() {
+    let rig = Rig::start().await;
+    rig.fake.inject_all([Fault::Reject(StatusCode::UNAUTHORIZED); 9]);
+    let api = rig.api.with_credentials(cached().0).unwrap();
+    assert_eq!(update(&api).retry(&quick()).await.unwrap_err().advice(), Advice::FixRequest);
+    let [first, second] = &rig.fake.requests()[..] else { panic!("not two requests") };
+    assert_eq!(first.key(), second.key());
+    assert_ne!(first.header("authorization"), second.header("authorization"));
+}
+
+#[tokio::test]
+async fn an_unkeyed_write_is_resent_after_a_401_only_if_it_is_not_in_doubt() {
+    for (in_doubt, requests) in [(false, 2), (true, 1)] {
+        let rig = Rig::with([answers(401, "")]).await;
+        let same = Credentials::cached("store", async || Ok::<_, String>(Token::new(STORE_KEY)));
+        let call = rig.shop.with_credentials(same).unwrap().write_unkeyed(Method::POST, UNKEYED);
+        let result = if in_doubt { call.in_doubt() } else { call }.retry(&quick()).await;
+        assert_eq!((result.is_err(), rig.wire.requests()), (in_doubt, requests));
+    }
+}
+
+#[tokio::test]
+async fn a_token_function_that_is_slow_or_temporarily_failing_is_asked_again() {
+    let (rig, next) = (Rig::start().await, AtomicU32::new(0));
+    let credentials = Credentials::from_fn("connection-17", move || {
+        let number = next.fetch_add(1, SeqCst);
+        async move {
+            match number {
+                0 => std::future::pending().await,
+                1 => Err(anyhow::Error::new(TemporaryError::new("down"))),
+                2 => Err(anyhow::Error::new(TemporaryError::new("down")).context("refreshing")),
+                _ => Ok("token"),
+            }
+        }
+    });
+    let api = rig.api.with_credentials(credentials).unwrap();
+    assert_eq!(update(&api).timeout(BRIEF * 2).retry(&quick()).await.unwrap().attempts(), 1);
+    assert_eq!(rig.fake.ledger().product_updates.len(), 1);
 }

@@ -2,12 +2,16 @@
 
 mod advice;
 mod answers;
+mod blocking;
 mod budget;
 mod configuration;
+#[cfg(any(feature = "rustls", feature = "native-tls"))]
+mod connections;
 mod corrections;
 mod credentials;
 mod doubt;
 mod error_bodies;
+mod gzip;
 mod keys;
 mod models;
 mod one_request;

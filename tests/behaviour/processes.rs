@@ -96,3 +96,33 @@ async fn the_manuals_curl_script_pays_once() {
     assert!(output.contains("No funds") && output.contains(r#""orderId":"order_1""#), "{output}");
     assert_eq!((rig.orders(), rig.cards()), (1, vec!["second".into()]));
 }
+
+#[cfg(unix)]
+#[tokio::test]
+async fn ten_thousand_calls_at_once_fit_in_1024_file_descriptors() {
+    let rig = Rig::start().await;
+    let mut shell = Command::new("sh");
+    shell.args(["-c", r#"ulimit -n 1024 && exec "$0" crowd"#, env!("CARGO_BIN_EXE_probe")]);
+    shell.envs([("SHOPEAZY_STORE_KEY", STORE_KEY), ("SHOPEAZY_BASE_URL", &rig.fake.url())]);
+    assert_eq!((finish(shell).await.as_str(), rig.orders()), ("", 10_000));
+}
+
+#[tokio::test]
+async fn the_environment_sets_up_a_client_or_the_error_names_the_variable() {
+    let rig = Rig::start().await;
+    for (name, value, expected) in [
+        ("UNRELATED", None, "order_1"),
+        ("SHOPEAZY_TOKEN", None, "SHOPEAZY_TOKEN is not set"),
+        ("SHOPEAZY_STORE_KEY", None, "SHOPEAZY_STORE_KEY is not set"),
+        ("SHOPEAZY_STORE_KEY", Some(""), "in SHOPEAZY_STORE_KEY, the token is empty"),
+        ("SHOPEAZY_TOKEN", Some("SECRET\r"), "in SHOPEAZY_TOKEN, the token contains a newline"),
+        ("SHOPEAZY_BASE_URL", Some("ftp://localhost"), "in SHOPEAZY_BASE_URL, the base URL must"),
+    ] {
+        let mut command = probe(&["env"]);
+        command.env("SHOPEAZY_BASE_URL", rig.fake.url());
+        command.envs([("SHOPEAZY_STORE_KEY", STORE_KEY), ("SHOPEAZY_TOKEN", "token")]);
+        command.env_remove(name).envs(value.map(|value| (name, value)));
+        let output = finish(command).await;
+        assert!(output.contains(expected) && !output.contains("SECRET"), "{output}");
+    }
+}

@@ -136,3 +136,11 @@ async fn an_unkeyed_write_that_was_read_is_not_resent() {
         rig.shop.write_unkeyed(Method::POST, UNKEYED).json(&1).retry(&quick()).await.unwrap_err();
     assert_eq!((error.advice(), rig.fake.ledger().other_writes.len()), (Advice::CheckFirst, 1));
 }
+
+#[tokio::test]
+async fn a_dated_retry_after_is_measured_from_the_servers_own_date() {
+    let headers =
+        ["date: Sun, 06 Nov 1994 08:49:37 GMT", "retry-after: Sun, 06 Nov 1994 08:49:40 GMT"];
+    let rig = Rig::with([Mishap::Answer(tests::wire::answer(503, &headers, ""))]).await;
+    assert_eq!(rig.create().await.unwrap_err().retry_after(), Some(Duration::from_secs(3)));
+}

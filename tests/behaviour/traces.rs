@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use shopeazy_fake::Fault;
-use storefront_client::StatusCode;
+use storefront_client::{Credentials, StatusCode, Token};
 
 use crate::support::*;
 
@@ -25,7 +25,7 @@ async fn a_retried_call_is_one_span_with_an_event_per_attempt() {
     rig.fake.inject(Fault::FailAfterWork(StatusCode::BAD_GATEWAY));
     rig.update().retry(&quick().max_delay(Duration::ZERO)).await.unwrap();
 
-    let [failed, succeeded, ..] = &our_lines(&log)[..] else { panic!("{}", log.text()) };
+    let [failed, succeeded, closed] = &our_lines(&log)[..] else { panic!("{}", log.text()) };
     let span = [
         r#"shopeazy.operation="update_product""#,
         r#"otel.kind="client""#,
@@ -49,6 +49,8 @@ async fn a_retried_call_is_one_span_with_an_event_per_attempt() {
         succeeded,
         &["attempt=2", "http.request.resend_count=1", "status_code=200", "replayed=true"],
     );
+    assert!(!failed.contains("resend_count"), "{failed}");
+    assert_has(closed, &["http.response.status_code=200", "http.request.resend_count=1", "close"]);
     assert!(!log.text().contains("Rooibos") && !log.text().contains("prod_1"));
 }
 
@@ -60,4 +62,27 @@ async fn a_failed_call_marks_its_span() {
     let [failed, closed] = &our_lines(&log)[..] else { panic!("{}", log.text()) };
     assert_has(failed, &["WARN", "has 5 characters", "may_have_applied=false"]);
     assert_has(closed, &[r#"otel.status_code="ERROR""#, "error.type=InvalidKey", "close"]);
+}
+
+#[tokio::test]
+async fn a_first_attempt_has_a_status_and_no_resend_count() {
+    let (log, _capturing) = Log::capture();
+    Rig::with([answers(422, "")]).await.create().await.unwrap_err();
+    let lines = our_lines(&log);
+    assert_has(&lines[1], &["http.response.status_code=422", "otel.name=POST /v1/store/orders"]);
+    assert!(!lines.concat().contains("resend_count"));
+}
+
+#[tokio::test]
+async fn waiting_for_a_token_or_the_pacer_is_a_span_within_the_call() {
+    let (log, _capturing) = Log::capture();
+    let rig = Rig::with([answers(429, "")]).await;
+    let cached = Credentials::cached("someone", async || Ok::<_, String>(Token::new("token")));
+    update(&rig.api.with_credentials(cached).unwrap()).retry(&quick()).await.unwrap();
+    for awaited in ["token", "pacer"] {
+        assert_has(
+            &log.text(),
+            &[&format!(r#"}}:shopeazy.wait{{shopeazy.waiting_for="{awaited}"}}"#)],
+        );
+    }
 }

@@ -1,5 +1,6 @@
 //! What the behaviour tests and the soak share.
 
+pub mod front;
 pub mod soak;
 pub mod wire;
 
@@ -19,6 +20,7 @@ mod manual {
         getting_started: "docs/getting-started.md",
         journal: "docs/journal.md",
         keys: "docs/keys.md",
+        production: "docs/production.md",
         retries_and_errors: "docs/retries-and-errors.md",
         saved_calls: "docs/saved-calls.md",
         testing: "docs/testing.md",

@@ -75,6 +75,18 @@ const MUTANTS: &[Mutant] = &[
         wrong: "|_| false",
     },
     Mutant {
+        name: "an unkeyed write in doubt that is resent with a new token",
+        file: "shopeazy-core/src/call/send.rs",
+        right: "&& error.may_have_applied()",
+        wrong: "&& false",
+    },
+    Mutant {
+        name: "a call that loses its doubt while it waits for a turn",
+        file: "shopeazy-core/src/call/send.rs",
+        right: "not_sent(self.plan.error(attempt, self.run.in_doubt(),",
+        wrong: "not_sent(self.plan.error(attempt, false,",
+    },
+    Mutant {
         name: "a journal that lets one attempt prove a twin's",
         file: "shopeazy-journal/src/rules.rs",
         right: "doubt.attempts.remove(index);",

@@ -12,7 +12,7 @@ use crate::project::{self, Files, Project, mirror, output, read_files};
 pub const LIBRARIES: [&str; 5] =
     ["shopeazy-core", "storefront-client", "merchant-client", "shopeazy-journal", "shopeazy-fake"];
 const VERSION: &str = env!("CARGO_PKG_VERSION");
-const MOST_CRATES: usize = 125;
+const MOST_CRATES: usize = 130;
 
 const PROGRAM: &str = r#"use shopeazy_fake::{FakeShopEazy, Fault};
 use storefront_client::models::{Customer, NewOrder, OrderLine};

@@ -5,17 +5,18 @@ use std::borrow::Cow;
 use std::sync::Arc;
 
 use bytes::Bytes;
-use http::{HeaderMap, HeaderValue, Method, StatusCode};
+use http::{HeaderMap, Method, StatusCode};
 
 pub use super::decode::Expected;
 use super::{Call, Decoder, Plan, Response, SavedCall, Typed, trace};
 use crate::cause::{Cause, ErrorKind};
-use crate::client::ClientCore;
+use crate::client::{Bearer, ClientCore, no_token_within};
+use crate::clock::timeout;
 use crate::error::{CallState, Error, ErrorCode, ErrorInner, FailedAttempt};
 use crate::history::History;
 use crate::key::IdempotencyKey;
 use crate::owner::{Fingerprint, KeyScope};
-use crate::retry::{Retries, RetryPolicy};
+use crate::retry::{Resend, Retries, RetryPolicy};
 use crate::transport::{BoxFuture, RawResponse};
 
 /// Asked before each attempt, and stops the call by failing.
@@ -23,25 +24,25 @@ pub type Veto = Arc<dyn Fn() -> BoxFuture<'static, Result<(), Cause>> + Send + S
 
 #[derive(Clone)]
 pub(super) struct Supervision {
-    store_key: Option<HeaderValue>,
+    store_key: Option<Bearer>,
     veto: Option<Veto>,
 }
 
 impl Supervision {
-    /// Gives the `Authorization` header. The store key that was just learned serves the first attempt.
+    /// Gives the token. The store key that was just learned serves the first attempt.
     pub(super) async fn before_attempt(
         &self,
         client: &ClientCore,
         attempts: u32,
-    ) -> Result<HeaderValue, Cause> {
-        let header = match &self.store_key {
-            Some(header) if attempts == 0 => header.clone(),
-            _ => client.authorizer.header().await?,
+    ) -> Result<Bearer, Cause> {
+        let bearer = match &self.store_key {
+            Some(bearer) if attempts == 0 => bearer.clone(),
+            _ => client.bearer().await?,
         };
         if let Some(veto) = &self.veto {
             veto().await?;
         }
-        Ok(header)
+        Ok(bearer)
     }
 }
 
@@ -49,7 +50,7 @@ impl Supervision {
 #[expect(missing_debug_implementations, reason = "it holds a credential")]
 pub struct Owner {
     client: ClientCore,
-    store_key: Option<HeaderValue>,
+    store_key: Option<Bearer>,
 }
 
 impl Owner {
@@ -61,13 +62,14 @@ impl Owner {
         }
         let mut retries = policy.map(Retries::start);
         loop {
-            let cause = match client.authorizer.header_within(client.shared.timeout).await {
-                Ok(header) => return Ok(Self { client, store_key: Some(header) }),
-                Err(cause) => cause,
+            let cause = match timeout(client.shared.timeout, client.bearer()).await {
+                Ok(Ok(bearer)) => return Ok(Self { client, store_key: Some(bearer) }),
+                Ok(Err(cause)) => cause,
+                Err(_) => no_token_within(client.shared.timeout),
             };
             let error = judged("fetching the store key".into(), cause.clone().into(), true);
             let Some(retries) = &mut retries else { return Err(cause) };
-            match retries.next_delay(&error) {
+            match retries.next_delay(&error, Resend::IfAdvised) {
                 Some(delay) if retries.wait(&error, delay).await => {}
                 _ => return Err(cause),
             }
@@ -77,8 +79,8 @@ impl Owner {
     /// Where this owner would send `key`.
     pub fn scope(&self, key: &IdempotencyKey) -> KeyScope {
         let mut scope = self.client.scope(key);
-        if let Some(header) = &self.store_key {
-            scope.owner = Fingerprint::new(header.as_bytes(), key);
+        if let Some(bearer) = &self.store_key {
+            scope.owner = Fingerprint::new(bearer.header.as_bytes(), key);
         }
         scope
     }
@@ -231,9 +233,7 @@ pub fn decode<T>(
 
 /// The error of an action that the journal did not send.
 pub fn not_sent(operation: &str, cause: Cause, in_doubt: bool) -> Error {
-    let error = judged(operation.to_owned().into(), cause.into(), in_doubt);
-    trace::not_sent(&error);
-    error
+    trace::not_sent(judged(operation.to_owned().into(), cause.into(), in_doubt))
 }
 
 /// The error of a send, once the journal has found its entry clean.

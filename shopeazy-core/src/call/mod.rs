@@ -1,5 +1,6 @@
 //! A call: one action, with one key and one body, however often it is sent.
 
+mod admit;
 mod correct;
 mod decode;
 pub mod journal;
@@ -103,7 +104,35 @@ impl<T, Kind> Call<T, Kind> {
     pub async fn send(self) -> Result<Response<T>, Error> {
         let span = trace::call_span(&self.plan);
         let result = send::send(&self.plan, &self.decoder).instrument(span.clone()).await;
-        result.inspect_err(|error| trace::call_failed(&span, error))
+        trace::call_ended(&span, &result);
+        result
+    }
+
+    /// Sends the call, and blocks this thread until it is done. Needs the feature `blocking`.
+    ///
+    /// It needs no runtime of yours. Inside one it works too, but holds up that thread's other tasks.
+    ///
+    #[doc = example!()]
+    /// let order = shop.orders().create(&input).retry(&RetryPolicy::default()).send_blocking()?;
+    /// assert_eq!(order.id, fake.ledger().orders[0].id);
+    /// # Ok(()) }
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// As for [`send`](Self::send).
+    #[cfg(feature = "blocking")]
+    pub fn send_blocking(self) -> Result<Response<T>, Error>
+    where
+        T: Send,
+        Kind: Send,
+    {
+        match crate::runtime::Background::get() {
+            Ok(background) => background.block_on(self.send()),
+            Err(why) => {
+                Err(self.plan.not_sent(Cause::temporary(crate::cause::ErrorKind::Connect, why)))
+            }
+        }
     }
 
     /// The key that the call will send, if it is a keyed write.

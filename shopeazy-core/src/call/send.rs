@@ -3,8 +3,9 @@
 use std::time::Duration;
 
 use http::header::{ACCEPT, AUTHORIZATION, USER_AGENT};
-use http::{HeaderMap, HeaderValue};
+use http::{HeaderMap, HeaderValue, StatusCode};
 
+use super::admit::Admission;
 use super::{Decoder, Plan, Response, trace};
 use crate::cause::{Cause, ErrorKind};
 use crate::client::no_token_within;
@@ -12,7 +13,8 @@ use crate::clock::timeout;
 use crate::error::{Error, FailedAttempt};
 use crate::history::Run;
 use crate::owner::Fingerprint;
-use crate::retry::Retries;
+use crate::retry::{Resend, Retries};
+use crate::safety::Safety;
 use crate::transport::{RawRequest, RawResponse};
 
 pub(super) async fn send<T>(plan: &Plan, decoder: &Decoder<T>) -> Result<Response<T>, Error> {
@@ -20,30 +22,47 @@ pub(super) async fn send<T>(plan: &Plan, decoder: &Decoder<T>) -> Result<Respons
     let run = plan.history.begin();
     if let Err(mistake) = plan.mistake() {
         drop(run);
-        let error = plan.not_sent(mistake);
-        trace::not_sent(&error);
-        return Err(error);
+        return Err(trace::not_sent(plan.not_sent(mistake)));
     }
-    let mut sender = Sender { plan, run, attempts: 0 };
+    let mut sender = Sender { plan, run, attempts: 0, token_serial: None };
     let per_attempt = plan.timeout.unwrap_or(plan.client.shared.timeout);
     let mut retries = plan.retry.as_ref().map(Retries::start);
+    let is_paced = retries.as_ref().is_some_and(Retries::is_paced);
+    let pacer = is_paced.then_some(&plan.client.authorizer.pacer);
+    let places = &plan.client.shared.places;
+    let mut last_failure = None;
     loop {
-        let limit = retries.as_ref().map_or(per_attempt, |r| r.attempt_limit().min(per_attempt));
+        let admission = match Admission::at_once(pacer, places) {
+            Some(admission) => admission,
+            None => {
+                let limit = retries.as_ref().map_or(per_attempt, Retries::wait_limit);
+                let waited = Box::pin(Admission::within(limit, pacer, places)).await;
+                waited.map_err(|cause| sender.give_up(last_failure.take(), cause))?
+            }
+        };
+        let time_left = retries.as_ref().map(|r| r.attempt_limit(admission.has_waited));
+        let limit = time_left.map_or(per_attempt, |left| left.min(per_attempt));
         let number = sender.attempts + 1;
         let error = match sender.attempt(decoder, limit).await {
             Ok(response) => {
+                admission.end(retries.as_ref(), None);
                 retries.iter().for_each(Retries::note_success);
                 trace::attempt_succeeded(&response);
                 return Ok(response);
             }
-            Err(attempt) => sender.judge(*attempt),
+            Err(attempt) => {
+                admission.end(retries.as_ref(), Some(&attempt));
+                sender.judge(*attempt)
+            }
         };
-        let delay = retries.as_mut().and_then(|retries| retries.next_delay(&error));
+        let resend = sender.drop_rejected_token(&error);
+        let delay = retries.as_mut().and_then(|retries| retries.next_delay(&error, resend));
         trace::attempt_failed(number, &error, delay);
         match retries.as_ref().zip(delay) {
-            Some((retries, delay)) if retries.wait(&error, delay).await => {}
+            Some((retries, delay)) if Box::pin(retries.wait(&error, delay)).await => {}
             _ => return Err(error),
         }
+        last_failure = Some(error);
     }
 }
 
@@ -52,6 +71,8 @@ struct Sender<'a> {
     run: Run<'a>,
     /// Requests started so far.
     attempts: u32,
+    /// Which cached token the latest request had.
+    token_serial: Option<u64>,
 }
 
 impl Sender<'_> {
@@ -92,21 +113,21 @@ impl Sender<'_> {
         response: &mut Option<RawResponse>,
     ) -> Result<(), Cause> {
         let Plan { client, request, history, .. } = self.plan;
-        let authorization = match &self.plan.journal {
+        let bearer = match &self.plan.journal {
             Some(journal) => Box::pin(journal.before_attempt(client, self.attempts)).await?,
-            None => client.authorizer.header().await?,
+            None => client.bearer().await?,
         };
         if let Some(key) = &request.key {
             if client.fetches_its_owner() {
-                self.run.use_store_key(Fingerprint::new(authorization.as_bytes(), key))?;
+                self.run.use_store_key(Fingerprint::new(bearer.header.as_bytes(), key))?;
             }
-            // Checked after the token function, which may have taken a while.
+            // Checked last, since the pacer and the token may have taken a while.
             history.key_life_left(client.now())?;
         } else {
             history.freeze();
         }
-        let request = raw_request(self.plan, authorization, accept)?;
-        self.attempts += 1;
+        let request = raw_request(self.plan, bearer.header, accept)?;
+        (self.attempts, self.token_serial) = (self.attempts + 1, bearer.serial);
         self.run.start_attempt();
         client.shared.transport.exchange(request, response).await
     }
@@ -116,6 +137,23 @@ impl Sender<'_> {
         let (may_have_applied, _) = attempt.taken_alone();
         self.run.end_attempt(may_have_applied);
         self.plan.error(attempt, self.run.in_doubt(), self.attempts)
+    }
+
+    /// The error of a call whose turn never came. What the server last said tells more than `cause`.
+    fn give_up(&self, last_failure: Option<Error>, cause: Cause) -> Error {
+        let attempt = last_failure.map_or_else(|| cause.into(), |error| error.0.attempt);
+        trace::not_sent(self.plan.error(attempt, self.run.in_doubt(), self.attempts))
+    }
+
+    fn drop_rejected_token(&self, error: &Error) -> Resend {
+        let is_rejected = error.http_status() == Some(StatusCode::UNAUTHORIZED);
+        let Some(serial) = self.token_serial.filter(|_| is_rejected) else {
+            return Resend::IfAdvised;
+        };
+        self.plan.client.authorizer.reject(serial);
+        let could_repeat =
+            self.plan.request.safety == Safety::UnkeyedWrite && error.may_have_applied();
+        if could_repeat { Resend::IfAdvised } else { Resend::WithNewToken }
     }
 }
 

@@ -4,13 +4,13 @@
 
 use std::time::Duration;
 
+use http::StatusCode;
 use tracing::Span;
 use tracing::field::{Empty, debug};
 
 use super::{Plan, Response};
 use crate::error::{Error, ErrorCode, is_plain};
-
-const TARGET: &str = "shopeazy";
+use crate::wait::TARGET;
 
 pub(super) fn call_span(plan: &Plan) -> Span {
     let base_url = &plan.client.shared.base_url;
@@ -19,26 +19,51 @@ pub(super) fn call_span(plan: &Plan) -> Span {
         "shopeazy.call",
         shopeazy.operation = &*plan.request.operation,
         otel.kind = "client",
+        otel.name = format_args!("{} {}", plan.request.method, plan.request.template),
         http.request.method = plan.request.method.as_str(),
         url.template = &*plan.request.template,
+        url.scheme = if base_url.is_https() { "https" } else { "http" },
         server.address = base_url.host(),
-        server.port = base_url.port(),
+        server.port = base_url.port().map(i64::from),
+        http.response.status_code = Empty,
+        http.request.resend_count = Empty,
         otel.status_code = Empty,
         "error.type" = Empty,
     )
 }
 
-pub(super) fn call_failed(span: &Span, error: &Error) {
-    span.record("otel.status_code", "ERROR");
-    span.record("error.type", debug(error.kind()));
+pub(super) fn call_ended<T>(span: &Span, result: &Result<Response<T>, Error>) {
+    if span.is_disabled() {
+        return;
+    }
+    let (status, attempts) = match result {
+        Ok(response) => (Some(response.status), response.attempts),
+        Err(error) => {
+            span.record("otel.status_code", "ERROR");
+            span.record("error.type", debug(error.kind()));
+            (error.http_status(), error.attempts())
+        }
+    };
+    span.record("http.response.status_code", status.map(status_code));
+    span.record("http.request.resend_count", resends(attempts));
 }
 
-pub(super) fn not_sent(error: &Error) {
+/// Signed, since OpenTelemetry's exporter turns an unsigned number into text.
+fn status_code(status: StatusCode) -> i64 {
+    status.as_u16().into()
+}
+
+fn resends(attempts: u32) -> Option<i64> {
+    (attempts > 1).then(|| i64::from(attempts) - 1)
+}
+
+pub(super) fn not_sent(error: Error) -> Error {
     tracing::warn!(
         target: TARGET,
         { "error.type" = ?error.kind(), shopeazy.may_have_applied = error.may_have_applied() },
         "{error}",
     );
+    error
 }
 
 pub(super) fn attempt_succeeded<T>(response: &Response<T>) {
@@ -46,8 +71,8 @@ pub(super) fn attempt_succeeded<T>(response: &Response<T>) {
         target: TARGET,
         {
             shopeazy.attempt = response.attempts,
-            http.request.resend_count = response.attempts - 1,
-            http.response.status_code = response.status.as_u16(),
+            http.request.resend_count = resends(response.attempts),
+            http.response.status_code = status_code(response.status),
             shopeazy.replayed = response.replayed(),
             shopeazy.request_id = response.request_id().filter(|id| is_plain(id)),
         },
@@ -60,8 +85,8 @@ pub(super) fn attempt_failed(attempt: u32, error: &Error, retry_in: Option<Durat
         target: TARGET,
         {
             shopeazy.attempt = attempt,
-            http.request.resend_count = attempt - 1,
-            http.response.status_code = error.http_status().map(|status| status.as_u16()),
+            http.request.resend_count = resends(attempt),
+            http.response.status_code = error.http_status().map(status_code),
             "error.type" = ?error.kind(),
             shopeazy.error_code = error.code().map(ErrorCode::as_str).filter(|code| is_plain(code)),
             shopeazy.request_id = error.request_id().filter(|id| is_plain(id)),

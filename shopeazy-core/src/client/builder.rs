@@ -5,6 +5,7 @@ use std::marker::PhantomData;
 use std::time::Duration;
 
 use http::HeaderValue;
+use tokio::sync::Semaphore;
 
 use super::{ClientCore, Credentials, Shared};
 use crate::cause::Cause;
@@ -48,6 +49,7 @@ pub struct ClientBuilder<Client> {
     base_url: String,
     allow_http: bool,
     timeout: Duration,
+    max_in_flight: usize,
     app_name: Option<String>,
     http: Settings,
     client: PhantomData<fn() -> Client>,
@@ -61,9 +63,11 @@ impl<Client: ApiClient> ClientBuilder<Client> {
             base_url: DEFAULT_BASE_URL.to_owned(),
             allow_http: false,
             timeout: Duration::from_secs(30),
+            max_in_flight: 256,
             app_name: None,
             http: Settings {
-                connect_timeout: Duration::from_secs(10),
+                connect_timeout: None,
+                max_idle_connections: None,
                 proxy: None,
                 root_certificates: Vec::new(),
                 max_response_size: 16 * 1024 * 1024,
@@ -92,7 +96,22 @@ impl<Client: ApiClient> ClientBuilder<Client> {
 
     /// The time to connect, TLS included. Default: 10 s.
     pub fn connect_timeout(mut self, timeout: Duration) -> Self {
-        self.http.connect_timeout = timeout;
+        self.http.connect_timeout = Some(timeout);
+        self
+    }
+
+    /// The most requests in flight at once, for this client with its clones and tenants. Default: 256.
+    ///
+    /// Other calls wait in turn, which is not doubt. They wait for as long as their retry policy has
+    /// time, or without one, for as long as their timeout.
+    pub fn max_in_flight(mut self, requests: usize) -> Self {
+        self.max_in_flight = requests;
+        self
+    }
+
+    /// The most idle connections that are kept for later calls. Default: 128.
+    pub fn max_idle_connections(mut self, connections: usize) -> Self {
+        self.http.max_idle_connections = Some(connections);
         self
     }
 
@@ -115,7 +134,7 @@ impl<Client: ApiClient> ClientBuilder<Client> {
         self
     }
 
-    /// The most bytes of a response's body that are read. Default: 16 MiB.
+    /// The most bytes of a response's body that are read, after any gzip is inflated. Default: 16 MiB.
     pub fn max_answer_size(mut self, bytes: usize) -> Self {
         self.http.max_response_size = bytes;
         self
@@ -168,12 +187,16 @@ impl<Client: ApiClient> ClientBuilder<Client> {
                 })?
             }
         };
+        if self.max_in_flight == 0 {
+            return Err(Cause::invalid_config("`max_in_flight` must be at least 1"));
+        }
         let transport = transport(&self.http, &base_url)?;
         Ok(Shared {
             api: Client::API,
             base_url,
             user_agent,
             timeout: self.timeout,
+            places: Semaphore::new(self.max_in_flight.min(Semaphore::MAX_PERMITS)),
             transport,
             clock,
         })

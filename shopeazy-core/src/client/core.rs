@@ -5,8 +5,9 @@ use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
 use http::HeaderValue;
+use tokio::sync::Semaphore;
 
-use super::{Authorizer, Credentials};
+use super::{Authorizer, Bearer, Credentials};
 use crate::cause::Cause;
 use crate::clock::WallClock;
 use crate::error::Error;
@@ -20,6 +21,8 @@ pub(crate) struct Shared {
     pub base_url: BaseUrl,
     pub user_agent: HeaderValue,
     pub timeout: Duration,
+    /// One for each request that may be in flight.
+    pub places: Semaphore,
     pub transport: Box<dyn Transport>,
     pub clock: Box<dyn WallClock>,
 }
@@ -44,6 +47,10 @@ impl ClientCore {
 
     pub(crate) fn now(&self) -> SystemTime {
         self.shared.clock.now()
+    }
+
+    pub(crate) fn bearer(&self) -> impl Future<Output = Result<Bearer, Cause>> {
+        self.authorizer.bearer(&*self.shared.clock)
     }
 
     /// On the storefront the owner of a key is the store key itself. If a function gives that, the

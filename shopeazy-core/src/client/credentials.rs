@@ -1,32 +1,78 @@
-//! Tokens: fixed, or fetched before each attempt.
+//! Whose calls these are: a token that is fixed, fetched before each attempt, or cached.
 
 use std::error::Error as StdError;
 use std::fmt;
 use std::sync::Arc;
 use std::time::Duration;
 
-use http::HeaderValue;
+use tracing::Instrument;
 
+use super::cache::Cache;
+use super::token::{BoxError, fetch_failed};
+use super::{Bearer, Token};
 use crate::cause::{Cause, ErrorKind};
-use crate::clock::timeout;
+use crate::clock::WallClock;
+use crate::retry::Pacer;
 use crate::secret::Secret;
 use crate::transport::BoxFuture;
+use crate::wait::Wait;
 
-type BoxError = Box<dyn StdError + Send + Sync>;
-type TokenFn = dyn Fn() -> BoxFuture<'static, Result<Secret, BoxError>> + Send + Sync;
+pub(super) type Fetch<T> = Arc<dyn Fn() -> BoxFuture<'static, Result<T, Cause>> + Send + Sync>;
 
 /// How a client authenticates. A token converts into it; for one that expires, use
-/// [`from_fn`](Self::from_fn).
+/// [`cached`](Self::cached).
+///
+/// Clones share the cached token, and take turns when the server limits their rate.
 #[derive(Clone)]
-pub struct Credentials(Source<Secret>);
+pub struct Credentials {
+    source: Source<Secret>,
+    pacer: Arc<Pacer>,
+}
 
 #[derive(Clone)]
-enum Source<Token> {
-    Fixed(Token),
-    Fetched { owner: Arc<str>, fetch: Arc<TokenFn> },
+enum Source<Fixed> {
+    Fixed(Fixed),
+    Fetched { owner: Arc<str>, by: Fetcher },
+}
+
+#[derive(Clone)]
+enum Fetcher {
+    EachAttempt(Fetch<Secret>),
+    Cached(Arc<Cache>),
 }
 
 impl Credentials {
+    /// Keeps the [`Token`] that `fetch` gives, and renews it shortly before it expires.
+    ///
+    /// One fetch runs at a time, for up to a minute, and goes on if its caller is dropped. A failed
+    /// renewal keeps a token that is still valid. A 401 drops the token that got it. With
+    /// [`retry`](crate::Call::retry) the call is then resent once under the same key, unless it is
+    /// an unkeyed write in doubt.
+    ///
+    /// `owner`, and errors, are as for [`from_fn`](Self::from_fn).
+    ///
+    #[doc = example!()]
+    /// async fn fetch_token() -> Result<String, std::io::Error> {
+    ///     Ok("sez_pub_current".to_owned())
+    /// }
+    ///
+    /// let credentials = Credentials::cached("store-17", || async {
+    ///     let token = Token::new(fetch_token().await?);
+    ///     Ok::<_, std::io::Error>(token.expires_in(Duration::from_secs(3600)))
+    /// });
+    /// shop.with_credentials(credentials)?.orders().create(&input).await?;
+    /// assert_eq!(fake.requests()[0].header("authorization"), Some("Bearer sez_pub_current"));
+    /// # Ok(()) }
+    /// ```
+    pub fn cached<F, Fut, E>(owner: impl Into<String>, fetch: F) -> Self
+    where
+        F: Fn() -> Fut + Send + Sync + 'static,
+        Fut: Future<Output = Result<Token, E>> + Send + 'static,
+        E: Into<Box<dyn StdError + Send + Sync>>,
+    {
+        Self::fetched(owner.into(), Fetcher::Cached(Cache::new(boxed(fetch)).into()))
+    }
+
     /// Asks `fetch` for the token before each attempt, inside that attempt's timeout. Nothing is
     /// cached, so `fetch` should keep a token while it is good. A 401 is never resent.
     ///
@@ -40,7 +86,8 @@ impl Credentials {
     /// key to a storefront client whose calls you save.
     ///
     /// If `fetch` fails or takes too long, the call fails with [`ErrorKind::Credentials`], and
-    /// `fetch`'s error is its `source`.
+    /// `fetch`'s error is its `source`. After a timeout or a
+    /// [`TemporaryError`](crate::TemporaryError), the advice is `Retry`.
     ///
     #[doc = example!()]
     /// async fn fetch_token() -> Result<String, std::io::Error> {
@@ -59,17 +106,29 @@ impl Credentials {
         Token: Into<Secret>,
         E: Into<Box<dyn StdError + Send + Sync>>,
     {
-        let fetch: Arc<TokenFn> = Arc::new(move || {
-            let token = fetch();
-            Box::pin(async move { token.await.map(Into::into).map_err(Into::into) })
-        });
-        Self(Source::Fetched { owner: owner.into().into(), fetch })
+        Self::fetched(owner.into(), Fetcher::EachAttempt(boxed(fetch)))
     }
+
+    fn fetched(owner: String, by: Fetcher) -> Self {
+        Self { source: Source::Fetched { owner: owner.into(), by }, pacer: Arc::default() }
+    }
+}
+
+fn boxed<T, Fut, Given, E>(fetch: impl Fn() -> Fut + Send + Sync + 'static) -> Fetch<T>
+where
+    Fut: Future<Output = Result<Given, E>> + Send + 'static,
+    Given: Into<T>,
+    E: Into<BoxError>,
+{
+    Arc::new(move || {
+        let token = fetch();
+        Box::pin(async { token.await.map(Into::into).map_err(|error| fetch_failed(error.into())) })
+    })
 }
 
 impl<Token: Into<Secret>> From<Token> for Credentials {
     fn from(token: Token) -> Self {
-        Self(Source::Fixed(token.into()))
+        Self { source: Source::Fixed(token.into()), pacer: Arc::default() }
     }
 }
 
@@ -80,63 +139,57 @@ impl fmt::Debug for Credentials {
 }
 
 /// Credentials that have been checked.
-pub(crate) struct Authorizer(Source<HeaderValue>);
+pub(crate) struct Authorizer {
+    source: Source<Bearer>,
+    pub pacer: Arc<Pacer>,
+}
 
 impl Authorizer {
-    pub(crate) fn new(credentials: Credentials) -> Result<Self, Cause> {
-        match credentials.0 {
-            Source::Fixed(token) => Ok(Self(Source::Fixed(bearer(&token)?))),
+    pub(crate) fn new(Credentials { source, pacer }: Credentials) -> Result<Self, Cause> {
+        let source = match source {
+            Source::Fixed(token) => Source::Fixed(Bearer::new(&token)?),
             Source::Fetched { owner, .. } if owner.is_empty() => {
-                Err(Cause::new(ErrorKind::Credentials, "the name of the keys' owner is empty"))
+                let why = "the name of the keys' owner is empty";
+                return Err(Cause::new(ErrorKind::Credentials, why));
             }
-            Source::Fetched { owner, fetch } => Ok(Self(Source::Fetched { owner, fetch })),
+            Source::Fetched { owner, by } => Source::Fetched { owner, by },
+        };
+        Ok(Self { source, pacer })
+    }
+
+    pub(crate) async fn bearer(&self, clock: &dyn WallClock) -> Result<Bearer, Cause> {
+        match &self.source {
+            Source::Fixed(bearer) => Ok(bearer.clone()),
+            Source::Fetched { by: Fetcher::EachAttempt(fetch), .. } => {
+                Bearer::new(&fetch().instrument(Wait::Token.span()).await?)
+            }
+            Source::Fetched { by: Fetcher::Cached(cache), .. } => {
+                Box::pin(cache.bearer(clock.now())).await
+            }
         }
     }
 
-    pub(crate) async fn header(&self) -> Result<HeaderValue, Cause> {
-        match &self.0 {
-            Source::Fixed(header) => Ok(header.clone()),
-            Source::Fetched { fetch, .. } => bearer(&fetch().await.map_err(|error| {
-                // Its message is not ours to print: it may quote a token.
-                Cause::new(ErrorKind::Credentials, "the token function failed").with_source(error)
-            })?),
+    /// Notes that the cached token with this serial got a 401.
+    pub(crate) fn reject(&self, serial: u64) {
+        if let Source::Fetched { by: Fetcher::Cached(cache), .. } = &self.source {
+            cache.reject(serial);
         }
-    }
-
-    pub(crate) async fn header_within(&self, limit: Duration) -> Result<HeaderValue, Cause> {
-        timeout(limit, self.header()).await.unwrap_or_else(|_| Err(no_token_within(limit)))
     }
 
     pub(crate) fn is_fetched(&self) -> bool {
-        !matches!(self.0, Source::Fixed(_))
+        !matches!(self.source, Source::Fixed(_))
     }
 
     /// Tells owners apart. For a fixed token this is the token, so it is only ever stored hashed.
     pub(crate) fn identity(&self) -> Vec<u8> {
-        match &self.0 {
-            Source::Fixed(header) => header.as_bytes().to_vec(),
+        match &self.source {
+            Source::Fixed(bearer) => bearer.header.as_bytes().to_vec(),
             Source::Fetched { owner, .. } => format!("Owner {owner}").into_bytes(),
         }
     }
 }
 
 pub(crate) fn no_token_within(limit: Duration) -> Cause {
-    Cause::new(ErrorKind::Credentials, format!("the token function gave no token within {limit:?}"))
-}
-
-fn bearer(token: &Secret) -> Result<HeaderValue, Cause> {
-    let token = token.expose();
-    let refuse = |why: &str| Cause::new(ErrorKind::Credentials, format!("the token {why}"));
-    match token.chars().find(|c| !c.is_ascii_graphic()) {
-        None if token.is_empty() => Err(refuse("is empty")),
-        None => {
-            let mut header = HeaderValue::try_from(format!("Bearer {token}"))
-                .map_err(|_| refuse("cannot be sent in a header"))?;
-            header.set_sensitive(true);
-            Ok(header)
-        }
-        Some('\n' | '\r') => Err(refuse("contains a newline")),
-        Some(c) if c.is_whitespace() => Err(refuse("contains whitespace")),
-        Some(_) => Err(refuse("contains a control or non-ASCII character")),
-    }
+    let why = format!("the token function gave no token within {limit:?}");
+    Cause::temporary(ErrorKind::Credentials, why)
 }

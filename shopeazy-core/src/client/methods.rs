@@ -2,14 +2,14 @@
 
 /// Writes those methods into a crate's own `Client`, so that its rustdoc shows them as its own.
 ///
-/// `$credential` is what the API's users call their credential. The doc comments before `new`,
-/// `resume` and `write` are added to those methods' own.
+/// `$credential` is what the API's users call their credential, and `$variable` holds it in the
+/// environment. The doc comments before `new`, `resume` and `write` are added to those methods' own.
 #[doc(hidden)]
 #[macro_export]
 macro_rules! __client_methods {
     (
         api: $api:ident,
-        credential: $credential:ident,
+        credential: $credential:ident from $variable:literal,
         $(#[$new:meta])* new,
         $(#[$resume:meta])* resume,
         $(#[$write:meta])* write,
@@ -29,6 +29,25 @@ macro_rules! __client_methods {
             /// Starts a client with other settings, such as a base URL or timeout.
             pub fn builder($credential: impl Into<$crate::Credentials>) -> ClientBuilder {
                 ClientBuilder::__new($credential.into())
+            }
+
+            #[doc = concat!("A client whose credential is in the environment variable `", $variable, "`.")]
+            /// `SHOPEAZY_BASE_URL`, if it is set, gives the base URL.
+            ///
+            /// # Errors
+            ///
+            /// As for [`new`](Self::new). The message names a variable that is missing or malformed.
+            pub fn from_env() -> Result<Self, $crate::Error> {
+                Self::builder_from_env()?.build()
+            }
+
+            /// Starts a client as [`from_env`](Self::from_env) does, with other settings to follow.
+            ///
+            /// # Errors
+            ///
+            /// If a variable is missing or malformed.
+            pub fn builder_from_env() -> Result<ClientBuilder, $crate::Error> {
+                ClientBuilder::__from_env($variable)
             }
 
             /// A client for another tenant, with the same settings and the same connections. Neither

@@ -1,12 +1,17 @@
 //! What a client is made of: settings, credentials, and what its clones share.
 
 mod builder;
+mod cache;
 mod core;
 mod credentials;
+mod env;
 mod methods;
+mod token;
 
 pub use self::core::ClientCore;
 pub(crate) use self::core::Shared;
 pub use builder::{ApiClient, ClientBuilder};
 pub use credentials::Credentials;
 pub(crate) use credentials::{Authorizer, no_token_within};
+pub(crate) use token::Bearer;
+pub use token::{TemporaryError, Token};

@@ -75,6 +75,7 @@ impl FailedAttempt {
 
         let Some(response) = &self.response else {
             return match self.cause.kind {
+                _ if self.cause.is_temporary => (false, Retry),
                 InvalidConfig | InvalidKey | InvalidRequest | Credentials => (false, FixRequest),
                 Connect | Storage => (false, Retry),
                 Timeout | Transport | Api | Decode => (true, Retry),

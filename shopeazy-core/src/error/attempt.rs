@@ -2,7 +2,7 @@
 
 use std::time::{Duration, SystemTime};
 
-use http::header::RETRY_AFTER;
+use http::header::{DATE, RETRY_AFTER};
 use http::{HeaderMap, StatusCode};
 
 use super::ErrorCode;
@@ -77,10 +77,13 @@ fn describe(status: StatusCode, said: &ErrorBody) -> String {
 }
 
 fn retry_after(headers: &HeaderMap, now: SystemTime) -> Option<Duration> {
-    let text = headers.get(RETRY_AFTER)?.to_str().ok()?.trim();
-    if !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit()) {
-        return Some(Duration::from_secs(text.parse().unwrap_or(u64::MAX)));
+    let text = |name| Some(headers.get(name)?.to_str().ok()?.trim());
+    let date = |name| httpdate::parse_http_date(text(name)?).ok();
+    let wait = text(RETRY_AFTER)?;
+    if wait.bytes().all(|byte| byte.is_ascii_digit() || byte == b'.') {
+        let endless = Duration::from_secs(u64::MAX);
+        return Some(Duration::try_from_secs_f64(wait.parse().ok()?).unwrap_or(endless));
     }
-    let date = httpdate::parse_http_date(text).ok()?;
-    Some(date.duration_since(now).unwrap_or_default())
+    // Both dates are by the server's clock, which may be far from ours.
+    Some(date(RETRY_AFTER)?.duration_since(date(DATE).unwrap_or(now)).unwrap_or_default())
 }

@@ -272,7 +272,7 @@ impl Request {
         if let Some(body) = &self.body {
             headers.insert(header::CONTENT_TYPE, body.content_type.clone());
         }
-        // hyper leaves this out, and some proxies then response 411.
+        // hyper leaves this out, and some proxies then answer 411.
         if self.safety != Safety::Read && self.body.as_ref().is_none_or(|b| b.bytes.is_empty()) {
             headers.insert(header::CONTENT_LENGTH, HeaderValue::from_static("0"));
         }

@@ -1,24 +1,20 @@
-//! When, and how often, to resend.
+//! The retry helper's settings.
 
 use std::fmt;
 use std::sync::Arc;
 use std::time::Duration;
 
 use super::RetryBudget;
-use super::schedule::Schedule;
-use crate::clock::{Instant, sleep};
-use crate::error::{Advice, Error};
-
-/// An attempt with less time than this would mostly add doubt.
-const SHORTEST_ATTEMPT: Duration = Duration::from_secs(1);
+use crate::error::Error;
 
 /// The opt-in retry helper. Give it to [`Call::retry`](crate::Call::retry).
 ///
 /// It follows ShopEazy's rule of thumb: after no response, `409 in_flight`, 429 or a 5xx, it resends
-/// the same bytes with the same key. That is, it resends on [`Advice::Retry`] and on nothing else.
+/// the same bytes with the same key. That is, it resends on [`Retry`](crate::Advice::Retry),
+/// and otherwise only once, after a 401 to a [cached](crate::Credentials::cached) token.
 ///
 /// Delays double, with jitter of half either way. `Retry-After` is a minimum wait; when it does not
-/// fit the time left, the error returns at once.
+/// fit the time left, the error returns at once. After a 429, calls are [paced](Self::pacing).
 ///
 #[doc = example!()]
 /// let policy = RetryPolicy::default().max_attempts(3).initial_delay(Duration::from_millis(10));
@@ -32,13 +28,14 @@ const SHORTEST_ATTEMPT: Duration = Duration::from_secs(1);
 #[derive(Clone)]
 #[must_use]
 pub struct RetryPolicy {
-    max_attempts: u32,
-    initial_delay: Duration,
-    max_delay: Duration,
-    max_elapsed: Duration,
-    jitter: f64,
-    budget: Option<RetryBudget>,
-    on_retry: Option<Arc<Hook>>,
+    pub(super) max_attempts: u32,
+    pub(super) initial_delay: Duration,
+    pub(super) max_delay: Duration,
+    pub(super) max_elapsed: Duration,
+    pub(super) jitter: f64,
+    pub(super) is_paced: bool,
+    pub(super) budget: Option<RetryBudget>,
+    pub(super) on_retry: Option<Arc<Hook>>,
 }
 
 type Hook = dyn Fn(&RetryEvent<'_>) + Send + Sync;
@@ -63,6 +60,7 @@ impl Default for RetryPolicy {
             max_delay: Duration::from_secs(10),
             max_elapsed: Duration::from_secs(120),
             jitter: 0.5,
+            is_paced: true,
             budget: None,
             on_retry: None,
         }
@@ -85,7 +83,7 @@ impl RetryPolicy {
         Self { max_delay, ..self }
     }
 
-    /// The time for all attempts and delays together. Default: 2 minutes.
+    /// The time for all attempts and waits together. Default: 2 minutes.
     ///
     /// It also cuts a running attempt short. The first attempt always gets a second, and no later
     /// one starts with less.
@@ -93,7 +91,17 @@ impl RetryPolicy {
         Self { max_elapsed, ..self }
     }
 
-    /// Draws every retry from a budget, which clones of this policy share. Default: none.
+    /// Whether calls take turns once the server has answered 429. Default: `true`.
+    ///
+    /// The calls of one [`Credentials`](crate::Credentials) then go out at a rate that falls on a 429
+    /// and rises on success, until it is out of the way. Waiting counts towards
+    /// [`max_elapsed`](Self::max_elapsed), and is neither an attempt nor doubt.
+    pub fn pacing(self, is_paced: bool) -> Self {
+        Self { is_paced, ..self }
+    }
+
+    /// Draws retries from a budget, which clones of this policy share. A paced resend after a 429 is
+    /// free, as is the one with a renewed token. Default: none.
     pub fn budget(self, budget: RetryBudget) -> Self {
         Self { budget: Some(budget), ..self }
     }
@@ -117,64 +125,8 @@ impl fmt::Debug for RetryPolicy {
             .field("initial_delay", &self.initial_delay)
             .field("max_delay", &self.max_delay)
             .field("max_elapsed", &self.max_elapsed)
+            .field("pacing", &self.is_paced)
             .field("budget", &self.budget)
             .finish_non_exhaustive()
-    }
-}
-
-/// A policy at work on one await.
-pub(crate) struct Retries<'a> {
-    policy: &'a RetryPolicy,
-    started: Instant,
-    /// Attempts that failed, whether or not they got as far as a request.
-    failures: u32,
-    /// Made on the first failure, since most calls have none.
-    schedule: Option<Schedule>,
-}
-
-impl<'a> Retries<'a> {
-    pub(crate) fn start(policy: &'a RetryPolicy) -> Self {
-        Self { policy, started: Instant::now(), failures: 0, schedule: None }
-    }
-
-    /// The longest that an attempt starting now may take.
-    pub(crate) fn attempt_limit(&self) -> Duration {
-        // The first attempt has all the time, so most calls need not read the clock again.
-        let is_first = self.schedule.is_none();
-        if is_first { self.policy.max_elapsed } else { self.time_left() }.max(SHORTEST_ATTEMPT)
-    }
-
-    /// The wait before resending after `error`, or `None` to give up.
-    pub(crate) fn next_delay(&mut self, error: &Error) -> Option<Duration> {
-        let policy = self.policy;
-        self.failures = self.failures.saturating_add(1);
-        if error.advice() != Advice::Retry || self.failures >= policy.max_attempts {
-            return None;
-        }
-        let schedule = self.schedule.get_or_insert_with(|| {
-            Schedule::new(policy.initial_delay, policy.max_delay, policy.jitter)
-        });
-        let delay = schedule.next_delay().max(error.retry_after().unwrap_or_default());
-        let fits = self.time_left().saturating_sub(delay) >= SHORTEST_ATTEMPT;
-        (fits && policy.budget.as_ref().is_none_or(RetryBudget::take)).then_some(delay)
-    }
-
-    /// Waits for the next attempt. `false` if the wait overran and left no time for one.
-    pub(crate) async fn wait(&self, error: &Error, delay: Duration) -> bool {
-        if let Some(hook) = &self.policy.on_retry {
-            hook(&RetryEvent { attempt: self.failures, error, delay });
-        }
-        sleep(delay).await;
-        self.time_left() >= SHORTEST_ATTEMPT
-    }
-
-    pub(crate) fn note_success(&self) {
-        if let Some(budget) = &self.policy.budget {
-            budget.put_back();
-        }
-    }
-
-    fn time_left(&self) -> Duration {
-        self.policy.max_elapsed.saturating_sub(self.started.elapsed())
     }
 }

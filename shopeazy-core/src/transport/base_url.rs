@@ -4,6 +4,7 @@ use url::{Host, Url};
 
 use crate::cause::Cause;
 
+#[derive(Clone)]
 pub(crate) struct BaseUrl(Url);
 
 impl BaseUrl {

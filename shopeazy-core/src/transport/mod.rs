@@ -1,6 +1,7 @@
 //! One request in, one response out. Nothing outside this module names an HTTP library.
 
 mod base_url;
+mod body;
 mod native;
 
 use std::pin::Pin;
@@ -74,10 +75,11 @@ pub(crate) fn is_replay(headers: &HeaderMap) -> bool {
     headers.get(IDEMPOTENT_REPLAY).is_some_and(|flag| flag.as_bytes().eq_ignore_ascii_case(b"true"))
 }
 
-/// The settings of a client that its transport carries out.
+/// The settings of a client that its transport carries out. `None` leaves the choice to it.
 #[derive(Clone)]
 pub(crate) struct Settings {
-    pub connect_timeout: Duration,
+    pub connect_timeout: Option<Duration>,
+    pub max_idle_connections: Option<usize>,
     pub proxy: Option<String>,
     pub root_certificates: Vec<Vec<u8>>,
     pub max_response_size: usize,

@@ -1,12 +1,16 @@
 //! PostgreSQL, for several machines.
 
-use shopeazy_core::__private::Cause;
+use std::time::Duration;
+
+use shopeazy_core::__private::{Cause, PerRuntime};
+use sqlx::pool::PoolConnection;
 use sqlx::postgres::{PgConnectOptions, PgPoolOptions};
 use sqlx::{ConnectOptions, Connection, Executor, PgConnection, PgPool};
 
 use super::sql::{self, failed, sql_store};
 
 const CONNECTIONS: u32 = 10;
+const ACQUIRE_TIMEOUT: Duration = Duration::from_secs(10);
 /// With this setting off, a commit is reported before it is on disk. Stricter values are kept.
 const COMMIT_DURABLY: &str = "SELECT set_config('synchronous_commit', 'on', false)
                               WHERE current_setting('synchronous_commit') = 'off'";
@@ -14,14 +18,14 @@ const COMMIT_DURABLY: &str = "SELECT set_config('synchronous_commit', 'on', fals
 const ONE_AT_A_TIME: &str = "SELECT pg_advisory_xact_lock(8316019240467528313)";
 
 pub(super) struct Postgres {
-    pool: PgPool,
+    pools: PerRuntime<PgPool>,
 }
 
 sql_store!(Postgres);
 
 impl Postgres {
-    fn pool(&self) -> Result<&PgPool, Cause> {
-        Ok(&self.pool)
+    async fn connection(&self) -> Result<PoolConnection<sqlx::Postgres>, Cause> {
+        self.pools.current().acquire().await.map_err(failed)
     }
 }
 
@@ -36,10 +40,9 @@ pub(super) async fn open(url: &str) -> Result<Postgres, Cause> {
 
     let pool = PgPoolOptions::new()
         .max_connections(CONNECTIONS)
-        .acquire_timeout(sql::ACQUIRE_TIMEOUT)
-        .after_connect(|new, _| Box::pin(async { new.execute(COMMIT_DURABLY).await.map(drop) }))
-        .connect_lazy_with(options);
-    Ok(Postgres { pool })
+        .acquire_timeout(ACQUIRE_TIMEOUT)
+        .after_connect(|new, _| Box::pin(async { new.execute(COMMIT_DURABLY).await.map(drop) }));
+    Ok(Postgres { pools: PerRuntime::new(|| pool.clone().connect_lazy_with(options.clone())) })
 }
 
 /// Gives their version. Where they exist, it needs no right to create any.

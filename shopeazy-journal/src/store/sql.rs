@@ -9,8 +9,6 @@ use shopeazy_core::__private::Cause;
 use shopeazy_core::ErrorKind;
 
 const VERSION: i64 = 1;
-/// How long to wait for a free connection.
-pub(super) const ACQUIRE_TIMEOUT: Duration = Duration::from_secs(10);
 /// A database that has gone silent must not hold a checkout for ever.
 const TIMEOUT: Duration = Duration::from_secs(20);
 
@@ -58,7 +56,7 @@ pub(super) async fn in_time<T>(work: impl Future<Output = Result<T, Cause>>) -> 
     })
 }
 
-/// Implements `Store` for a type with a method `pool`. sqlx's traits make a generic one far longer.
+/// Implements `Store` for a type with a method `connection`. A generic one would be far longer.
 macro_rules! sql_store {
     ($store:ty) => {
         const _: () = {
@@ -72,7 +70,8 @@ macro_rules! sql_store {
                          FROM shopeazy_journal_entries WHERE name = $1",
                     );
                     Box::pin(in_time(async move {
-                        let found = query.bind(name).fetch_optional(self.pool()?).await;
+                        let mut connection = self.connection().await?;
+                        let found = query.bind(name).fetch_optional(&mut *connection).await;
                         let row = |(revision, operation, first_sent, finished, details)| Row {
                             revision,
                             operation,
@@ -107,7 +106,8 @@ macro_rules! sql_store {
                     let query = query.bind(row.first_sent).bind(row.finished).bind(&row.details);
                     let query = revision.into_iter().fold(query, |query, old| query.bind(old));
                     Box::pin(in_time(async move {
-                        Ok(query.execute(self.pool()?).await.map_err(failed)?.rows_affected() == 1)
+                        let done = query.execute(&mut *self.connection().await?).await;
+                        Ok(done.map_err(failed)?.rows_affected() == 1)
                     }))
                 }
 
@@ -116,7 +116,8 @@ macro_rules! sql_store {
                         "DELETE FROM shopeazy_journal_entries WHERE name = $1 AND revision = $2",
                     );
                     Box::pin(in_time(async move {
-                        let done = query.bind(name).bind(revision).execute(self.pool()?).await;
+                        let query = query.bind(name).bind(revision);
+                        let done = query.execute(&mut *self.connection().await?).await;
                         Ok(done.map_err(failed)?.rows_affected() == 1)
                     }))
                 }
@@ -126,7 +127,9 @@ macro_rules! sql_store {
                         "SELECT name, operation, first_sent FROM shopeazy_journal_entries
                          WHERE finished IS NULL ORDER BY first_sent, name",
                     );
-                    Box::pin(in_time(async move { query.fetch_all(self.pool()?).await.map_err(failed) }))
+                    Box::pin(in_time(async move {
+                        query.fetch_all(&mut *self.connection().await?).await.map_err(failed)
+                    }))
                 }
 
                 fn prune_some(&self, before: i64) -> Stored<'_, u64> {
@@ -139,7 +142,7 @@ macro_rules! sql_store {
                          )",
                     );
                     Box::pin(in_time(async move {
-                        let done = query.bind(before).execute(self.pool()?).await;
+                        let done = query.bind(before).execute(&mut *self.connection().await?).await;
                         Ok(done.map_err(failed)?.rows_affected())
                     }))
                 }

@@ -3,13 +3,13 @@
 use std::fs::{self, OpenOptions};
 use std::io;
 use std::path::{Path, PathBuf};
-use std::sync::Mutex;
 use std::time::Duration;
 
 use shopeazy_core::__private::Cause;
 use shopeazy_core::ErrorKind;
-use sqlx::sqlite::{SqliteConnectOptions, SqlitePoolOptions, SqliteSynchronous};
-use sqlx::{ConnectOptions, SqliteConnection, SqlitePool};
+use sqlx::sqlite::{SqliteConnectOptions, SqliteSynchronous};
+use sqlx::{ConnectOptions, Connection, SqliteConnection};
+use tokio::sync::{Mutex, MutexGuard};
 
 use super::sql::{self, failed, sql_store};
 
@@ -18,7 +18,8 @@ const BUSY_TIMEOUT: Duration = Duration::from_secs(5);
 const BUSY_PAUSE: Duration = Duration::from_millis(10);
 
 pub(super) struct Sqlite {
-    pool: SqlitePool,
+    /// SQLite has one writer at a time. A queue for one connection is fairer and faster than its lock.
+    connection: Mutex<SqliteConnection>,
     /// The file with its identity, unless the database is in memory.
     file: Option<(PathBuf, u64)>,
 }
@@ -27,13 +28,14 @@ sql_store!(Sqlite);
 
 impl Sqlite {
     /// SQLite goes on writing to a file that has been deleted, where no later process would look.
-    fn pool(&self) -> Result<&SqlitePool, Cause> {
+    async fn connection(&self) -> Result<MutexGuard<'_, SqliteConnection>, Cause> {
+        let connection = self.connection.lock().await;
         match &self.file {
             Some((path, opened)) if identity(path).ok() != Some(*opened) => Err(Cause::new(
                 ErrorKind::Storage,
                 "the journal's file has been deleted or replaced",
             )),
-            _ => Ok(&self.pool),
+            _ => Ok(connection),
         }
     }
 }
@@ -48,22 +50,15 @@ pub(super) async fn open(url: &str) -> Result<Sqlite, Cause> {
         // A request may hold a card, so it must not stay in a free page.
         .pragma("secure_delete", "ON")
         .disable_statement_logging();
-    // SQLite has one writer at a time. A queue for one connection is fairer and faster than its lock.
-    let pool = SqlitePoolOptions::new()
-        .max_connections(1)
-        .acquire_timeout(sql::ACQUIRE_TIMEOUT)
-        .test_before_acquire(false)
-        .idle_timeout(None)
-        .max_lifetime(None)
-        .connect_lazy_with(options);
+    let mut connection = options.connect().await.map_err(failed)?;
 
     // Before anything is written, so that a file which is not ours to use stays as it is.
-    let has_tables = has_tables(&mut *pool.acquire().await.map_err(failed)?).await?;
-    use_wal(&pool).await?;
+    let has_tables = has_tables(&mut connection).await?;
+    use_wal(&mut connection).await?;
     if !has_tables {
-        create_tables(&pool).await?;
+        create_tables(&mut connection).await?;
     }
-    Ok(Sqlite { pool, file })
+    Ok(Sqlite { connection: connection.into(), file })
 }
 
 /// Only its owner may read a new file, since a response holds an order's access token.
@@ -76,7 +71,7 @@ fn create_file(path: &Path) -> Result<(PathBuf, u64), Cause> {
     std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
     let mut create = || {
         // Closing a file drops this process's locks on it, so no other thread may have it open yet.
-        static CREATING: Mutex<()> = Mutex::new(());
+        static CREATING: std::sync::Mutex<()> = std::sync::Mutex::new(());
         let _only_one = CREATING.lock();
         match options.write(true).create_new(true).open(path) {
             Err(error) if error.kind() != io::ErrorKind::AlreadyExists => Err(error),
@@ -112,11 +107,11 @@ async fn has_tables(connection: &mut SqliteConnection) -> Result<bool, Cause> {
 }
 
 /// This switch ignores the busy timeout, so processes that start together must wait by hand.
-async fn use_wal(pool: &SqlitePool) -> Result<(), Cause> {
+async fn use_wal(connection: &mut SqliteConnection) -> Result<(), Cause> {
     const SQLITE_BUSY: &str = "5";
     let give_up = tokio::time::Instant::now() + BUSY_TIMEOUT;
     loop {
-        match sqlx::query("PRAGMA journal_mode = WAL").execute(pool).await {
+        match sqlx::query("PRAGMA journal_mode = WAL").execute(&mut *connection).await {
             Err(sqlx::Error::Database(error))
                 if error.code().as_deref() == Some(SQLITE_BUSY)
                     && tokio::time::Instant::now() < give_up =>
@@ -128,8 +123,8 @@ async fn use_wal(pool: &SqlitePool) -> Result<(), Cause> {
     }
 }
 
-async fn create_tables(pool: &SqlitePool) -> Result<(), Cause> {
-    let mut transaction = pool.begin_with("BEGIN IMMEDIATE").await.map_err(failed)?;
+async fn create_tables(connection: &mut SqliteConnection) -> Result<(), Cause> {
+    let mut transaction = connection.begin_with("BEGIN IMMEDIATE").await.map_err(failed)?;
     if !has_tables(&mut transaction).await? {
         sqlx::Executor::execute(&mut *transaction, sql::CREATE_TABLES).await.map_err(failed)?;
     }

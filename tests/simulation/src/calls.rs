@@ -7,10 +7,12 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use fastrand::Rng;
+use futures_util::TryFutureExt;
 use serde_json::{Value, json};
 use shopeazy_core::__private::{ApiClient, ClientCore, Request};
 use shopeazy_core::{
-    Advice, Call, Credentials, Error, Method, Multipart, RetryPolicy, new_idempotency_key,
+    Advice, Call, ClientBuilder, Credentials, Error, Method, Multipart, RetryPolicy,
+    TemporaryError, Token, new_idempotency_key,
 };
 use tokio::time::{sleep, timeout};
 
@@ -52,13 +54,17 @@ struct User {
     errors: Vec<Error>,
 }
 
+fn core<Client: ApiClient>(world: &World, credentials: Credentials, places: usize) -> ClientCore {
+    world.build(ClientBuilder::<Client>::__new(credentials).max_in_flight(places)).core().clone()
+}
+
 impl User {
     fn new(seed: u64) -> Self {
         let mut random = Rng::with_seed(seed);
         let world = World::random(random.fork());
         let store_key = random.bool().then(Arc::<AtomicU32>::default);
         let (tokens, current) = (Mutex::new(random.fork()), store_key.clone());
-        let credentials = Credentials::from_fn("the user", move || {
+        let fetch = move || {
             let luck = tokens.lock().unwrap().u8(..20);
             let token = match &current {
                 Some(number) => format!("sez_pub_{}", number.load(Relaxed)),
@@ -66,12 +72,24 @@ impl User {
             };
             async move {
                 sleep(if luck == 0 { HOUR } else { LATENCY }).await;
-                if luck == 1 { Err("no token") } else { Ok(token) }
+                match luck {
+                    1 => Err::<_, Box<dyn std::error::Error + Send + Sync>>("no token".into()),
+                    2 => Err(TemporaryError::new("no token yet").into()),
+                    _ => Ok(token),
+                }
             }
-        });
+        };
+        let credentials = match random.choice([None, Some(SECOND), Some(HOUR)]).unwrap() {
+            None => Credentials::from_fn("the user", fetch),
+            Some(life) => Credentials::cached("the user", move || {
+                fetch().map_ok(move |token| Token::new(token).expires_in(life))
+            }),
+        };
+        // With one place, a clone must wait for its twin.
+        let places = random.usize(1..=2);
         let client = match store_key {
-            Some(_) => world.client::<storefront_client::Client>(credentials).core().clone(),
-            None => world.client::<merchant_client::Client>(credentials).core().clone(),
+            Some(_) => core::<storefront_client::Client>(&world, credentials, places),
+            None => core::<merchant_client::Client>(&world, credentials, places),
         };
         let write = match random.u8(..8) {
             0 => Write::Unkeyed,

@@ -6,10 +6,11 @@ use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use std::time::Duration;
 
 use fastrand::Rng;
+use futures_util::TryFutureExt;
 use serde_json::json;
 use shopeazy_journal::Journal;
 use storefront_client::{
-    Client, Credentials, Error, Method, Multipart, RetryPolicy, new_idempotency_key,
+    Client, Credentials, Error, Method, Multipart, RetryPolicy, Token, new_idempotency_key,
 };
 use tokio::time::{sleep, timeout};
 
@@ -59,7 +60,12 @@ impl Shop {
         let fetch = move || {
             std::future::ready(Ok::<_, String>(format!("sez_pub_{}", current.load(Relaxed))))
         };
-        let builder = Client::builder(Credentials::from_fn("the store", fetch));
+        let builder = Client::builder(match random.bool() {
+            true => Credentials::from_fn("the store", fetch),
+            false => Credentials::cached("the store", move || {
+                fetch().map_ok(|key| Token::new(key).expires_in(SECOND))
+            }),
+        });
         Self {
             seed,
             journal: Journal::__open_in(database.clone(), world.clone()),
@@ -167,6 +173,8 @@ impl Shop {
         }
         for store_key in [0, 1] {
             self.store_key.store(store_key, Relaxed);
+            // By then a cached one has expired.
+            sleep(SECOND).await;
             let _ = self.once(1).await;
         }
         let epoch = self.database.table().epoch;

@@ -6,7 +6,9 @@
 mod calls;
 mod database;
 mod journal;
+mod pacing;
 mod seeds;
 mod server;
 mod timing;
+mod tokens;
 mod world;

@@ -23,6 +23,7 @@ pub struct Sent {
     pub at: Duration,
     /// The store key. The merchant's tokens all have one owner.
     pub owner: Option<HeaderValue>,
+    pub token: String,
     pub key: Option<HeaderValue>,
     /// The header `x-mark`, by which a history tells its requests apart. The server ignores it.
     pub mark: u32,

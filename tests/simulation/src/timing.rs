@@ -48,12 +48,27 @@ async fn by_default_eight_attempts_double_from_250_ms_to_10_s_with_jitter() {
 async fn retry_after_is_a_minimum_wait_and_junk_is_ignored() {
     let in_5_seconds = "Thu, 01 Jan 2026 00:00:05 GMT";
     for (retry_after, wait) in
-        [("2", 2000), ("30", 30_000), (in_5_seconds, 4990), ("0", 250), ("soon", 250), ("-1", 250)]
+        [("2", 2000), ("2.0", 2000), ("0.75", 750), ("30", 30_000), (in_5_seconds, 4990)]
+            .into_iter()
+            .chain(["0", "soon", "-1", "1.2.3", ".", "inf", ""].map(|junk| (junk, 250)))
     {
         let world = World::new([Fate::RateLimited { retry_after }]);
-        write(&world).retry(&RetryPolicy::default().__without_jitter()).await.unwrap();
+        let policy = RetryPolicy::default().__without_jitter().pacing(false);
+        write(&world).retry(&policy).await.unwrap();
         assert_eq!(waits(&world), [wait], "{retry_after}");
     }
+}
+
+#[tokio::test(start_paused = true)]
+async fn calls_that_are_told_to_wait_together_return_over_a_second() {
+    let mut all = Vec::new();
+    for _ in 0..400 {
+        let world = World::new([Fate::RateLimited { retry_after: "4" }]);
+        write(&world).retry(&RetryPolicy::default()).await.unwrap();
+        all.extend(waits(&world));
+    }
+    all.sort_unstable();
+    assert!((4000..4100).contains(&all[0]) && (4900..=5001).contains(&all[399]), "{all:?}");
 }
 
 #[tokio::test(start_paused = true)]
@@ -153,8 +168,8 @@ async fn a_retry_loop_stops_when_its_key_expires() {
 async fn a_token_function_runs_inside_the_timeout() {
     let world = World::new([]);
     let never = Credentials::from_fn("someone", std::future::pending::<Result<String, String>>);
-    let error = write_as(&world, never).retry(&RetryPolicy::default()).await.unwrap_err();
+    let error = write_as(&world, never).await.unwrap_err();
     assert_eq!((error.kind(), error.may_have_applied()), (ErrorKind::Credentials, false));
     let state = world.state();
-    assert_eq!((state.now(), state.sent.len()), (TIMEOUT, 0));
+    assert_eq!((state.now(), state.sent.len(), error.advice()), (TIMEOUT, 0, Advice::Retry));
 }

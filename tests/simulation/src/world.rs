@@ -40,6 +40,8 @@ pub enum Fate {
     RateLimited {
         retry_after: &'static str,
     },
+    /// The request takes this long to meet its fate.
+    Delayed(Duration, Box<Fate>),
 }
 
 /// Errors after the work, whose bodies mention or echo a code that would mean "nothing was done".
@@ -131,12 +133,16 @@ impl World {
     }
 
     async fn carry(&self, sent: Sent, slot: &mut Option<RawResponse>) -> Result<(), Cause> {
-        let fate = self.state().fates.next().unwrap_or(Fate::Delivered);
+        let mut fate = self.state().fates.next().unwrap_or(Fate::Delivered);
+        while let Fate::Delayed(delay, then) = fate {
+            sleep(delay).await;
+            fate = *then;
+        }
         let serve = |work| self.state().server.serve(sent.clone(), work);
         let broken = |kind| Err(Cause::new(kind, "simulated"));
         let mut headers = HeaderMap::new();
         let (reply, end) = match fate {
-            Fate::Delivered => (Some(serve(Duration::ZERO)), Ok(())),
+            Fate::Delivered | Fate::Delayed(..) => (Some(serve(Duration::ZERO)), Ok(())),
             Fate::NotConnected => (None, broken(ErrorKind::Connect)),
             Fate::ResetBeforeWork => (None, broken(ErrorKind::Transport)),
             Fate::ResponseLost => {
@@ -197,6 +203,7 @@ impl Transport for World {
         let sent = Sent {
             at: self.state().now(),
             owner: header("authorization").filter(|token| starts(token, "Bearer sez_pub_")),
+            token: request.headers["authorization"].to_str().unwrap().to_owned(),
             key: header("idempotency-key"),
             mark: header("x-mark").map_or(0, |mark| mark.to_str().unwrap().parse().unwrap()),
             user_agent: header("user-agent"),

@@ -1,9 +1,9 @@
-//! What only a process of its own can show: `probe fork` and `probe memory URL`.
+//! What only a process of its own can show: `probe fork`, `memory URL`, `env` and `crowd`.
 
 use std::env;
 
 use anyhow::{Context, Result, bail};
-use storefront_client::models::PayOrder;
+use storefront_client::models::{Customer, NewOrder, OrderLine, PayOrder};
 use storefront_client::{Client, new_idempotency_key};
 
 fn main() -> Result<()> {
@@ -17,7 +17,14 @@ fn main() -> Result<()> {
             println!("{}", new_idempotency_key());
         }
         ["memory", url] => peak_memory_of_a_call(url)?,
-        _ => bail!("usage: probe fork | memory URL"),
+        ["env"] => {
+            merchant_client::Client::from_env()?
+                .get_product("store_1", "prod_1")
+                .send_blocking()?;
+            println!("{}", Client::from_env()?.orders().create(&input()).send_blocking()?.id);
+        }
+        ["crowd"] => crowd()?,
+        _ => bail!("usage: probe fork | memory URL | env | crowd"),
     }
     Ok(())
 }
@@ -32,4 +39,19 @@ async fn peak_memory_of_a_call(url: &str) -> Result<()> {
     let peak = report.split_once("VmHWM:").and_then(|(_, rest)| rest.split_whitespace().next());
     println!("{} {}", status.context("no response")?.as_u16(), peak.context("no peak")?);
     Ok(())
+}
+
+fn input() -> NewOrder {
+    NewOrder::new(vec![OrderLine::new("item_456", 1)], Customer::new("Sipho Dlamini"))
+}
+
+/// Places 10,000 orders at once, with no retries, and opens a file after each.
+#[tokio::main(flavor = "current_thread")]
+async fn crowd() -> Result<()> {
+    let shop = Client::builder_from_env()?.timeout(std::time::Duration::from_secs(120)).build()?;
+    let place = async |_| -> Result<()> {
+        shop.orders().create(&input()).await?;
+        Ok(std::fs::File::open(env::current_exe()?).map(drop)?)
+    };
+    futures_util::future::try_join_all((0..10_000).map(place)).await.map(drop)
 }

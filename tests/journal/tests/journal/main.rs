@@ -23,6 +23,7 @@ macro_rules! on_both_databases {
     )*};
 }
 
+mod blocking;
 mod checkouts;
 mod failures;
 mod housekeeping;

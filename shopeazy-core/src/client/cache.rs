@@ -1,0 +1,127 @@
+//! A token that many calls share, fetched by one task at a time.
+
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, SystemTime};
+
+use tokio::sync::watch;
+use tracing::Instrument;
+
+use super::credentials::Fetch;
+use super::{Bearer, Token, no_token_within};
+use crate::cause::{Cause, ErrorKind};
+use crate::clock::{Instant, timeout};
+use crate::runtime::spawn;
+use crate::wait::Wait;
+
+/// A fetch outlives its callers, so it needs a limit of its own.
+const FETCH_TIMEOUT: Duration = Duration::from_secs(60);
+/// A token is renewed in the last quarter of its life, or in this much if that is less.
+const RENEWAL_MARGIN: Duration = Duration::from_secs(5 * 60);
+/// It is not sent in the last tenth, or in this much, since it could expire on the way.
+const TRAVEL_MARGIN: Duration = Duration::from_secs(5);
+/// The wait after a failed renewal, while the old token serves.
+const RENEWAL_PAUSE: Duration = Duration::from_secs(1);
+
+type Outcome = watch::Receiver<Option<Result<Bearer, Cause>>>;
+
+pub(super) struct Cache {
+    fetch: Fetch<Token>,
+    state: Mutex<State>,
+}
+
+#[derive(Default)]
+struct State {
+    kept: Option<Kept>,
+    /// Of the latest fetch. It is closed if its task was dropped.
+    running: Option<Outcome>,
+    fetches: u64,
+    failed_at: Option<Instant>,
+}
+
+struct Kept {
+    bearer: Bearer,
+    lifetime: Duration,
+    asked_at: (Instant, SystemTime),
+}
+
+impl Kept {
+    /// The monotonic clock stops while the machine sleeps, and the wall clock can be set back.
+    fn life_left(&self, now: SystemTime) -> Duration {
+        let by_wall_clock = now.duration_since(self.asked_at.1).unwrap_or_default();
+        self.lifetime.saturating_sub(by_wall_clock.max(self.asked_at.0.elapsed()))
+    }
+}
+
+impl Cache {
+    pub(super) fn new(fetch: Fetch<Token>) -> Self {
+        Self { fetch, state: Mutex::default() }
+    }
+
+    pub(super) async fn bearer(self: &Arc<Self>, now: SystemTime) -> Result<Bearer, Cause> {
+        let mut outcome = match self.kept_or_coming(now) {
+            Ok(bearer) => return Ok(bearer),
+            Err(outcome) => outcome,
+        };
+        let done = outcome.wait_for(Option::is_some).instrument(Wait::Token.span()).await;
+        done.ok().and_then(|done| done.clone()).unwrap_or_else(|| {
+            let why = "the token function panicked, or its runtime was shut down";
+            Err(Cause::temporary(ErrorKind::Credentials, why))
+        })
+    }
+
+    /// Drops a token that got a 401, and no newer one.
+    pub(super) fn reject(&self, serial: u64) {
+        self.lock().kept.take_if(|kept| kept.bearer.serial == Some(serial));
+    }
+
+    fn kept_or_coming(self: &Arc<Self>, now: SystemTime) -> Result<Bearer, Outcome> {
+        let state = self.lock();
+        let Some(kept) = &state.kept else { return Err(self.ensure_fetch(state, now)) };
+        let (left, bearer) = (kept.life_left(now), kept.bearer.clone());
+        if left <= TRAVEL_MARGIN.min(kept.lifetime / 10) {
+            return Err(self.ensure_fetch(state, now));
+        }
+        if left <= RENEWAL_MARGIN.min(kept.lifetime / 4)
+            && state.failed_at.is_none_or(|at| at.elapsed() >= RENEWAL_PAUSE)
+        {
+            self.ensure_fetch(state, now);
+        }
+        Ok(bearer)
+    }
+
+    /// In a task of its own: a refresh token may be good for one use, so no caller may cut it short.
+    fn ensure_fetch(
+        self: &Arc<Self>,
+        mut state: MutexGuard<'_, State>,
+        now: SystemTime,
+    ) -> Outcome {
+        if let Some(running) = state.running.as_ref().filter(|it| it.has_changed().is_ok()) {
+            return running.clone();
+        }
+        let (sender, outcome) = watch::channel(None);
+        (state.running, state.fetches) = (Some(outcome.clone()), state.fetches + 1);
+        let (cache, serial, asked_at) = (Arc::clone(self), state.fetches, (Instant::now(), now));
+        drop(state);
+        let task = async move {
+            let fetched = timeout(FETCH_TIMEOUT, (cache.fetch)()).await;
+            let token = fetched.unwrap_or_else(|_| Err(no_token_within(FETCH_TIMEOUT)));
+            let kept = token.and_then(|Token { text, lifetime }| {
+                let bearer = Bearer { serial: Some(serial), ..Bearer::new(&text)? };
+                Ok(Kept { bearer, lifetime, asked_at })
+            });
+            sender.send_replace(Some(cache.end_fetch(kept)));
+        };
+        spawn(task.in_current_span());
+        outcome
+    }
+
+    fn end_fetch(&self, fetched: Result<Kept, Cause>) -> Result<Bearer, Cause> {
+        let mut state = self.lock();
+        (state.running, state.failed_at) = (None, fetched.is_err().then(Instant::now));
+        Ok(state.kept.insert(fetched?).bearer.clone())
+    }
+
+    fn lock(&self) -> MutexGuard<'_, State> {
+        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}

@@ -1,0 +1,93 @@
+//! Finding a rate limit that the server does not state.
+//!
+//! After a 429 the pace probes slowly until a request passes, then speeds up quickly until it meets
+//! the limit, and then holds there. The numbers were tuned against token buckets of several depths,
+//! and fixed and sliding windows. `tests/simulation/src/pacing.rs` holds them to the targets.
+
+use std::time::Duration;
+
+use crate::clock::Instant;
+
+/// Rates are in requests a second.
+const PROBING_RATE: f64 = 3.0;
+const LEAST_STARTING_RATE: f64 = 8.0;
+const LOWEST_RATE: f64 = 1.0;
+const HIGHEST_RATE: f64 = 1e6;
+/// A server that allows a burst hides its limit for that many requests, so the search grows by
+/// about this share per burst.
+const GROWTH_PER_BURST: f64 = 0.4;
+/// What is left of the rate when the search meets the limit.
+const AFTER_OVERSHOOT: f64 = 0.7;
+/// These two balance where one request in twenty gets a 429.
+const RISE_ON_SUCCESS: f64 = 0.14;
+const FALL_ON_429: f64 = 3.0;
+/// The limit may have lifted after this long and this many requests with no 429, or after `LONG_CALM`.
+const CALM: (Duration, u32) = (Duration::from_secs(2), 30);
+const LONG_CALM: Duration = Duration::from_secs(6);
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Phase {
+    Probing,
+    Searching,
+    Holding,
+}
+
+pub(super) struct Pace {
+    pub phase: Phase,
+    rate: f64,
+    /// How many requests the server let through at once.
+    burst: f64,
+    last_429: Instant,
+    passed_since_429: u32,
+}
+
+impl Pace {
+    /// `burst` requests passed in the second before the first 429.
+    pub(super) fn new(burst: f64, now: Instant) -> Self {
+        Self {
+            phase: Phase::Probing,
+            rate: PROBING_RATE,
+            burst,
+            last_429: now,
+            passed_since_429: 0,
+        }
+    }
+
+    pub(super) fn interval(&self) -> Duration {
+        Duration::from_secs_f64(self.rate.recip())
+    }
+
+    /// `sent_in` is `None` for a request that left before pacing began.
+    pub(super) fn passed(&mut self, sent_in: Option<Phase>, now: Instant) {
+        if sent_in.is_none() {
+            self.burst += 1.0;
+            return;
+        }
+        self.passed_since_429 = self.passed_since_429.saturating_add(1);
+        let calm = now - self.last_429;
+        let may_have_lifted = calm > LONG_CALM || (calm > CALM.0 && self.passed_since_429 > CALM.1);
+        let (phase, rate) = match self.phase {
+            Phase::Probing => (Phase::Searching, LEAST_STARTING_RATE.max(2.0 * self.burst)),
+            Phase::Holding if !may_have_lifted => (Phase::Holding, self.rate + RISE_ON_SUCCESS),
+            _ => (Phase::Searching, self.rate * (1.0 + GROWTH_PER_BURST / (self.burst + 1.0))),
+        };
+        (self.phase, self.rate) = (phase, rate.min(HIGHEST_RATE));
+    }
+
+    pub(super) fn limited(&mut self, sent_in: Option<Phase>, now: Instant) {
+        (self.last_429, self.passed_since_429) = (now, 0);
+        let rate = match (self.phase, sent_in) {
+            (Phase::Searching, Some(Phase::Searching | Phase::Holding)) => {
+                self.rate * AFTER_OVERSHOOT
+            }
+            (Phase::Holding, Some(Phase::Holding)) => {
+                (self.rate - FALL_ON_429).max(self.rate * AFTER_OVERSHOOT)
+            }
+            // It says nothing about the present rate.
+            _ => return,
+        };
+        (self.phase, self.rate) = (Phase::Holding, rate.max(LOWEST_RATE));
+        // After an outage, a burst from before it would make the next search crawl.
+        self.burst = self.burst.min(2.0 * self.rate);
+    }
+}

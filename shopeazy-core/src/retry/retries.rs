@@ -1,0 +1,105 @@
+//! A policy at work on one await.
+
+use std::time::Duration;
+
+use http::StatusCode;
+
+use super::schedule::Schedule;
+use super::{RetryBudget, RetryEvent, RetryPolicy};
+use crate::clock::{Instant, sleep};
+use crate::error::{Advice, Error};
+
+/// An attempt with less time than this would mostly add doubt.
+const SHORTEST_ATTEMPT: Duration = Duration::from_secs(1);
+/// The most that jitter adds to a `Retry-After`, so that calls which were told to wait together do
+/// not return together.
+const LONGEST_SPREAD: Duration = Duration::from_secs(1);
+
+/// On what grounds a failed call might be resent.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Resend {
+    IfAdvised,
+    /// A cached token got a 401, and the next attempt would have another.
+    WithNewToken,
+}
+
+pub(crate) struct Retries<'a> {
+    policy: &'a RetryPolicy,
+    pub started: Instant,
+    /// Attempts that failed, whether or not they got as far as a request.
+    failures: u32,
+    has_renewed_token: bool,
+    /// Made on the first failure, since most calls have none.
+    schedule: Option<Schedule>,
+}
+
+impl<'a> Retries<'a> {
+    pub(crate) fn start(policy: &'a RetryPolicy) -> Self {
+        let started = Instant::now();
+        Self { policy, started, failures: 0, has_renewed_token: false, schedule: None }
+    }
+
+    pub(crate) fn is_paced(&self) -> bool {
+        self.policy.is_paced
+    }
+
+    /// The longest that a call may now wait for its turn.
+    pub(crate) fn wait_limit(&self) -> Duration {
+        let left = self.time_left();
+        // The first attempt gets its second however late it starts.
+        if self.failures == 0 { left } else { left.saturating_sub(SHORTEST_ATTEMPT) }
+    }
+
+    /// The longest that an attempt starting now may take.
+    pub(crate) fn attempt_limit(&self, has_waited: bool) -> Duration {
+        // Most calls have all the time, and need not read the clock again.
+        let is_fresh = self.failures == 0 && !has_waited;
+        if is_fresh { self.policy.max_elapsed } else { self.time_left() }.max(SHORTEST_ATTEMPT)
+    }
+
+    /// The wait before resending after `error`, or `None` to give up.
+    pub(crate) fn next_delay(&mut self, error: &Error, resend: Resend) -> Option<Duration> {
+        let policy = self.policy;
+        self.failures = self.failures.saturating_add(1);
+        let room = self.time_left().checked_sub(SHORTEST_ATTEMPT)?;
+        if self.failures >= policy.max_attempts {
+            return None;
+        }
+        if resend == Resend::WithNewToken && !self.has_renewed_token {
+            self.has_renewed_token = true;
+            return Some(Duration::ZERO);
+        }
+        if error.advice() != Advice::Retry {
+            return None;
+        }
+        let schedule = self.schedule.get_or_insert_with(|| {
+            Schedule::new(policy.initial_delay, policy.max_delay, policy.jitter)
+        });
+        let (backoff, asked) = (schedule.next_delay(), error.retry_after().unwrap_or_default());
+        let spare = room.checked_sub(backoff.max(asked))?;
+        let spread = asked.min(2 * LONGEST_SPREAD).mul_f64(policy.jitter).min(spare / 2);
+        // The pacer already keeps these from piling up.
+        let is_free = policy.is_paced && error.http_status() == Some(StatusCode::TOO_MANY_REQUESTS);
+        let is_paid = is_free || policy.budget.as_ref().is_none_or(RetryBudget::take);
+        is_paid.then(|| backoff.max(asked + spread.mul_f64(fastrand::f64())))
+    }
+
+    /// Waits for the next attempt. `false` if the wait overran and left no time for one.
+    pub(crate) async fn wait(&self, error: &Error, delay: Duration) -> bool {
+        if let Some(hook) = &self.policy.on_retry {
+            hook(&RetryEvent { attempt: self.failures, error, delay });
+        }
+        sleep(delay).await;
+        self.time_left() >= SHORTEST_ATTEMPT
+    }
+
+    pub(crate) fn note_success(&self) {
+        if let Some(budget) = &self.policy.budget {
+            budget.put_back();
+        }
+    }
+
+    fn time_left(&self) -> Duration {
+        self.policy.max_elapsed.saturating_sub(self.started.elapsed())
+    }
+}

@@ -1,0 +1,56 @@
+//! The runtime behind blocking calls. It keeps their connections alive between calls.
+
+use std::sync::OnceLock;
+use std::{panic, thread};
+
+use tokio::runtime::{Builder, Handle, Runtime};
+use tracing::Instrument;
+use tracing::instrument::WithSubscriber;
+
+static BACKGROUND: OnceLock<Background> = OnceLock::new();
+
+/// One thread, started by the first blocking call.
+#[derive(Debug)]
+pub struct Background(Runtime);
+
+impl Background {
+    /// Fails, with the reason in words, only if the system has no file descriptor left for it.
+    pub fn get() -> Result<&'static Self, String> {
+        if let Some(running) = BACKGROUND.get() {
+            return Ok(running);
+        }
+        let mut builder = Builder::new_multi_thread();
+        let built = builder.worker_threads(1).thread_name("shopeazy").enable_all().build();
+        let mut new = Some(built.map_err(|error| {
+            format!("the runtime for blocking calls could not start ({error})")
+        })?);
+        let running = BACKGROUND.get_or_init(|| Self(new.take().expect("it is taken once")));
+        // Another thread was first. Dropping this one would panic inside a runtime.
+        new.into_iter().for_each(Runtime::shutdown_background);
+        Ok(running)
+    }
+
+    /// Blocks this thread until `future` is done, wherever it is called from.
+    pub fn block_on<T: Send>(&self, future: impl Future<Output = T> + Send) -> T {
+        if Handle::try_current().is_err() {
+            return self.0.block_on(future);
+        }
+        // Tokio lets no thread be in two runtimes, so another thread does the waiting.
+        let future = future.in_current_span().with_current_subscriber();
+        let on_another_thread = || {
+            let outcome = thread::scope(|scope| scope.spawn(|| self.0.block_on(future)).join());
+            outcome.unwrap_or_else(|panic| panic::resume_unwind(panic))
+        };
+        if Self::is_current() {
+            // A token function has made a blocking call, and must not hold up our one thread.
+            return tokio::task::block_in_place(on_another_thread);
+        }
+        on_another_thread()
+    }
+
+    pub(super) fn is_current() -> bool {
+        BACKGROUND.get().is_some_and(|background| {
+            Handle::try_current().is_ok_and(|current| current.id() == background.0.handle().id())
+        })
+    }
+}

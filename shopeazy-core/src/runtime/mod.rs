@@ -1,0 +1,43 @@
+//! Where tasks run: on the app's runtime, or on the one behind blocking calls.
+
+#[cfg(feature = "blocking")]
+mod background;
+
+#[cfg(feature = "blocking")]
+pub use background::Background;
+
+/// Runs `task` to its end, whatever becomes of the caller.
+pub(crate) fn spawn(task: impl Future<Output = ()> + Send + 'static) {
+    tokio::spawn(task);
+}
+
+/// One value for async calls and one for blocking calls.
+///
+/// A connection or a task moves only while the runtime that started it does, and a blocking call
+/// may be holding up that very runtime.
+#[derive(Debug, Default)]
+pub struct PerRuntime<T> {
+    apps: T,
+    #[cfg(feature = "blocking")]
+    background: T,
+}
+
+impl<T> PerRuntime<T> {
+    /// Makes each value with `make`.
+    pub fn new(make: impl Fn() -> T) -> Self {
+        Self {
+            apps: make(),
+            #[cfg(feature = "blocking")]
+            background: make(),
+        }
+    }
+
+    /// The value of the runtime that this code is running on.
+    pub fn current(&self) -> &T {
+        #[cfg(feature = "blocking")]
+        if Background::is_current() {
+            return &self.background;
+        }
+        &self.apps
+    }
+}

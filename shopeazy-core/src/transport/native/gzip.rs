@@ -1,0 +1,38 @@
+//! gzip responses. reqwest's own feature would also change the app's other reqwest clients.
+
+use std::io::{self, Read};
+use std::mem;
+
+use flate2::bufread::MultiGzDecoder;
+use http::header::{ACCEPT_ENCODING, CONTENT_ENCODING, CONTENT_LENGTH, Entry};
+use http::{HeaderMap, HeaderValue};
+
+use crate::cause::{Cause, ErrorKind};
+use crate::transport::{RawResponse, body};
+
+/// `false` if the caller has chosen an encoding, and so expects the body as it comes.
+pub(super) fn ask(headers: &mut HeaderMap) -> bool {
+    match headers.try_entry(ACCEPT_ENCODING) {
+        Ok(Entry::Vacant(entry)) => entry.try_insert(HeaderValue::from_static("gzip")).is_ok(),
+        _ => false,
+    }
+}
+
+pub(super) fn inflate(response: &mut RawResponse, limit: usize) -> Result<(), Cause> {
+    let encoding = response.headers.get(CONTENT_ENCODING);
+    let is_gzip = encoding.is_some_and(|name| name.as_bytes().eq_ignore_ascii_case(b"gzip"));
+    if !is_gzip || response.body.is_empty() {
+        return Ok(());
+    }
+    let (compressed, mut inflated) = (mem::take(&mut response.body), Vec::new());
+    let one_too_many = (limit as u64).saturating_add(1);
+    let read = MultiGzDecoder::new(&*compressed).take(one_too_many).read_to_end(&mut inflated);
+    body::append(&mut response.body, inflated.into(), limit)?;
+    let length = read.map_err(|error| match error.kind() {
+        io::ErrorKind::UnexpectedEof => Cause::new(ErrorKind::Transport, "the gzip body broke off"),
+        _ => Cause::new(ErrorKind::Decode, "the body is not valid gzip").with_source(error),
+    })?;
+    response.headers.remove(CONTENT_ENCODING);
+    response.headers.insert(CONTENT_LENGTH, length.into());
+    Ok(())
+}

@@ -1,0 +1,96 @@
+//! The same methods for an app with no runtime.
+
+use std::time::Duration;
+
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+use shopeazy_core::__private::{ApiClient, Background, Cause, journal as core};
+use shopeazy_core::{Call, Error, ErrorKind, Response, RetryPolicy};
+
+use crate::{Journal, Unfinished};
+
+/// With the feature `blocking`. One journal can serve blocking and async callers.
+impl Journal {
+    /// [`open`](Self::open), blocking.
+    ///
+    /// # Errors
+    ///
+    /// As for [`open`](Self::open).
+    pub fn open_blocking(url: impl AsRef<str>) -> Result<Self, Error> {
+        block_on(Self::open(url.as_ref()))
+    }
+
+    /// [`once`](Self::once), blocking.
+    ///
+    /// # Errors
+    ///
+    /// As for [`once`](Self::once).
+    pub fn once_blocking<T: Send, Kind: Send>(
+        &self,
+        name: impl AsRef<str>,
+        call: Call<T, Kind>,
+    ) -> Result<Response<T>, Error> {
+        block_on(self.once(name.as_ref(), call))
+    }
+
+    /// [`unfinished`](Self::unfinished), blocking.
+    ///
+    /// # Errors
+    ///
+    /// As for [`unfinished`](Self::unfinished).
+    pub fn unfinished_blocking(&self) -> Result<Vec<Unfinished>, Error> {
+        block_on(self.unfinished())
+    }
+
+    /// [`finish`](Self::finish), blocking.
+    ///
+    /// # Errors
+    ///
+    /// As for [`finish`](Self::finish).
+    pub fn finish_blocking(
+        &self,
+        client: &(impl ApiClient + Sync),
+        name: impl AsRef<str>,
+        policy: &RetryPolicy,
+    ) -> Result<Response<Value>, Error> {
+        block_on(self.finish(client, name.as_ref(), policy))
+    }
+
+    /// [`response`](Self::response), blocking.
+    ///
+    /// # Errors
+    ///
+    /// As for [`response`](Self::response).
+    pub fn response_blocking<T: DeserializeOwned + Send>(
+        &self,
+        client: &(impl ApiClient + Sync),
+        name: impl AsRef<str>,
+    ) -> Result<Option<Response<T>>, Error> {
+        block_on(self.response(client, name.as_ref()))
+    }
+
+    /// [`forget`](Self::forget), blocking.
+    ///
+    /// # Errors
+    ///
+    /// As for [`forget`](Self::forget).
+    pub fn forget_blocking(&self, name: impl AsRef<str>) -> Result<bool, Error> {
+        block_on(self.forget(name.as_ref()))
+    }
+
+    /// [`prune`](Self::prune), blocking.
+    ///
+    /// # Errors
+    ///
+    /// As for [`prune`](Self::prune).
+    pub fn prune_blocking(&self, older_than: Duration) -> Result<u64, Error> {
+        block_on(self.prune(older_than))
+    }
+}
+
+fn block_on<T: Send>(work: impl Future<Output = Result<T, Error>> + Send) -> Result<T, Error> {
+    // In doubt, since no entry has been seen.
+    let failed =
+        |why| core::not_sent("using the journal", Cause::new(ErrorKind::Storage, why), true);
+    Background::get().map_err(failed)?.block_on(work)
+}
