@@ -6,10 +6,12 @@ mod generated;
 
 pub use client::Client;
 pub use generated::models;
+#[cfg(feature = "blocking")]
+pub use shopeazy_core::BlockingItems;
 pub use shopeazy_core::{
     Advice, Call, Credentials, Error, ErrorCode, ErrorKind, FilePart, HeaderMap, IdempotencyKey,
-    IntoIdempotencyKey, Method, Multipart, Nullable, Params, RawCall, Response, RetryBudget,
-    RetryEvent, RetryPolicy, SavedCall, Secret, StatusCode, TemporaryError, Token,
+    IntoIdempotencyKey, Items, Method, Multipart, Nullable, Paging, Params, RawCall, Response,
+    RetryBudget, RetryEvent, RetryPolicy, SavedCall, Secret, StatusCode, TemporaryError, Token,
     new_idempotency_key,
 };
 

@@ -29,6 +29,8 @@ mod wait;
 mod json;
 mod key;
 
+mod paging;
+
 mod owner;
 mod request;
 mod transport;
@@ -44,13 +46,19 @@ mod client;
 
 mod call;
 
+mod list;
+
 pub use call::{Call, Raw, RawCall, Response, SavedCall, Typed};
 pub use cause::ErrorKind;
 pub use client::{ClientBuilder, Credentials, TemporaryError, Token};
 pub use error::{Advice, Error, ErrorCode};
 pub use http::{HeaderMap, Method, StatusCode};
 pub use key::{IdempotencyKey, IntoIdempotencyKey, new_idempotency_key};
+#[cfg(feature = "blocking")]
+pub use list::BlockingItems;
+pub use list::Items;
 pub use model::Nullable;
+pub use paging::Paging;
 pub use request::{FilePart, Multipart, Params};
 pub use retry::{RetryBudget, RetryEvent, RetryPolicy};
 pub use secret::Secret;
@@ -65,6 +73,7 @@ pub mod __private {
     pub use crate::clock::{SystemClock, WallClock, unix_seconds};
     pub use crate::history::{key_expired, key_life_left};
     pub use crate::key::random_uuid;
+    pub use crate::list::Page;
     pub use crate::model::{
         Case, Decode, Fields, Fit, Misfit, Object, Probe, Reader, Tag, Union, Unlisted,
         UnlistedCase, UnlistedText, Writer, deserialize_object, deserialize_union, fit_union,
@@ -81,7 +90,7 @@ pub mod __private {
         __api_client as api_client, __client_methods as client_methods, __object as object,
         __open_enum as open_enum, __params as params, __union as union,
     };
-    pub use crate::{Call, FilePart, IntoIdempotencyKey, Method, Nullable, Params, Secret};
+    pub use crate::{Call, FilePart, IntoIdempotencyKey, Method, Nullable, Paging, Params, Secret};
     pub use serde;
     pub use serde_json::Value;
     pub use std::collections::BTreeMap;

@@ -41,11 +41,10 @@ async fn no_body_is_a_success_where_nothing_is_required() {
 
 #[tokio::test]
 async fn an_unknown_field_is_kept_and_written_back() {
-    let body =
-        json!({"id": "o", "accessToken": "t", "total": {"cents": 4500, "rate": 0.1}, "note": null});
+    let body = json!({"id": "o", "accessToken": "t", "notInAnySpec": {"cents": 4500, "rate": 0.1}, "note": null});
     let rig = Rig::with([answers(201, &body.to_string())]).await;
     let order: Order = rig.create().await.unwrap().into_inner();
-    assert_eq!(order.field("total"), Some(body["total"].clone()));
+    assert_eq!(order.field("notInAnySpec"), Some(body["notInAnySpec"].clone()));
     assert_eq!((order.field("id"), order.field("other")), (Some(json!("o")), None));
     assert_eq!(serde_json::to_value(&order).unwrap(), body);
 }

@@ -13,6 +13,7 @@ mod doubt;
 mod error_bodies;
 mod gzip;
 mod keys;
+mod lists;
 mod models;
 mod one_request;
 mod processes;

@@ -1,4 +1,4 @@
-//! `generate` and `pin`.
+//! `generate`, `pin` and `unpin`.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -8,11 +8,8 @@ use anyhow::{Result, bail, ensure};
 use crate::generator::describe;
 use crate::generator::emit::emit;
 use crate::generator::model::{Api, Side};
-use crate::generator::normalise::Examples;
 use crate::generator::pins::Pins;
 use crate::project::{Project, mirror};
-
-const MOST_PIN_ROUNDS: usize = 10;
 
 pub fn generate(project: &Project, only_check: bool) -> Result<()> {
     // Nothing is written until everything has been generated.
@@ -34,7 +31,7 @@ pub fn generate(project: &Project, only_check: bool) -> Result<()> {
         ));
     }
     for (folder, side, spec) in constructs(project) {
-        let api = describe(&spec, side, &Pins::default(), Examples::Skip)?.api;
+        let api = describe(&spec, side, &Pins::default())?.api;
         outputs.push((folder.join("generated"), emit(&api)?));
     }
 
@@ -60,32 +57,69 @@ pub fn generate(project: &Project, only_check: bool) -> Result<()> {
 }
 
 pub fn pin(project: &Project) -> Result<()> {
+    let mut outputs = Vec::new();
     for side in Side::BOTH {
-        // A model that has just been pinned may take in more of the document, so this repeats.
-        for _ in 0..MOST_PIN_ROUNDS {
-            let (api, pins) = describe_client(project, side)?;
-            let extended = pins.extended_to(&api);
-            if extended == pins {
-                let (operations, models) = (api.operations.len(), api.emitted.len());
-                println!(
-                    "{}: {operations} operations and {models} models are pinned.",
-                    side.name()
-                );
-                break;
-            }
-            fs::write(pin_file(project, side), extended.to_yaml()?)?;
-        }
+        let (api, pins) = describe_client(project, side)?;
+        let extended = pins.extended_to(&api);
+        let pinned = describe(&spec_file(project, side)?, side, &extended)?.api;
+        ensure!(
+            emit(&pinned)? == emit(&api)?,
+            "pinning would change the {} code, which is a fault of the generator; nothing was written",
+            side.name()
+        );
+        let (operations, models) = (api.operations.len(), api.emitted.len());
+        let report =
+            format!("{}: {operations} methods and {models} models are pinned.", side.name());
+        outputs.push((pin_file(project, side), extended.to_yaml()?, report));
+    }
+    for (file, text, report) in outputs {
+        fs::write(file, text)?;
+        println!("{report}");
     }
     generate(project, false)
 }
 
-fn describe_client(project: &Project, side: Side) -> Result<(Api, Pins)> {
-    let spec = match &specs_in(&project.root.join("openapi"), side)[..] {
-        [only] => only.clone(),
+/// With no `side`, each name must be in only one of the pin files.
+pub fn unpin(project: &Project, side: Option<Side>, names: &[String]) -> Result<()> {
+    let mut files = Vec::new();
+    for side in Side::BOTH.into_iter().filter(|it| side.is_none_or(|side| side == *it)) {
+        files.push((side, Pins::read(&pin_file(project, side))?, Vec::new()));
+    }
+    for name in names {
+        let mut holders = 0;
+        for (_, pins, gone) in &mut files {
+            let now_gone = pins.unpin(name);
+            holders += usize::from(!now_gone.is_empty() || gone.contains(name));
+            gone.extend(now_gone);
+        }
+        ensure!(
+            holders > 0,
+            "no method, route or model called {name:?} is pinned; nothing was changed"
+        );
+        ensure!(
+            holders == 1,
+            "both APIs have a {name:?}, so choose one with --api; nothing was changed"
+        );
+    }
+    for (side, pins, gone) in files.iter().filter(|(.., gone)| !gone.is_empty()) {
+        fs::write(pin_file(project, *side), pins.to_yaml()?)?;
+        println!("{}: unpinned {}.", side.name(), gone.join(", "));
+    }
+    println!("Programs that use these may break, so the next release is a breaking one.");
+    println!("Now run `cargo xtask generate`.");
+    Ok(())
+}
+
+fn spec_file(project: &Project, side: Side) -> Result<PathBuf> {
+    match &specs_in(&project.root.join("openapi"), side)[..] {
+        [only] => Ok(only.clone()),
         _ => bail!("openapi/ must hold exactly one of {0}.yaml, {0}.yml and {0}.json", side.name()),
-    };
+    }
+}
+
+fn describe_client(project: &Project, side: Side) -> Result<(Api, Pins)> {
     let pins = Pins::read(&pin_file(project, side))?;
-    Ok((describe(&spec, side, &pins, Examples::Skip)?.api, pins))
+    Ok((describe(&spec_file(project, side)?, side, &pins)?.api, pins))
 }
 
 fn pin_file(project: &Project, side: Side) -> PathBuf {

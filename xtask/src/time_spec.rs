@@ -11,7 +11,6 @@ use tempfile::TempDir;
 
 use crate::generator::emit::emit;
 use crate::generator::model::Side;
-use crate::generator::normalise::Examples;
 use crate::generator::pins::Pins;
 use crate::generator::{describe, load};
 use crate::project::{self, mirror};
@@ -38,7 +37,7 @@ pub fn run(file: &Path) -> Result<()> {
 /// From reading the document to writing the last file.
 pub fn time(title: &str, file: &Path) -> Result<()> {
     let (folder, started) = (TempDir::new()?, Instant::now());
-    let api = describe(file, Side::Merchant, &Pins::default(), Examples::Skip)?.api;
+    let api = describe(file, Side::Merchant, &Pins::default())?.api;
     let files = emit(&api)?;
     mirror(folder.path(), &files, false)?;
     let seconds = started.elapsed().as_secs_f64();

@@ -4,6 +4,7 @@ mod admit;
 mod correct;
 mod decode;
 pub mod journal;
+mod pages;
 mod plan;
 mod response;
 mod saved;

@@ -2,11 +2,13 @@
 //! made into one where a caller asks for that.
 
 mod copy;
+mod pointer;
 mod read;
 mod scan;
 mod write;
 
 pub(crate) use copy::{Append, Text};
+pub(crate) use pointer::{at, scalar_text};
 pub(crate) use read::{read, undecodable};
 pub(crate) use scan::{breaks_off, for_each_string};
 pub(crate) use write::{to_value, to_vec};

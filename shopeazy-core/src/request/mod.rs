@@ -20,6 +20,7 @@ pub(crate) use path::check as check_path;
 use crate::cause::Cause;
 use crate::json::{self, to_value};
 use crate::key::{IdempotencyKey, IntoIdempotencyKey};
+use crate::paging::Paging;
 use crate::safety::Safety;
 
 pub(crate) const IDEMPOTENCY_KEY: HeaderName = HeaderName::from_static("idempotency-key");
@@ -54,6 +55,8 @@ pub struct Request {
     pub(crate) headers: Vec<(HeaderName, HeaderValue)>,
     pub(crate) body: Option<Body>,
     pub(crate) key: Option<IdempotencyKey>,
+    /// For a generated operation that lists.
+    pub(crate) paging: Option<fn() -> Paging>,
     pub(crate) mistake: Option<Box<Cause>>,
 }
 
@@ -110,6 +113,7 @@ impl Request {
             headers: Vec::new(),
             body: None,
             key: None,
+            paging: None,
             mistake: None,
         }
     }
@@ -160,8 +164,13 @@ impl Request {
 
     /// Fills the placeholder `{name}` with text.
     pub fn path_text(self, name: &str, value: &str) -> Self {
+        self.path_parts(name, &[value], "")
+    }
+
+    /// Fills it with several texts, between which the separator alone is not encoded.
+    fn path_parts(self, name: &str, parts: &[impl AsRef<str>], separator: &str) -> Self {
         self.edit(|request| {
-            request.path = path::fill(&request.path, name, value)?.into();
+            request.path = path::fill(&request.path, name, parts, separator)?.into();
             Ok(())
         })
     }
@@ -177,6 +186,24 @@ impl Request {
     pub(crate) fn query(mut self, name: &str, value: &str) -> Self {
         params::append_pair(&mut self.query, name, value);
         self
+    }
+
+    pub(crate) fn query_value(&self, name: &str) -> Option<String> {
+        let pairs = url::form_urlencoded::parse(self.query.as_bytes());
+        pairs.filter(|(other, _)| other == name).last().map(|(_, value)| value.into())
+    }
+
+    pub(crate) fn replace_query(&mut self, name: &str, value: &str) {
+        let is_other = |pair: &&str| {
+            url::form_urlencoded::parse(pair.as_bytes()).any(|(other, _)| other != name)
+        };
+        self.query = self.query.split('&').filter(is_other).collect::<Vec<_>>().join("&");
+        params::append_pair(&mut self.query, name, value);
+    }
+
+    /// Says how a generated operation pages.
+    pub fn paging(self, paging: fn() -> Paging) -> Self {
+        Self { paging: Some(paging), ..self }
     }
 
     /// Sets a header, replacing one of the same name.
@@ -219,8 +246,9 @@ impl Request {
     }
 
     /// Sets a multipart body from a model, of which the fields named in `files` hold files.
-    pub fn multipart(self, model: &impl Serialize, files: &[&str]) -> Self {
-        let form = to_fields(model).and_then(|fields| Multipart::from_fields(fields, files));
+    /// `types` gives the media type of the fields that have one.
+    pub fn multipart(self, model: &impl Serialize, files: &[&str], types: &[(&str, &str)]) -> Self {
+        let form = to_fields(model).and_then(|fields| Multipart::from_fields(fields, files, types));
         self.body(form.and_then(|form| form.encode()))
     }
 

@@ -13,6 +13,8 @@ use super::params::plain_text;
 use crate::cause::Cause;
 use crate::key::random_uuid;
 
+const ANY_FILE: &str = "application/octet-stream";
+
 /// A file to upload. Clones share its bytes, and `Debug` leaves them out.
 #[derive(Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -28,7 +30,7 @@ impl FilePart {
     pub fn new(file_name: impl Into<String>, content: impl Into<Vec<u8>>) -> Self {
         Self {
             file_name: file_name.into(),
-            content_type: "application/octet-stream".to_owned(),
+            content_type: ANY_FILE.to_owned(),
             content: content.into().into(),
         }
     }
@@ -73,7 +75,7 @@ pub struct Multipart {
 #[derive(Clone)]
 enum Part {
     Text(String),
-    Json(String),
+    Typed { media_type: String, text: String },
     File(FilePart),
 }
 
@@ -96,18 +98,36 @@ impl Multipart {
     }
 
     /// A part per field of a model, or per item of an array, as OpenAPI has it by default.
-    pub(super) fn from_fields(fields: Map<String, Value>, files: &[&str]) -> Result<Self, Cause> {
+    pub(super) fn from_fields(
+        fields: Map<String, Value>,
+        files: &[&str],
+        types: &[(&str, &str)],
+    ) -> Result<Self, Cause> {
         let mut form = Self::new();
         for (name, value) in fields {
+            let declared = types.iter().find(|(field, _)| *field == name).map(|(_, media)| *media);
+            let typed = |text| Part::Typed {
+                media_type: declared.unwrap_or("application/json").to_owned(),
+                text,
+            };
             let items = if let Value::Array(items) = value { items } else { vec![value] };
             for item in items {
                 let part = match item {
                     Value::Object(_) if files.contains(&name.as_str()) => {
-                        Part::File(serde_json::from_value(item).map_err(|_| {
+                        let file: FilePart = serde_json::from_value(item).map_err(|_| {
                             Cause::invalid_request(format!("the field {name:?} is not a file"))
-                        })?)
+                        })?;
+                        // The caller's own choice wins.
+                        Part::File(match declared.filter(|_| file.content_type == ANY_FILE) {
+                            Some(media_type) => file.content_type(media_type),
+                            None => file,
+                        })
                     }
-                    Value::Object(_) | Value::Array(_) => Part::Json(item.to_string()),
+                    Value::Object(_) | Value::Array(_) => typed(item.to_string()),
+                    _ if declared.is_some_and(|media| media.contains("json")) => {
+                        typed(item.to_string())
+                    }
+                    scalar if declared.is_some() => typed(plain_text(&scalar).into_owned()),
                     scalar => Part::Text(plain_text(&scalar).into_owned()),
                 };
                 form.parts.push((name.clone(), part));
@@ -123,7 +143,10 @@ impl Multipart {
         for (name, part) in &self.parts {
             let (details, content) = match part {
                 Part::Text(text) => (String::new(), text.as_bytes()),
-                Part::Json(json) => ("\r\nContent-Type: application/json".into(), json.as_bytes()),
+                Part::Typed { media_type, text } => {
+                    header_value(media_type)?;
+                    (format!("\r\nContent-Type: {media_type}"), text.as_bytes())
+                }
                 Part::File(FilePart { file_name, content_type, content }) => {
                     header_value(content_type)?;
                     let file_name = quoted(file_name);
@@ -146,7 +169,7 @@ impl Multipart {
 
 fn header_value(media_type: &str) -> Result<HeaderValue, Cause> {
     HeaderValue::try_from(media_type).map_err(|_| {
-        Cause::invalid_request("a file's content type has a control or non-ASCII character")
+        Cause::invalid_request("a part's content type has a control or non-ASCII character")
     })
 }
 

@@ -2,13 +2,26 @@
 
 use std::borrow::Cow;
 
-use percent_encoding::utf8_percent_encode;
+use percent_encoding::AsciiSet;
 use serde::Serialize;
 use serde_json::{Map, Value};
 
-use super::path::ESCAPED;
+use super::path::{ESCAPED, encode_joined};
 use super::{Request, to_fields};
 use crate::cause::Cause;
+
+/// For `allowReserved`. What could end a value, add a parameter or change the text is still encoded.
+const ESCAPED_BUT_FOR_RESERVED: &AsciiSet = &ESCAPED
+    .remove(b':')
+    .remove(b'/')
+    .remove(b'?')
+    .remove(b'@')
+    .remove(b'!')
+    .remove(b'$')
+    .remove(b'(')
+    .remove(b')')
+    .remove(b'*')
+    .remove(b',');
 
 /// The optional parameters of one operation, for [`Call::params`](crate::Call::params).
 ///
@@ -47,6 +60,8 @@ pub enum Place {
     Path(Style),
     /// In the query.
     Query(Style),
+    /// In the query, where characters such as `/` and `:` are left as they are.
+    ReservedQuery(Style),
     /// In a header.
     Header(Style),
     /// In the `Cookie` header.
@@ -86,70 +101,97 @@ impl Request {
 }
 
 pub(super) fn add(mut request: Request, place: Place, name: &str, value: &Value) -> Request {
+    let (Place::Path(style)
+    | Place::Query(style)
+    | Place::ReservedQuery(style)
+    | Place::Header(style)
+    | Place::Cookie(style)) = place;
+    let separator = separator(value, style);
+    // A header has no encoding, and a space is encoded the same within an item and between two.
+    let has_no_escape = separator == " " || separator == "," && matches!(place, Place::Header(_));
+    if has_no_escape && parts(value, style).iter().any(|part| part.contains(separator)) {
+        let why = format!("an item of the parameter {name:?} holds its separator, {separator:?}");
+        return request.edit(|_| Err(Cause::invalid_request(why)));
+    }
     match place {
-        Place::Path(style) => request.path_text(name, &single_text(value, style)),
-        _ if value.is_null() => request,
-        Place::Query(style) => {
-            append(&mut request.query, name, value, style);
-            request
+        Place::Path(_) => return request.path_parts(name, &parts(value, style), separator),
+        _ if value.is_null() => {}
+        Place::Query(_) => append(&mut request.query, name, value, style, ESCAPED),
+        Place::ReservedQuery(_) => {
+            append(&mut request.query, name, value, style, ESCAPED_BUT_FOR_RESERVED);
         }
-        Place::Header(style) => request.header(name, &single_text(value, style)),
-        Place::Cookie(style) => {
+        Place::Header(_) => return request.header(name, &parts(value, style).join(separator)),
+        Place::Cookie(_) => {
             let earlier = request.headers.iter().find(|(header, _)| header == "cookie");
             let earlier = earlier.and_then(|(_, cookies)| cookies.to_str().ok());
             let mut cookie = String::new();
-            append_pair(&mut cookie, name, &single_text(value, style));
+            append_encoded(
+                &mut cookie,
+                name,
+                &encode_joined(&parts(value, style), separator, ESCAPED),
+            );
             let cookies = earlier.into_iter().chain([&*cookie]).collect::<Vec<_>>().join("; ");
-            request.header("cookie", &cookies)
+            return request.header("cookie", &cookies);
         }
     }
+    request
 }
 
 /// A `null` field is sent empty, which is the nearest that a form has.
 pub(super) fn encode_form(fields: &Map<String, Value>) -> String {
     let mut form = String::new();
     for (name, value) in fields {
-        append(&mut form, name, value, Style::Deep);
+        append(&mut form, name, value, Style::Deep, ESCAPED);
     }
     form
 }
 
 pub(super) fn append_pair(pairs: &mut String, name: &str, value: &str) {
+    append_encoded(pairs, name, &encode_joined(&[value], "", ESCAPED));
+}
+
+fn append_encoded(pairs: &mut String, name: &str, encoded_value: &str) {
     if !pairs.is_empty() {
         pairs.push('&');
     }
-    pairs.extend(utf8_percent_encode(name, ESCAPED));
-    pairs.push('=');
-    pairs.extend(utf8_percent_encode(value, ESCAPED));
+    pairs.extend([&encode_joined(&[name], "", ESCAPED), "=", encoded_value]);
 }
 
-fn append(pairs: &mut String, name: &str, value: &Value, style: Style) {
+fn append(pairs: &mut String, name: &str, value: &Value, style: Style, escaped: &'static AsciiSet) {
     match (style, value) {
         (Style::Exploded | Style::Deep, Value::Array(items)) => {
             for (index, item) in items.iter().enumerate() {
-                if item.is_array() || item.is_object() {
-                    append(pairs, &format!("{name}[{index}]"), item, Style::Deep);
-                } else {
-                    append_pair(pairs, name, &plain_text(item));
-                }
+                let is_nested = item.is_array() || item.is_object();
+                let name = if is_nested { &format!("{name}[{index}]") } else { name };
+                append(pairs, name, item, Style::Deep, escaped);
             }
         }
-        (Style::Exploded, Value::Object(fields)) => {
-            fields.iter().for_each(|(field, value)| append(pairs, field, value, Style::Deep));
-        }
-        (Style::Deep, Value::Object(fields)) => {
+        (Style::Exploded | Style::Deep, Value::Object(fields)) => {
             for (field, value) in fields {
-                append(pairs, &format!("{name}[{field}]"), value, Style::Deep);
+                let is_deep = matches!(style, Style::Deep);
+                let name = if is_deep { &format!("{name}[{field}]") } else { field };
+                append(pairs, name, value, Style::Deep, escaped);
             }
         }
-        _ => append_pair(pairs, name, &single_text(value, style)),
+        _ => {
+            let value = encode_joined(&parts(value, style), separator(value, style), escaped);
+            append_encoded(pairs, name, &value);
+        }
     }
 }
 
-fn single_text(value: &Value, style: Style) -> Cow<'_, str> {
-    let separator = if let Style::Joined(separator) = style { separator } else { "," };
-    let parts: Vec<Cow<'_, str>> = match (style, value) {
-        (Style::Json, _) => return value.to_string().into(),
+/// Empty for a value that has only one part.
+fn separator(value: &Value, style: Style) -> &'static str {
+    match (style, value) {
+        (Style::Joined(separator), Value::Array(_) | Value::Object(_)) => separator,
+        (Style::Exploded | Style::Deep, Value::Array(_) | Value::Object(_)) => ",",
+        _ => "",
+    }
+}
+
+fn parts(value: &Value, style: Style) -> Vec<Cow<'_, str>> {
+    match (style, value) {
+        (Style::Json, _) => vec![value.to_string().into()],
         (_, Value::Array(items)) => items.iter().map(plain_text).collect(),
         (Style::Exploded, Value::Object(fields)) => {
             let pair = |(name, value)| format!("{name}={}", plain_text(value)).into();
@@ -158,9 +200,8 @@ fn single_text(value: &Value, style: Style) -> Cow<'_, str> {
         (_, Value::Object(fields)) => {
             fields.iter().flat_map(|(name, value)| [name.into(), plain_text(value)]).collect()
         }
-        _ => return plain_text(value),
-    };
-    parts.join(separator).into()
+        _ => vec![plain_text(value)],
+    }
 }
 
 pub(super) fn plain_text(value: &Value) -> Cow<'_, str> {

@@ -27,23 +27,44 @@ pub(crate) fn check(path: &str) -> Result<(), Cause> {
     }
 }
 
-/// Puts `value` in the place of `{name}`, encoded so that it stays within one segment.
-pub(super) fn fill(path: &str, name: &str, value: &str) -> Result<String, Cause> {
+/// Puts `parts` in the place of `{name}`, encoded so that they stay within one segment.
+pub(super) fn fill(
+    path: &str,
+    name: &str,
+    parts: &[impl AsRef<str>],
+    separator: &str,
+) -> Result<String, Cause> {
     let refuse = |why| Err(Cause::invalid_request(format!("the path parameter {name:?} {why}")));
-    let placeholder = ["{", name, "}"].concat();
+    let (placeholder, value) =
+        (["{", name, "}"].concat(), encode_joined(parts, separator, ESCAPED));
     if !path.contains(&placeholder) {
         refuse("is not in the path, or was set twice")
     } else if value.is_empty() {
         refuse("is empty")
-    } else if is_dots(value) {
+    } else if is_dots(&value) {
         refuse("is '.' or '..'")
-    } else if value.contains(char::is_control) {
+    } else if parts.iter().any(|part| part.as_ref().contains(char::is_control)) {
         refuse("holds a control character")
     } else {
-        let filled = path.replace(&placeholder, &utf8_percent_encode(value, ESCAPED).to_string());
+        let filled = path.replace(&placeholder, &value);
         // A value can complete a dot segment that the text beside it began.
         check(&filled).map(|()| filled)
     }
+}
+
+/// A separator within a part is always encoded, so that it cannot split the part.
+pub(super) fn encode_joined(
+    parts: &[impl AsRef<str>],
+    separator: &str,
+    escaped: &'static AsciiSet,
+) -> String {
+    let encode = |part: &str| {
+        let escaped =
+            if !separator.is_empty() && part.contains(separator) { ESCAPED } else { escaped };
+        utf8_percent_encode(part, escaped).to_string()
+    };
+    let parts: Vec<_> = parts.iter().map(|part| encode(part.as_ref())).collect();
+    parts.join(if separator == " " { "%20" } else { separator })
 }
 
 pub(super) fn check_filled(path: &str) -> Result<(), Cause> {

@@ -34,11 +34,10 @@ fn choose_emitted(api: &mut Api) {
         let reached = api.models.reach(types, &mut seen).into_iter();
         api.emitted.extend(reached.map(|id| (id, operation.resource.text.clone())));
     }
-    let others = api.standalone.iter().chain(api.examples.iter().map(|example| &example.ty));
-    for ty in others {
-        let reached = api.models.reach([ty], &mut seen).into_iter();
-        api.emitted.extend(reached.map(|id| (id, "other".to_owned())));
-    }
+    let examples = api.examples.iter().map(|example| &example.ty);
+    let others = api.notices().chain(&api.standalone).chain(examples);
+    let reached: Vec<_> = others.flat_map(|ty| api.models.reach([ty], &mut seen)).collect();
+    api.emitted.extend(reached.into_iter().map(|id| (id, "other".to_owned())));
 }
 
 fn settle_fields(models: &mut Models, id: ModelId, sent: bool, received: bool) {

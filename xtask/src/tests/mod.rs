@@ -1,7 +1,9 @@
 //! The generator as a maintainer meets it. `tests/constructs` tests its output per construct.
 
 mod bad_input;
+mod faithfulness;
 mod pins;
+mod report;
 mod swap;
 mod try_spec;
 
@@ -13,7 +15,6 @@ use tempfile::TempDir;
 
 use crate::generator::describe;
 use crate::generator::model::{Api, Side};
-use crate::generator::normalise::Examples;
 use crate::generator::pins::Pins;
 use crate::project::{Files, Project, read_files};
 
@@ -46,7 +47,7 @@ fn temporary_file(name: &str, content: impl AsRef<[u8]>) -> (TempDir, PathBuf) {
 
 fn api_of(name: &str, content: impl AsRef<[u8]>, side: Side, pins: &Pins) -> Result<Api> {
     let (_folder, path) = temporary_file(name, content);
-    Ok(describe(&path, side, pins, Examples::Skip)?.api)
+    Ok(describe(&path, side, pins)?.api)
 }
 
 #[track_caller]

@@ -10,16 +10,16 @@ use crate::generator::load;
 const CREATE: &str = "/paths/~1v1~1store~1orders/post";
 const PAY: &str = "/paths/~1v1~1store~1orders~1{id}~1pay/post";
 
-fn released_pins() -> Pins {
+pub fn released_pins() -> Pins {
     Pins::read(&first_release("storefront.pins.yaml")).unwrap()
 }
 
-fn reread(yaml: &str) -> Result<Pins> {
+pub fn reread(yaml: &str) -> Result<Pins> {
     Pins::read(&temporary_file("pins.yaml", yaml).1)
 }
 
 /// The storefront spec with a value set at `place`, or removed if it is `null`.
-fn changed(place: &str, value: Value, pins: &Pins) -> Result<Api> {
+pub fn changed(place: &str, value: Value, pins: &Pins) -> Result<Api> {
     let mut document = load::read(&first_release("storefront.yaml")).unwrap();
     let place = place.replace("$/", "/components/schemas/");
     let change = json!([{"op": if value.is_null() { "remove" } else { "add" }, "path": place, "value": value}]);
@@ -28,14 +28,14 @@ fn changed(place: &str, value: Value, pins: &Pins) -> Result<Api> {
     api_of("a.json", document.to_string(), Side::Storefront, pins)
 }
 
-fn recorded(api: &Api) -> Value {
+pub fn recorded(api: &Api) -> Value {
     serde_json::to_value(Pins::default().extended_to(api)).unwrap()
 }
 
 #[test]
 fn pinning_what_is_generated_changes_no_code() {
     for (_, side, spec) in constructs(&project()) {
-        let describe = |pins: &Pins| describe(&spec, side, pins, Examples::Skip).unwrap().api;
+        let describe = |pins: &Pins| describe(&spec, side, pins).unwrap().api;
         let free = describe(&Pins::default());
         let pins = reread(&Pins::default().extended_to(&free).to_yaml().unwrap()).unwrap();
         assert_eq!(emit(&describe(&pins)).unwrap(), emit(&free).unwrap(), "{}", spec.display());
@@ -51,7 +51,7 @@ fn a_change_that_can_be_absorbed_leaves_the_release_as_it_is() {
         ("$/OrderLine/properties/itemId".into(), json!({"type": ["string", "integer", "null"]})),
         ("$/Order/properties/id".into(), json!({"enum": ["a", "b"]})),
         ("$/Customer/required".into(), json!([])),
-        ("$/Customer".into(), json!({"oneOf": [{"type": "string"}, object(json!(["name"]))]})),
+        ("$/Customer".into(), json!({"oneOf": [{"type": "null"}, object(json!(["name"]))]})),
         ("$/Payment".into(), json!({"additionalProperties": true})),
         (format!("{PAY}/requestBody"), json!(null)),
         (format!("{PAY}/responses/2XX/content"), json!(null)),
@@ -147,7 +147,7 @@ fn a_released_enum_or_union_gains_cases_and_loses_none() {
 
     let names = |map: &Value| map.as_object().unwrap().keys().cloned().collect::<Vec<_>>();
     assert_eq!(names(&models["PayOrderTender"]["cases"]), ["Cash", "Card", "Eft"]);
-    assert_eq!(names(&models["PayOrderTenderCardBank"]["values"]), ["cash", "card", "eft"]);
+    assert_eq!(names(&models["PayOrderTenderBank"]["values"]), ["cash", "card", "eft"]);
 }
 
 #[test]

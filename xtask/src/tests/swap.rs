@@ -16,10 +16,12 @@ edition = "2024"
 merchant-client = { path = "../swap/merchant-client", default-features = false }
 storefront-client = { path = "../swap/storefront-client", default-features = false }
 shopeazy-fake = { path = "../swap/tests/shopeazy-fake" }
+serde_json = "1"
 tokio = { version = "1", features = ["macros", "rt"] }
 
 [lints.rust]
-warnings = "deny"
+warnings = { level = "deny", priority = -1 }
+deprecated = "allow"
 
 [profile.dev]
 debug = false
@@ -50,9 +52,14 @@ fn a_released_program_survives_other_specs() {
     mirror(&copy.root, &files, false).unwrap();
     generate(&copy, false).unwrap();
     assert_eq!(run("released"), before);
-    assert_eq!(run("later"), "4 writes\n");
+    assert_eq!(run("later"), "5 writes\n");
 
+    let code = || {
+        ["storefront", "merchant"]
+            .map(|api| read_files(&copy.root.join(format!("{api}-client"))).unwrap())
+    };
+    let unpinned = code();
     pin(&copy).unwrap();
-    generate(&copy, true).unwrap();
+    assert_eq!(code(), unpinned);
     assert_eq!(run("released"), before);
 }

@@ -1,5 +1,6 @@
 //! `try-spec`: what the generator makes of a document, before anyone commits to it.
 
+pub mod report;
 mod scratch;
 mod validity;
 
@@ -8,24 +9,31 @@ use std::path::Path;
 use anyhow::{Result, ensure};
 use serde_json::Value;
 
-use crate::generator::model::{Note, Side};
-use crate::generator::normalise::{Examples, Link, METHODS, Node};
+use self::report::list;
+use crate::generator::emit::emit;
+use crate::generator::model::{Note, Purpose, Side};
+use crate::generator::normalise::{Link, METHODS, Node};
 use crate::generator::pins::Pins;
-use crate::generator::{Generated, describe};
+use crate::generator::{Generated, examine, interpret};
 use crate::project::Project;
 
 pub fn run(project: &Project, side: Side, file: &Path, pins: Option<&Path>) -> Result<()> {
     let pins = pins.map(Pins::read).transpose()?.unwrap_or_default();
-    let Generated { document, api } = describe(file, side, &pins, Examples::Gather)?;
+    let Generated { document, api: released } = examine(file, side, &pins)?;
+    // The same code with all of it pinned, and with a type for each example besides.
+    let pinned = if released.conflicts.is_empty() { pins.extended_to(&released) } else { pins };
+    let api = interpret(&document, side, &pinned, Purpose::Trial)?;
     let declared = count_operations(&document);
-    println!("Operations: {} of {declared} generated", api.operations.len());
-    for operation in &api.operations {
-        println!("  {} -> {}", operation.route(), operation.label(side));
-    }
-    let share = 100.0 * api.fallbacks.len() as f64 / api.shaped_schemas.max(1) as f64;
-    let of = format!(" of {} schemas with a shape ({share:.2}%)", api.shaped_schemas);
-    list("Fell back to serde_json::Value", &of, &api.fallbacks);
-    list("Warnings", "", &api.warnings);
+    print!("{}", report::report(&released, declared, &api.unused));
+    ensure!(
+        released.conflicts.is_empty(),
+        "it conflicts with what is released: see docs/official-spec.md"
+    );
+    let is_stable = emit(&interpret(&document, side, &pinned, Purpose::Code)?)? == emit(&released)?;
+    ensure!(
+        is_stable,
+        "pinning would change the generated code, which is a fault of the generator"
+    );
 
     let name = file.file_stem().unwrap_or_default().to_string_lossy();
     let package = project.scratch(&format!("try-spec/{name}"));
@@ -43,22 +51,13 @@ pub fn run(project: &Project, side: Side, file: &Path, pins: Option<&Path>) -> R
         }
     }
     let valid = api.examples.len() - contradictions.len();
-    list("Examples that contradict their own schema", "", &contradictions);
+    print!("{}", list("Examples that contradict their own schema", "", &contradictions));
     println!("Valid examples that round-trip: {} of {valid}", valid - failures.len());
-    list("Valid examples that fail or lose data", "", &failures);
-    ensure!(api.operations.len() == declared, "an operation was skipped");
+    print!("{}", list("Valid examples that fail or lose data", "", &failures));
+    let generated = api.operations.iter().filter(|it| !it.is_replaced).count();
+    ensure!(generated == declared, "an operation was skipped");
     ensure!(failures.is_empty(), "a valid example fails or loses data");
     Ok(())
-}
-
-fn list<'a>(
-    title: &str,
-    after_count: &str,
-    notes: impl IntoIterator<Item = &'a Note, IntoIter: ExactSizeIterator>,
-) {
-    let notes = notes.into_iter();
-    println!("{title}: {}{after_count}", notes.len());
-    notes.for_each(|note| println!("  {note}"));
 }
 
 /// Counted apart from the generator, as a check on it.

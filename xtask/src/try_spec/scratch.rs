@@ -82,6 +82,9 @@ name = "tried"
 
 [workspace]
 
+[features]
+blocking = ["shopeazy-core/blocking"]
+
 [dependencies]
 serde_json = "1"
 shopeazy-core = {{ path = {core}, default-features = false }}

@@ -3,7 +3,7 @@
 use shopeazy_core::__private as sdk;
 use super::*;
 
-/// A product, taken to be the answer's top-level object.
+/// A product, taken to be the response's top-level object.
 ///
 /// **Assumed:** ShopEazy's documentation does not confirm this.
 #[derive(Clone, PartialEq)]

@@ -10,7 +10,12 @@ impl Client {
     ///
     /// Sends `GET /v1/stores/{storeId}/products/{productId}`. It is a read, and carries no key.
     ///
-    /// If the call fails, the `advice` of its `Error` says what to do next.
+    /// # Errors
+    ///
+    /// The `advice` of the call's `Error` says what to do next.
+    ///
+    /// - `429`: Too many requests.
+    /// - Any other: Any other failure. It is not remembered under the key.
     ///
     /// **Assumed:** ShopEazy's documentation does not confirm this.
     #[inline]
@@ -36,7 +41,15 @@ impl Client {
     /// Sends `PATCH /v1/stores/{storeId}/products/{productId}`. It needs a key.
     /// Take a new one for each action, and keep it for every resend.
     ///
-    /// If the call fails, the `advice` of its `Error` says what to do next.
+    /// # Errors
+    ///
+    /// The `advice` of the call's `Error` says what to do next.
+    ///
+    /// - `409`: `in_flight`: the key's first request is still running. `idempotency_key_reused`: the key was used with another request.
+    /// - `422`: `validation_error`: the key is missing or malformed, and nothing was done.
+    /// - `429`: Too many requests.
+    /// - `503`: `idempotency_unavailable`: the key store could not be read, and nothing was done.
+    /// - Any other: Any other failure. It is not remembered under the key.
     ///
     /// **Assumed:** ShopEazy's documentation does not confirm this.
     #[inline]

@@ -30,7 +30,7 @@ sdk::object!(NewOrder {
     customer: "customer", required, show;
 });
 
-/// A placed order, taken to be the answer's top-level object.
+/// A placed order, taken to be the response's top-level object.
 ///
 /// **Assumed:** ShopEazy's documentation does not confirm this.
 #[derive(Clone, PartialEq)]
@@ -138,7 +138,7 @@ impl Default for PayOrder {
 
 sdk::object!(PayOrder {});
 
-/// The answer to a payment. No field is known, so read them with `field`.
+/// The response to a payment. No field is known, so read them with `field`.
 ///
 /// **Assumed:** ShopEazy's documentation does not confirm this.
 #[derive(Clone, PartialEq)]

@@ -22,7 +22,14 @@ impl Orders {
     /// Sends `POST /v1/store/orders`. Each call takes a fresh key.
     /// To make two calls one action, give both the same `idempotency_key`.
     ///
-    /// If the call fails, the `advice` of its `Error` says what to do next.
+    /// # Errors
+    ///
+    /// The `advice` of the call's `Error` says what to do next.
+    ///
+    /// - `409`: `in_flight`: the key's first request is still running. `idempotency_key_reused`: the key was used with another request.
+    /// - `429`: Too many requests.
+    /// - `503`: `idempotency_unavailable`: the key store could not be read, and nothing was done.
+    /// - Any other: Any other failure. It is not remembered under the key.
     #[inline]
     pub fn create(&self, body: &models::NewOrder) -> sdk::Call<models::Order> {
         let request = sdk::Request::keyed_write(
@@ -40,7 +47,14 @@ impl Orders {
     /// Sends `POST /v1/store/orders/{id}/pay`. Each call takes a fresh key.
     /// To make two calls one action, give both the same `idempotency_key`.
     ///
-    /// If the call fails, the `advice` of its `Error` says what to do next.
+    /// # Errors
+    ///
+    /// The `advice` of the call's `Error` says what to do next.
+    ///
+    /// - `409`: `in_flight`: the key's first request is still running. `idempotency_key_reused`: the key was used with another request.
+    /// - `429`: Too many requests.
+    /// - `503`: `idempotency_unavailable`: the key store could not be read, and nothing was done.
+    /// - Any other: Any other failure. It is not remembered under the key.
     #[inline]
     pub fn pay(
         &self,

@@ -24,6 +24,24 @@ paths:
       operationId: image
       requestBody: { content: { image/png: {} } }
       responses: {}
+    post:
+      operationId: parts
+      requestBody:
+        content:
+          multipart/form-data:
+            schema:
+              properties:
+                logo: { contentMediaType: image/png }
+                scan: {}
+                sheet: { type: string, format: binary }
+                note: { type: string }
+                name: { type: string }
+            encoding:
+              scan: { contentType: image/* }
+              sheet: { contentType: text/csv }
+              note: { contentType: text/markdown }
+              name: { contentType: application/json }
+      responses: {}
 components:
   requestBodies:
     Upload:

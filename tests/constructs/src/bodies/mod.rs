@@ -41,6 +41,23 @@ mod tests {
     }
 
     #[tokio::test]
+    async fn a_part_has_its_declared_type_unless_the_caller_gives_one() {
+        let file = |text| FilePart::new("f", text);
+        let files = PartsRequest::new().logo(file("L")).scan(file("S").content_type("image/gif"));
+        let body = files.sheet(file("C")).note("N").name("J");
+        let text = String::from_utf8(sent(|api: Client| api.parts(&body, KEY)).await.body).unwrap();
+        for (media_type, content) in [
+            ("image/png", "L"),
+            ("image/gif", "S"),
+            ("text/csv", "C"),
+            ("text/markdown", "N"),
+            ("application/json", r#""J""#),
+        ] {
+            assert!(text.contains(&format!("Type: {media_type}\r\n\r\n{content}\r\n")), "{text}");
+        }
+    }
+
+    #[tokio::test]
     async fn an_optional_body_can_be_left_out_and_keeps_its_media_type() {
         let request = sent(|api: Client| api.merge(Some(&[1]), KEY)).await;
         assert_eq!(

@@ -20,7 +20,7 @@ mod tests {
             "unlisted": "f", "name": "g", "3ds": "h", "größe": "i",
         });
         assert_eq!(kept::<OptionModel>(json), model);
-        assert_eq!(written(Sort2::new()), json!({}));
+        assert_eq!(written(SortObject::new()), json!({}));
     }
 
     #[test]
@@ -40,6 +40,6 @@ mod tests {
         #[expect(deprecated)]
         let put = sent(|api: Client| api.things_save(KEY)).await;
         assert_eq!(put.method, "PUT");
-        assert_eq!(sent(|api: Client| api.things_dot_save(KEY)).await.method, "POST");
+        assert_eq!(sent(|api: Client| api.a_things_save(KEY)).await.method, "POST");
     }
 }

@@ -16,10 +16,14 @@ paths:
         - { name: id, in: query, schema: { oneOf: [type: string, &strings { type: array, items: { type: string } }] } }
         - { name: commas, in: query, explode: false, schema: *strings }
         - { name: spaces, in: query, style: spaceDelimited, schema: *strings }
+        - { name: pipes, in: query, style: pipeDelimited, schema: *strings }
+        - { name: under, in: query, allowReserved: true, schema: { type: string } }
         - { name: price, in: query, style: deepObject, schema: { properties: { $gt: { type: integer } } } }
         - { name: flat, in: query, schema: { additionalProperties: { type: boolean } } }
         - { name: json, in: query, content: { application/json: { schema: *strings } } }
         - { name: session, in: cookie, schema: { type: string } }
       responses: {}
+  /many/{ids}:
+    get: { operationId: many, parameters: [{ name: ids, in: path, schema: *strings }], responses: {} }
   /other:
     get: { operationId: other, responses: {} }

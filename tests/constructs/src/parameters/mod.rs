@@ -31,7 +31,11 @@ mod tests {
             (SearchParams::new().limit(10.0), "limit=10"),
             (SearchParams::new().id("a"), "id=a"),
             (SearchParams::new().id(two()), "id=a&id=b%26c"),
-            (SearchParams::new().commas(two()), "commas=a%2Cb%26c"),
+            (SearchParams::new().commas(two()), "commas=a,b%26c"),
+            (SearchParams::new().commas(vec!["a,b".into(), "c".into()]), "commas=a%2Cb,c"),
+            (SearchParams::new().pipes(vec!["a|b".into(), "c".into()]), "pipes=a%7Cb|c"),
+            (SearchParams::new().under("a/b:c,d?e"), "under=a/b:c,d?e"),
+            (SearchParams::new().under("a&b=c;d#+%26"), "under=a%26b%3Dc%3Bd%23%2B%2526"),
             (SearchParams::new().spaces(two()), "spaces=a%20b%26c"),
             (SearchParams::new().price(SearchPrice::new().gt(5)), "price%5B%24gt%5D=5"),
             (SearchParams::new().flat([("new".into(), true)].into()), "new=true"),
@@ -54,6 +58,16 @@ mod tests {
             (header(&request, "limit"), header(&request, "cookie")),
             (Some("3"), Some("session=a%3B%20admin%3D1"))
         );
+    }
+
+    #[tokio::test]
+    async fn an_item_cannot_split_itself_in_two() {
+        let request = sent(|api: Client| api.many(&["a,b".into(), "c/d".into()])).await;
+        assert_eq!(request.url.path(), "/v2/many/a%2Cb,c%2Fd");
+        let params = SearchParams::new().spaces(vec!["a b".into()]);
+        let call = |api: Client| api.search(7, "tea", "za").params(&params);
+        let (result, requests) = exchange(ResponseTemplate::new(204), call).await;
+        assert_eq!((result.unwrap_err().kind(), requests.len()), (ErrorKind::InvalidRequest, 0));
     }
 
     #[tokio::test]

@@ -4,20 +4,25 @@
 //! comment from `markdown`.
 
 mod enums;
+mod manual;
 mod markdown;
 mod operations;
 mod source;
 mod structs;
 mod types;
 
+use std::borrow::Cow;
+use std::collections::HashMap;
+
 use anyhow::Result;
 use indexmap::IndexMap;
 use quote::quote;
 
+use markdown::code;
 use source::{Source, ident};
 pub use types::Types;
 
-use super::model::{Api, Shape, Side};
+use super::model::{Api, Model, ModelId, Shape, Side, Webhook};
 use super::name::{Casing, Scope, TYPES, is_keyword};
 use crate::project::Files;
 
@@ -45,7 +50,17 @@ pub fn emit(api: &Api) -> Result<Files> {
 }
 
 fn emit_models(api: &Api, files: &mut Files) -> Result<()> {
-    let mut folder = Folder::new("models");
+    let (mut folder, types) = (Folder::new("models"), Types::among_models(&api.models));
+    let item_of_page: HashMap<_, _> = api
+        .operations
+        .iter()
+        .filter_map(|operation| {
+            Some((
+                operation.received_type()?.without_null().model()?,
+                &operation.listed.as_ref()?.item,
+            ))
+        })
+        .collect();
     for (resource, ids) in by_resource(api.emitted.iter().map(|(id, resource)| (resource, *id))) {
         for chunk in ids.chunks(MODELS_PER_FILE) {
             let mut source = Source::new();
@@ -54,17 +69,38 @@ fn emit_models(api: &Api, files: &mut Files) -> Result<()> {
                 use super::*;
             ))?;
             for &id in chunk {
-                let model = &api.models[id];
+                let model = &*with_webhooks(id, api);
                 match &model.shape {
                     Shape::Struct(shape) => structs::emit(model, shape, api, &mut source)?,
                     Shape::Enum(values) => enums::emit_enum(model, values, &mut source)?,
                     Shape::Union(union) => enums::emit_union(model, union, api, &mut source)?,
                 }
+                if let Some(item) = item_of_page.get(&id) {
+                    let (page, item) = (ident(&model.name.text), types.rust(item));
+                    source.items(quote!(impl sdk::Page for #page { type Item = #item; }))?;
+                }
             }
             folder.add(resource, source, files);
         }
     }
-    folder.finish("The bodies of requests and answers.", files)
+    let mut doc = "The bodies of requests and responses.".to_owned();
+    if !api.webhooks.is_empty() {
+        doc.push_str("\n//!\n//! # Webhooks\n//!");
+    }
+    for Webhook { name, ty } in &api.webhooks {
+        doc.push_str(&format!("\n//! - {} sends {}.", code(name), manual::link(ty, &types)));
+    }
+    folder.finish(&doc, files)
+}
+
+/// The model, with docs that name the webhooks whose body it is.
+fn with_webhooks(id: ModelId, api: &Api) -> Cow<'_, Model> {
+    let mut model = Cow::Borrowed(&api.models[id]);
+    for webhook in api.webhooks.iter().filter(|it| it.ty.without_null().model() == Some(id)) {
+        let text = format!("\n\nThe body of the webhook {}.", code(&webhook.name));
+        model.to_mut().docs.text.push_str(&text);
+    }
+    model
 }
 
 fn emit_operations(api: &Api, files: &mut Files) -> Result<()> {

@@ -2,15 +2,15 @@
 
 use anyhow::Result;
 use indexmap::IndexSet;
-use proc_macro2::TokenStream;
+use proc_macro2::{Literal, TokenStream};
 use quote::quote;
 
-use super::markdown::{code, make_safe};
+use super::manual::manual;
 use super::source::{Source, docs, ident, literal};
 use super::types::Types;
 use crate::generator::model::{
-    Answer, Api, Body, Encoding, Location, Operation, Parameter, Safety, Shape, Side, Style, Tag,
-    Type,
+    Answer, Api, Body, By, Docs, Encoding, Location, Operation, Paging, Parameter, Safety, Shape,
+    Side, Style, Tag, Type,
 };
 
 pub fn emit_on_client(operations: &[&Operation], api: &Api, source: &mut Source) -> Result<()> {
@@ -51,14 +51,18 @@ fn emit_methods(
 ) -> Result<()> {
     let types = Types::outside_models(&api.models);
     let owner = ident(owner);
-    let methods = operations.iter().map(|operation| method(operation, api.side, &types));
+    let methods = operations.iter().enumerate().map(|(at, operation)| {
+        // A replaced method is followed by its successors.
+        let latest = operations[at..].iter().find(|later| !later.is_replaced);
+        method(operation, latest.filter(|_| operation.is_replaced).copied(), api.side, &types)
+    });
     source.items(quote!(impl #owner { #(#methods)* }))?;
     for operation in operations {
         if let Some(params) = &operation.params {
             let label = literal(&operation.label(api.side));
             let rows = operation.optional.iter().map(|parameter| {
                 let (field, name) = (literal(&parameter.name), literal(&parameter.wire_name));
-                format!("{field} => {name}, {:?}, {:?}", parameter.location, parameter.style)
+                format!("{field} => {name}, {}, {:?}", location(parameter), parameter.style)
             });
             source.table("params", &format!("{}, for {label}", types.text(params)), rows);
         }
@@ -66,7 +70,12 @@ fn emit_methods(
     Ok(())
 }
 
-fn method(operation: &Operation, side: Side, types: &Types<'_>) -> TokenStream {
+fn method(
+    operation: &Operation,
+    successor: Option<&Operation>,
+    side: Side,
+    types: &Types<'_>,
+) -> TokenStream {
     let (name, label) = (ident(&operation.name.text), operation.label(side));
     let (verb, path) = (ident(&operation.method), &operation.path);
     let route = quote!(#label, sdk::Method::#verb, #path);
@@ -95,16 +104,45 @@ fn method(operation: &Operation, side: Side, types: &Types<'_>) -> TokenStream {
             _ => (types.rust(ty), quote!(json)),
         },
     };
-    let docs = docs(&operation.docs, &manual(operation, side, types));
+    let set_paging = operation.paging.as_ref().zip(operation.listed.as_ref());
+    let set_paging = set_paging.map(|(it, listed)| paging(it, listed.may_be_missing));
+    let own = Docs {
+        deprecated: operation.docs.deprecated && successor.is_none(),
+        ..operation.docs.clone()
+    };
+    let docs = docs(&own, &manual(operation, side, types));
+    let replaced = successor.map(|successor| {
+        let note = format!("use `{}`, whose types are the API's own", successor.name.text);
+        quote!(#[deprecated(note = #note)])
+    });
     // Inline, so that an app compiles the decoders of only the operations that it calls.
     quote! {
         #docs
+        #replaced
         #[inline]
         pub fn #name(&self, #(#arguments),*) -> sdk::Call<#answer> {
-            let request = sdk::Request::#request #(#setters)* #set_body;
+            let request = sdk::Request::#request #(#setters)* #set_body #set_paging;
             self.core.call(request, sdk::Decoder::#decoder())
         }
     }
+}
+
+fn paging(paging: &Paging, items_may_be_missing: bool) -> TokenStream {
+    let Paging { items, parameter, next, .. } = paging;
+    let first = Literal::u64_unsuffixed(paging.first.unwrap_or(1));
+    let step = match paging.by {
+        By::None => quote!(),
+        By::Cursor => quote!(.cursor(#parameter, #next)),
+        By::LastItem => quote!(.after_item(#parameter, #next)),
+        By::Page => quote!(.page_number(#parameter, #first)),
+        By::Offset => quote!(.offset(#parameter)),
+    };
+    let hints = paging.hints().map(|(name, pointer)| {
+        let setter = ident(&format!("{name}_at"));
+        quote!(.#setter(#pointer))
+    });
+    let lenient = items_may_be_missing.then(|| quote!(.items_may_be_missing()));
+    quote!(.paging(|| sdk::Paging::items_at(#items) #step #(#hints)* #lenient))
 }
 
 /// An argument, and the call that puts it in the request.
@@ -119,6 +157,7 @@ fn argument(parameter: &Parameter, types: &Types<'_>) -> (TokenStream, TokenStre
                 quote!(.path_text(#wire_name, #name.as_ref())),
             );
         }
+        (Type::Secret, _) => (quote!(impl Into<sdk::Secret>), quote!(&#name.into())),
         (ty, _) if ty.is_text() => (quote!(impl AsRef<str>), quote!(#name.as_ref())),
         (ty @ (Type::Bool | Type::Integer | Type::Unsigned | Type::Number), _) => {
             (types.rust(ty), quote!(&#name))
@@ -144,8 +183,12 @@ fn borrowed(ty: &Type, types: &Types<'_>) -> TokenStream {
     quote!(&#target)
 }
 
+fn location(parameter: &Parameter) -> String {
+    format!("{}{:?}", if parameter.allows_reserved { "Reserved" } else { "" }, parameter.location)
+}
+
 fn place(parameter: &Parameter) -> TokenStream {
-    let location = ident(&format!("{:?}", parameter.location));
+    let location = ident(&location(parameter));
     let style = match parameter.style {
         Style::Exploded => quote!(Exploded),
         Style::Deep => quote!(Deep),
@@ -167,7 +210,9 @@ fn body(body: &Body, types: &Types<'_>) -> (TokenStream, TokenStream) {
         Encoding::Form => quote!(.form(body) #content_type),
         Encoding::Multipart => {
             let files = file_fields(ty, types).into_iter();
-            quote!(.multipart(body, &[#(#files),*]))
+            let typed =
+                body.part_types.iter().map(|(name, media_type)| quote!((#name, #media_type)));
+            quote!(.multipart(body, &[#(#files),*], &[#(#typed),*]))
         }
         _ => quote!(.json(body) #content_type),
     };
@@ -186,34 +231,4 @@ fn file_fields<'a>(ty: &Type, types: &Types<'a>) -> IndexSet<&'a str> {
         .filter(|field| field.ty.leaves().contains(&&Type::File))
         .map(|field| &*field.json)
         .collect()
-}
-
-/// Our own paragraphs of a method's docs.
-fn manual(operation: &Operation, side: Side, types: &Types<'_>) -> Vec<String> {
-    let rule = match (operation.safety, side) {
-        (Safety::Read, _) => "It is a read, and carries no key.",
-        (Safety::KeyedWrite, Side::Storefront) => {
-            "Each call takes a fresh key.\n\
-             To make two calls one action, give both the same `idempotency_key`."
-        }
-        (Safety::KeyedWrite, Side::Merchant) => {
-            "It needs a key.\nTake a new one for each action, and keep it for every resend."
-        }
-        (Safety::UnkeyedWrite, _) => {
-            "It takes no key, so it is not resent once it may have applied."
-        }
-    };
-    let mut paragraphs = vec![format!("Sends {}. {rule}", code(&operation.route()))];
-    let described = operation.arguments.iter().filter_map(|argument| {
-        // One line, so that it stays one item of the list.
-        let text = make_safe(&argument.docs.text.split_whitespace().collect::<Vec<_>>().join(" "));
-        let is_one_line = !text.is_empty() && !text.contains('\n');
-        is_one_line.then(|| format!("- {}: {text}", code(argument.name.trim_start_matches("r#"))))
-    });
-    paragraphs.push(described.collect::<Vec<_>>().join("\n"));
-    paragraphs.extend(operation.params.iter().map(|params| {
-        format!("Give [`{}`] to the call's `params` for the other parameters.", types.text(params))
-    }));
-    paragraphs.push("If the call fails, the `advice` of its `Error` says what to do next.".into());
-    paragraphs
 }

@@ -40,7 +40,7 @@ fn declaration(field: &Field, types: &Types<'_>) -> TokenStream {
     let (name, ty) = (ident(&field.name.text), types.rust(&field.ty));
     let docs = match field.access {
         Access::Both => docs_or(&field.docs, format!("The field {}.", code(&field.json))),
-        Access::ReadOnly => docs(&field.docs, &["Only in answers: the server sets it.".into()]),
+        Access::ReadOnly => docs(&field.docs, &["Only in responses: the server sets it.".into()]),
         Access::WriteOnly => docs(&field.docs, &["Only in requests.".into()]),
     };
     match field.presence {

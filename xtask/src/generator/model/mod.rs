@@ -1,5 +1,6 @@
 //! The small model of an API that OpenAPI 3.0 and 3.1 are both reduced to.
 
+mod lists;
 mod operations;
 mod shapes;
 mod types;
@@ -9,6 +10,7 @@ use std::fmt;
 use indexmap::IndexSet;
 use serde_json::Value;
 
+pub use lists::*;
 pub use operations::*;
 pub use shapes::*;
 pub use types::Type;
@@ -35,7 +37,8 @@ pub struct Api {
     pub side: Side,
     pub operations: Vec<Operation>,
     pub models: Models,
-    /// Types that are emitted even if no operation uses them, such as the bodies of webhooks.
+    pub webhooks: Vec<Webhook>,
+    /// Types that are emitted even if nothing uses them.
     pub standalone: Vec<Type>,
     /// The models to emit, each with the resource whose file it goes in. Set by `settle`.
     pub emitted: Vec<(ModelId, String)>,
@@ -45,6 +48,36 @@ pub struct Api {
     /// Where one of them became `serde_json::Value`.
     pub fallbacks: IndexSet<Note>,
     pub warnings: IndexSet<Note>,
+    /// Where a pin and the document differ, and released programs survive it.
+    pub differences: IndexSet<Note>,
+    /// Where they would not. Nothing is generated while there is one.
+    pub conflicts: IndexSet<Note>,
+    /// The places in the document that nothing read. Only for [`Purpose::Trial`].
+    pub unused: Vec<String>,
+}
+
+impl Api {
+    /// The bodies of errors and webhooks, which are in no method's signature.
+    pub fn notices(&self) -> impl Iterator<Item = &Type> {
+        let errors = self.operations.iter().flat_map(|operation| &operation.errors);
+        errors
+            .filter_map(|error| error.ty.as_ref())
+            .chain(self.webhooks.iter().map(|hook| &hook.ty))
+    }
+}
+
+/// What a document is read for.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Purpose {
+    Code,
+    /// Also gathers its examples, with a type for each, and notes what is not used.
+    Trial,
+}
+
+/// A request that the server sends to the app.
+pub struct Webhook {
+    pub name: String,
+    pub ty: Type,
 }
 
 /// Something to say about a place in the document.
@@ -117,7 +150,8 @@ impl Usage {
     pub fn of(api: &Api) -> Self {
         let (mut sent, mut received) = Default::default();
         api.models.reach(api.operations.iter().flat_map(Operation::sent_types), &mut sent);
-        api.models.reach(api.operations.iter().filter_map(Operation::received_type), &mut received);
+        let answers = api.operations.iter().filter_map(Operation::received_type);
+        api.models.reach(answers.chain(api.notices()), &mut received);
         Self { sent, received }
     }
 

@@ -1,6 +1,6 @@
 //! Operations, with their parameters, bodies and answers.
 
-use super::{Docs, Name, Side, Type};
+use super::{Docs, Listed, Name, Paging, Side, Type};
 
 #[derive(Clone, Debug)]
 pub struct Operation {
@@ -19,6 +19,24 @@ pub struct Operation {
     pub params: Option<Type>,
     pub body: Option<Body>,
     pub answer: Answer,
+    pub errors: Vec<Failure>,
+    /// Its only success is a redirect, which the clients never follow.
+    pub only_redirects: bool,
+    /// Stated by a pin, or else guessed.
+    pub paging: Option<Paging>,
+    pub listed: Option<Listed>,
+    /// A released method that can only blur the document, and has a faithful one after it.
+    pub is_replaced: bool,
+    /// The full name of the first method that was released for this route, if this is a later one.
+    pub first_released_as: Option<String>,
+}
+
+/// A response that is not a success.
+#[derive(Clone, Debug)]
+pub struct Failure {
+    pub status: String,
+    pub description: String,
+    pub ty: Option<Type>,
 }
 
 impl Operation {
@@ -34,9 +52,14 @@ impl Operation {
         }
     }
 
-    /// What errors and traces call it.
+    /// What errors, traces, saved calls and journals call it. A replacement keeps the old label, so
+    /// that an app can move to it with actions in doubt.
     pub fn label(&self, side: Side) -> String {
-        self.full_name(side).replace("r#", "")
+        self.first_released_as.clone().unwrap_or_else(|| self.full_name(side)).replace("r#", "")
+    }
+
+    pub fn parameters(&self) -> impl Iterator<Item = &Parameter> {
+        self.arguments.iter().chain(&self.optional)
     }
 
     pub fn sent_types(&self) -> impl Iterator<Item = &Type> {
@@ -48,7 +71,8 @@ impl Operation {
         let arguments = self.arguments.iter_mut().map(|argument| &mut argument.ty);
         let body = self.body.iter_mut().filter_map(|body| body.ty.as_mut());
         let answer = if let Answer::Json(ty) = &mut self.answer { Some(ty) } else { None };
-        arguments.chain(body).chain(&mut self.params).chain(answer)
+        let errors = self.errors.iter_mut().filter_map(|error| error.ty.as_mut());
+        arguments.chain(body).chain(&mut self.params).chain(answer).chain(errors)
     }
 
     pub fn received_type(&self) -> Option<&Type> {
@@ -78,6 +102,37 @@ pub struct Parameter {
     pub style: Style,
     pub ty: Type,
     pub docs: Docs,
+    /// By the document. It is still among the optional ones if a released method lacks it.
+    pub is_required: bool,
+    /// It stands for a security scheme.
+    pub is_credential: bool,
+    pub allows_reserved: bool,
+    /// Its default or its minimum, which for a page number is the first page.
+    pub starts_at: Option<u64>,
+}
+
+impl Parameter {
+    /// Text, of which nothing more is known.
+    pub fn new(name: &str, location: Location) -> Self {
+        Self {
+            name: name.to_owned(),
+            wire_name: name.to_owned(),
+            location,
+            style: Style::Joined(","),
+            ty: Type::Text,
+            docs: Docs::default(),
+            is_required: true,
+            is_credential: false,
+            allows_reserved: false,
+            starts_at: None,
+        }
+    }
+
+    pub fn is_at(&self, location: Location, name: &str) -> bool {
+        let ignores_case =
+            location == Location::Header && self.wire_name.eq_ignore_ascii_case(name);
+        self.location == location && (ignores_case || self.wire_name == name)
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -109,7 +164,7 @@ pub enum Style {
     Json,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Body {
     /// `None` for bytes. `OrNull` for a body that can be left out.
     pub ty: Option<Type>,
@@ -117,10 +172,13 @@ pub struct Body {
     /// Where it is not the usual one for the encoding.
     pub media_type: Option<String>,
     pub required: bool,
+    /// Of a multipart body: the fields that have a media type, each with it.
+    pub part_types: Vec<(String, String)>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Encoding {
+    #[default]
     Json,
     Form,
     Multipart,

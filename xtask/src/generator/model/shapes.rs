@@ -83,6 +83,11 @@ pub enum Shape {
 }
 
 impl Model {
+    /// Whether a person named it, in the document's `components`.
+    pub fn is_component(&self) -> bool {
+        self.place.strip_prefix("#/components/schemas/").is_some_and(|name| !name.contains('/'))
+    }
+
     pub fn fields(&self) -> &[Field] {
         if let Shape::Struct(shape) = &self.shape { &shape.fields } else { &[] }
     }

@@ -1,5 +1,6 @@
 //! Rust names for everything that is not pinned.
 
+mod context;
 mod scope;
 mod words;
 
@@ -13,8 +14,10 @@ use super::model::{Api, Name, Operation, Shape, Side};
 /// The hand-written methods of a client, and those of its traits.
 const CLIENT_METHODS: &[&str] = &[
     "builder",
+    "builder_from_env",
     "clone",
     "clone_from",
+    "from_env",
     "get",
     "into",
     "new",
@@ -51,6 +54,7 @@ pub const TYPES: &[&str] = &[
     "FilePart", "HeaderMap", "IdempotencyKey", "IntoIdempotencyKey", "Method", "Multipart",
     "Nullable", "Params", "Raw", "RawCall", "Response", "RetryBudget", "RetryEvent", "RetryPolicy",
     "SavedCall", "Secret", "StatusCode", "Typed", "Value",
+    "BlockingItems", "Items", "Paging", "TemporaryError", "Token",
     "A", "D", "M", "S",
 ];
 
@@ -63,12 +67,18 @@ pub fn name_operations(api: &mut Api) {
         }
         let mut arguments = methods(ARGUMENTS);
         for argument in &mut operation.arguments {
-            argument.name = arguments.claim(&argument.wire_name);
+            argument.name = arguments.claim(&argument.name);
         }
     }
     match api.side {
         Side::Merchant => {
-            methods(CLIENT_METHODS).name_all(api.operations.iter_mut().map(|o| &mut o.name));
+            let mut names: Vec<_> = api.operations.iter().map(|o| o.name.clone()).collect();
+            methods(CLIENT_METHODS)
+                .name_by_context(&mut names, |at, _| context::of_method(&api.operations[at]));
+            api.operations
+                .iter_mut()
+                .zip(names)
+                .for_each(|(operation, name)| operation.name = name);
         }
         Side::Storefront => {
             let mut pinned_first: Vec<_> = api.operations.iter_mut().collect();
@@ -84,6 +94,7 @@ pub fn name_operations(api: &mut Api) {
 
 /// In `orders()`, `createOrder` is `create`, unless that is taken.
 fn name_in_resource(operation: &mut Operation, scope: &mut Scope) {
+    let others = context::of_method(operation);
     let name = &mut operation.name;
     if name.pinned {
         return scope.keep(&name.text);
@@ -94,26 +105,36 @@ fn name_in_resource(operation: &mut Operation, scope: &mut Scope) {
         short.drain(at..at + resource.len());
     }
     let short = short.join(" ");
-    name.text =
-        scope.claim(if !short.is_empty() && scope.is_free(&short) { &short } else { &name.text });
+    let wishes = [short, name.text.clone()].into_iter().chain(others);
+    let free = wishes.filter(|wish| !wish.is_empty()).find(|wish| scope.is_free(wish));
+    name.text = scope.claim(free.as_ref().unwrap_or(&name.text));
 }
 
 pub fn name_models(api: &mut Api) {
     // A schema in `components` was named by a person, so it comes before a name that we made up.
     let mut ids: Vec<_> = api.emitted.iter().map(|(id, _)| *id).collect();
-    ids.sort_by_key(|id| api.models[*id].place.matches('/').count() != 3);
+    ids.sort_by_key(|id| !api.models[*id].is_component());
     let mut names: Vec<Name> = ids.iter().map(|id| api.models[*id].name.clone()).collect();
-    Scope::new(Casing::Camel, TYPES, "Model").name_all(&mut names);
+    let uses = context::Uses::of(api);
+    Scope::new(Casing::Camel, TYPES, "Model")
+        .name_by_context(&mut names, |at, rival| uses.of_model(ids[at], ids[rival]));
 
     let variants = || Scope::new(Casing::Camel, &["Unlisted"], "Case");
     for (id, name) in ids.into_iter().zip(names) {
+        let cases = api.models[id].cases();
+        let mut case_names: Vec<_> = cases.iter().map(|case| case.name.clone()).collect();
+        variants().name_by_context(&mut case_names, |at, rival| {
+            context::of_case(&cases[at], &cases[rival], &api.models)
+        });
         let model = &mut api.models[id];
         model.name = name;
         match &mut model.shape {
             Shape::Struct(shape) => Scope::new(Casing::Snake, MODEL_METHODS, "_")
                 .name_all(shape.fields.iter_mut().map(|field| &mut field.name)),
             Shape::Enum(values) => variants().name_all(values.iter_mut().map(|v| &mut v.name)),
-            Shape::Union(union) => variants().name_all(union.cases.iter_mut().map(|c| &mut c.name)),
+            Shape::Union(union) => {
+                union.cases.iter_mut().zip(case_names).for_each(|(case, name)| case.name = name)
+            }
         }
     }
 }

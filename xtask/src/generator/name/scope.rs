@@ -32,15 +32,33 @@ impl Scope {
 
     /// Names a group. Pinned names stay, and one that is already good Rust has the next claim, so
     /// that `paid_at` keeps its name beside `paidAt`.
-    pub fn name_all<'a>(mut self, names: impl IntoIterator<Item = &'a mut Name>) {
-        let mut names: Vec<_> = names.into_iter().collect();
-        names.sort_by_cached_key(|name| (!name.pinned, self.identifier(&name.text) != name.text));
-        for name in names {
-            if name.pinned {
-                self.keep(&name.text);
-            } else {
-                name.text = self.claim(&name.text);
+    pub fn name_all<'a>(self, names: impl IntoIterator<Item = &'a mut Name>) {
+        self.name_by_context(names, |_, _| Vec::new());
+    }
+
+    /// The same, but a name that is taken gives way to the first free one of `others`. That is told
+    /// the index of the name, and of the one that took it.
+    pub fn name_by_context<'a>(
+        mut self,
+        names: impl IntoIterator<Item = &'a mut Name>,
+        others: impl Fn(usize, usize) -> Vec<String>,
+    ) {
+        let identify = |(at, name): (usize, &'a mut Name)| {
+            (if name.pinned { name.text.clone() } else { self.identifier(&name.text) }, at, name)
+        };
+        let mut names: Vec<_> = names.into_iter().enumerate().map(identify).collect();
+        names.sort_by_key(|(plain, _, name)| (!name.pinned, *plain != name.text));
+        let (mut holders, mut clashes) = (HashMap::new(), Vec::new());
+        for (plain, at, name) in names {
+            match *holders.entry(plain.clone()).or_insert(at) {
+                rival if rival != at && !name.pinned => clashes.push((at, rival, name)),
+                _ => name.text = plain,
             }
+        }
+        self.taken.extend(holders.into_keys());
+        for (at, rival, name) in clashes {
+            let free = others(at, rival).into_iter().find(|wish| self.is_free(wish));
+            name.text = self.claim(free.as_ref().unwrap_or(&name.text));
         }
     }
 

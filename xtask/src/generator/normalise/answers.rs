@@ -1,33 +1,28 @@
 //! What an operation answers with.
 
 use anyhow::Result;
+use http::StatusCode;
 use serde_json::Value;
 
-use super::Normaliser;
 use super::bodies::best_media;
 use super::node::Node;
 use super::types::Hint;
-use crate::generator::model::{Answer, Case, Docs, Encoding, Model, Name, Shape, Tag, Type, Union};
+use super::{Normaliser, Schema};
+use crate::generator::model::{
+    Answer, Case, Docs, Encoding, Failure, Model, Name, Shape, Tag, Type, Union,
+};
 
 impl<'d> Normaliser<'d> {
     pub fn answer(&mut self, operation: &Node<'d>, name: &str) -> Result<Answer> {
-        let responses = operation.entries_of("responses");
-        let has_2xx = responses.iter().any(|(status, _)| status.starts_with('2'));
-        let is_success = |status: &str| status.starts_with('2') || !has_2xx && status == "default";
-        let (successes, errors): (Vec<_>, Vec<_>) =
-            responses.into_iter().partition(|(status, _)| is_success(status));
-        for (_, node) in errors.iter().filter(|(status, _)| !status.starts_with("x-")) {
-            if let Content::Json(Some(schema)) = self.content(node)? {
-                let ty = self.type_of(&schema, &Hint::whole(format!("{name} error")))?;
-                self.error_bodies.push(ty);
-            }
-        }
-
+        let (successes, _) = responses(operation);
         let mut contents: Vec<(Content<'d>, Vec<&str>)> = Vec::new();
         for (status, node) in &successes {
             let content = if *status == "204" { Content::Nothing } else { self.content(node)? };
             match contents.iter_mut().find(|(other, _)| other.gist() == content.gist()) {
-                Some((_, statuses)) => statuses.push(status),
+                Some((_, statuses)) => {
+                    node.get("content").inspect(Node::count_as_read);
+                    statuses.push(status);
+                }
                 None => contents.push((content, vec![status])),
             }
         }
@@ -51,6 +46,49 @@ impl<'d> Normaliser<'d> {
         Ok(self.by_status(cases, operation, name))
     }
 
+    pub fn errors(&mut self, operation: &Node<'d>, name: &str) -> Result<Vec<Failure>> {
+        let mut errors = Vec::new();
+        for (status, node) in responses(operation).1 {
+            let Some(response) = self.follow(&node)? else { continue };
+            let reason = status.parse().ok().and_then(|it: StatusCode| it.canonical_reason());
+            let shared = response.place.strip_prefix("#/components/responses/");
+            let words = match shared {
+                Some(shared) => format!("{shared} body"),
+                None => format!(
+                    "{name} {} error body",
+                    reason.unwrap_or_default().trim_end_matches("Error")
+                ),
+            };
+            let mut ty = None;
+            if let Content::Json(Some(schema)) = self.content(&response)? {
+                let hint = Hint { meaning: Some("an error".to_owned()), ..Hint::whole(words) };
+                let schema = Schema::of(&[schema])?;
+                let found = self.resolve(&schema, &hint)?;
+                match schema.text("x-evidence") {
+                    Some("assumed") => self.assumed_errors.push(found),
+                    _ => ty = Some(found).filter(|ty| *ty != Type::Any),
+                }
+            }
+            errors.push(Failure {
+                status: status.to_owned(),
+                description: response.docs().text,
+                ty,
+            });
+        }
+        Ok(errors)
+    }
+
+    pub fn note_if_only_redirects(&mut self, operation: &Node<'d>) -> bool {
+        let (successes, others) = responses(operation);
+        let only_redirects = successes.is_empty() && others.iter().any(|(it, _)| is_redirect(it));
+        if only_redirects {
+            let why = "its only success is a redirect, which is never followed, so each call gives \
+                       an error that holds the `Location`";
+            self.api.warnings.insert(operation.note(why));
+        }
+        only_redirects
+    }
+
     fn by_status(&mut self, mut cases: Vec<Case>, operation: &Node<'d>, name: &str) -> Answer {
         let with_body: Vec<_> = cases.iter().filter(|case| case.ty != Type::Null).collect();
         match with_body[..] {
@@ -63,7 +101,7 @@ impl<'d> Normaliser<'d> {
                 Answer::Json(Type::Model(self.api.models.add(Model {
                     name: Name::hint(format!("{name} response")),
                     place: format!("{}/responses", operation.place),
-                    docs: Docs { text: "An answer, by its status.".into(), ..Docs::default() },
+                    docs: Docs { text: "A response, by its status.".into(), ..Docs::default() },
                     shape: Shape::Union(Union { tag: Tag::Status, cases }),
                 })))
             }
@@ -75,9 +113,27 @@ impl<'d> Normaliser<'d> {
         Ok(match best_media(&response) {
             None => Content::Nothing,
             Some((Encoding::Json, _, media)) => Content::Json(media.get("schema")),
-            Some(_) => Content::Bytes,
+            Some((.., media)) => {
+                media.count_as_read();
+                Content::Bytes
+            }
         })
     }
+}
+
+type Responses<'d> = Vec<(&'d str, Node<'d>)>;
+
+/// The successes, and the others.
+fn responses<'d>(operation: &Node<'d>) -> (Responses<'d>, Responses<'d>) {
+    let mut all = operation.entries_of("responses");
+    all.retain(|(status, _)| !status.starts_with("x-"));
+    let says_how_it_ends = all.iter().any(|(it, _)| it.starts_with('2') || is_redirect(it));
+    all.into_iter()
+        .partition(|(it, _)| it.starts_with('2') || !says_how_it_ends && *it == "default")
+}
+
+fn is_redirect(status: &str) -> bool {
+    status.starts_with('3') && status != "304"
 }
 
 enum Content<'d> {

@@ -1,9 +1,11 @@
 //! Request bodies.
 
 use anyhow::Result;
+use indexmap::IndexMap;
 
 use super::Normaliser;
 use super::node::Node;
+use super::objects::properties;
 use super::schema::{Kind, Schema};
 use super::types::Hint;
 use crate::generator::model::{Api, Body, Encoding, Models, Name, Presence, Shape, Type};
@@ -20,18 +22,20 @@ impl<'d> Normaliser<'d> {
     pub fn body(&mut self, operation: &Node<'d>, name: &str) -> Result<Option<Body>> {
         let Some(node) = operation.get("requestBody") else { return Ok(None) };
         let Some(node) = self.follow(&node)? else {
-            let (ty, encoding) = (Some(Type::Any), Encoding::Json);
-            return Ok(Some(Body { ty, encoding, media_type: None, required: true }));
+            return Ok(Some(Body { ty: Some(Type::Any), required: true, ..Body::default() }));
         };
         let Some((encoding, media_type, media)) = best_media(&node) else { return Ok(None) };
         let ty = match (encoding, media.get("schema")) {
-            (Encoding::Bytes, _) => None,
+            (Encoding::Bytes, _) => {
+                media.count_as_read();
+                None
+            }
             (_, None) => Some(Type::Any),
             (_, Some(schema)) => {
                 let ty = self.type_of(&schema, &Hint::whole(format!("{name} request")))?;
                 self.read_structs()?;
                 // Many documents forget `required`, so only an explicit `false` is believed.
-                let may_be_left_out = node.value.get("required").is_some_and(|flag| flag == false);
+                let may_be_left_out = node.raw("required").is_some_and(|flag| flag == false);
                 let ty = ty.without_null().clone();
                 Some(if may_be_left_out && !self.can_be_empty(&ty) { ty.or_null() } else { ty })
             }
@@ -39,7 +43,45 @@ impl<'d> Normaliser<'d> {
         let is_usual =
             USUAL_MEDIA_TYPES.contains(&&*essence(media_type)) || media_type.contains('*');
         let media_type = (!is_usual).then(|| media_type.to_owned());
-        Ok(Some(Body { ty, encoding, media_type, required: node.flag("required") }))
+        let part_types = self.part_types(encoding, &media)?;
+        Ok(Some(Body { ty, encoding, media_type, required: node.flag("required"), part_types }))
+    }
+
+    /// From a part's `encoding`, or else its `contentMediaType`.
+    fn part_types(
+        &mut self,
+        encoding: Encoding,
+        media: &Node<'d>,
+    ) -> Result<Vec<(String, String)>> {
+        let mut types = IndexMap::new();
+        if encoding == Encoding::Multipart {
+            for (name, nodes) in properties(&Schema::of(media.get("schema").as_slice())?) {
+                let part = Schema::of(&nodes)?;
+                let item = Schema::of(&part.all("items"))?;
+                let own = |schema: &Schema<'d>| {
+                    schema
+                        .text("contentMediaType")
+                        .filter(|_| !schema.has_any(&["contentEncoding"]))
+                };
+                types.extend(own(&part).or(own(&item)).map(|media_type| (name, media_type)));
+            }
+        }
+        for (name, part) in media.entries_of("encoding") {
+            for (keyword, node) in part.entries() {
+                let is_usual = matches!(
+                    (keyword, node.value.to_string().as_str()),
+                    ("style", r#""form""# | r#""deepObject""#) | ("explode", "true")
+                );
+                if keyword == "contentType" && encoding == Encoding::Multipart {
+                    types.extend(part.text(keyword).map(|media_type| (name, media_type)));
+                } else if !is_usual && !keyword.starts_with("x-") {
+                    self.api
+                        .warnings
+                        .insert(node.note("this part of an encoding is not supported"));
+                }
+            }
+        }
+        Ok(types.into_iter().map(|(name, media)| (name.to_owned(), media.to_owned())).collect())
     }
 
     fn can_be_empty(&self, ty: &Type) -> bool {
@@ -78,20 +120,35 @@ fn essence(media_type: &str) -> String {
 /// Gives each multipart body a model in which binary fields are files.
 pub fn give_files(api: &mut Api) {
     let bodies = api.operations.iter_mut().filter_map(|operation| operation.body.as_mut());
-    let multipart = bodies.filter(|body| body.encoding == Encoding::Multipart);
-    for ty in multipart.filter_map(|body| body.ty.as_mut()) {
-        ty.change_leaves(&mut |leaf| use_files(leaf, &mut api.models));
+    for body in bodies.filter(|body| body.encoding == Encoding::Multipart) {
+        let Body { ty: Some(ty), part_types, .. } = body else { continue };
+        ty.change_leaves(&mut |leaf| use_files(leaf, part_types, &mut api.models));
+        // Of several types, or a range of them, only the caller knows which a file is.
+        part_types.retain(|(_, media_type)| !media_type.contains([',', '*']));
     }
 }
 
 /// Changes a copy, because the same schema may also be sent as JSON.
-fn use_files(ty: &mut Type, models: &mut Models) {
+fn use_files(ty: &mut Type, part_types: &[(String, String)], models: &mut Models) {
     let Some(id) = ty.model() else { return };
     let mut copy = models[id].clone();
     let is_union = matches!(copy.shape, Shape::Union(_));
+    if let Shape::Struct(shape) = &mut copy.shape {
+        // OpenAPI 3.1 writes a file as a part with a media type and no JSON type.
+        for field in &mut shape.fields {
+            if part_types.iter().any(|(name, media)| *name == field.json && !media.contains("json"))
+            {
+                field.ty.change_leaves(&mut |leaf| {
+                    if *leaf == Type::Any {
+                        *leaf = Type::Binary;
+                    }
+                });
+            }
+        }
+    }
     for inner in copy.open_types() {
         inner.change_leaves(&mut |leaf| match models.shape_of(leaf) {
-            Some(Shape::Struct(_)) if is_union => use_files(leaf, models),
+            Some(Shape::Struct(_)) if is_union => use_files(leaf, part_types, models),
             _ if *leaf == Type::Binary => *leaf = Type::File,
             _ => {}
         });

@@ -86,7 +86,7 @@ impl<'d> Normaliser<'d> {
     }
 
     fn take(&mut self, example: &Node<'d>, schema: &Node<'d>, flow: Option<Flow>) -> Result<()> {
-        let ty = self.type_of(schema, &Hint::part("example", ""))?;
+        let ty = self.type_of(schema, &Hint { meaning: None, ..Hint::part("example", "") })?;
         self.api.examples.push(Example {
             place: example.place.to_string(),
             value: example.value.clone(),

@@ -3,15 +3,20 @@
 mod answers;
 mod bodies;
 mod examples;
+mod heirs;
 mod node;
 mod objects;
 mod operations;
 mod parameters;
 mod schema;
 mod secrets;
+mod security;
+mod sharing;
 mod tags;
 mod types;
 mod unions;
+mod unused;
+mod webhooks;
 
 use std::collections::{HashMap, VecDeque};
 
@@ -21,19 +26,12 @@ use serde_json::Value;
 
 pub use node::{Link, Node};
 pub use operations::METHODS;
-pub use parameters::add_params_structs;
+pub use parameters::add_params_struct;
 use schema::Key;
 pub use schema::{Kind, Schema, type_names};
 use types::Hint;
 
-use super::model::{Api, ModelId, Models, Note, Side, Type};
-
-/// Whether to gather the document's examples, and give each a type.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Examples {
-    Skip,
-    Gather,
-}
+use super::model::{Api, ModelId, Models, Note, Purpose, Side, Type};
 
 struct Normaliser<'d> {
     api: Api,
@@ -47,23 +45,30 @@ struct Normaliser<'d> {
     unread_structs: VecDeque<(ModelId, Schema<'d>)>,
     /// Unions of plain types, such as "a string or a list of strings", which all users share.
     plain_unions: HashMap<Vec<Type>, ModelId>,
-    error_bodies: Vec<Type>,
+    sharing: sharing::Sharing<'d>,
+    /// Error bodies that are our own guess, and so must not be released as types.
+    assumed_errors: Vec<Type>,
 }
 
-pub fn normalise(document: &Value, side: Side, examples: Examples) -> Result<Api> {
-    let root = Node::root(document);
+pub fn normalise(document: &Value, side: Side, purpose: Purpose) -> Result<Api> {
+    let ((document, parents), reads) = (heirs::list_heirs(document), unused::Reads::default());
+    let root = Node::root(&document).watched_by((purpose == Purpose::Trial).then_some(&reads));
     check_version(&root)?;
     let mut normaliser = Normaliser {
         api: Api {
             side,
             operations: Vec::new(),
             models: Models::default(),
+            webhooks: Vec::new(),
             standalone: Vec::new(),
             emitted: Vec::new(),
             examples: Vec::new(),
             shaped_schemas: 0,
             fallbacks: IndexSet::new(),
             warnings: IndexSet::new(),
+            differences: IndexSet::new(),
+            conflicts: IndexSet::new(),
+            unused: Vec::new(),
         },
         root,
         components: HashMap::new(),
@@ -71,18 +76,23 @@ pub fn normalise(document: &Value, side: Side, examples: Examples) -> Result<Api
         open: Vec::new(),
         unread_structs: VecDeque::new(),
         plain_unions: HashMap::new(),
-        error_bodies: Vec::new(),
+        sharing: Default::default(),
+        assumed_errors: Vec::new(),
     };
     let components = normaliser.read_components()?;
     normaliser.read_operations()?;
+    normaliser.read_webhooks()?;
     normaliser.read_structs()?;
+    std::mem::take(&mut normaliser.sharing).rename(&mut normaliser.api.models);
     normaliser.keep_standalone(components);
     normaliser.api.shaped_schemas += normaliser.resolved.len();
-    if examples == Examples::Gather {
+    if purpose == Purpose::Trial {
+        normaliser.api.unused = reads.unused(&document);
         normaliser.gather_examples()?;
     }
     let mut api = normaliser.api;
     tags::settle_unions(&mut api);
+    heirs::fix_tags(&mut api, &parents);
     bodies::give_files(&mut api);
     Ok(api)
 }
@@ -120,10 +130,9 @@ impl<'d> Normaliser<'d> {
         flat.iter().map(|(name, schema, _)| self.resolve(schema, &Hint::whole(*name))).collect()
     }
 
-    /// `Error` reads error answers by itself, so what only they use does not become public.
     fn keep_standalone(&mut self, components: Vec<Type>) {
         let mut in_errors = IndexSet::new();
-        self.api.models.reach(&self.error_bodies, &mut in_errors);
+        self.api.models.reach(&self.assumed_errors, &mut in_errors);
         let is_wanted = |ty: &Type| {
             !ty.leaves().into_iter().filter_map(Type::model).any(|id| in_errors.contains(&id))
         };

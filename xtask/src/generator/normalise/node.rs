@@ -6,6 +6,7 @@ use anyhow::{Error, Result, anyhow};
 use percent_encoding::percent_decode_str;
 use serde_json::Value;
 
+use super::unused::Reads;
 use crate::generator::model::{Docs, Note};
 
 /// How many `$ref`s, `allOf`s, unions and lists may stand between two objects.
@@ -14,6 +15,7 @@ pub const MOST_LINKS: usize = 64;
 #[derive(Clone)]
 pub struct Node<'d> {
     document: &'d Value,
+    reads: Option<&'d Reads>,
     pub value: &'d Value,
     /// A JSON pointer, with a leading `#`.
     pub place: Rc<str>,
@@ -26,7 +28,24 @@ pub enum Link<'d> {
 
 impl<'d> Node<'d> {
     pub fn root(document: &'d Value) -> Self {
-        Self { document, value: document, place: "#".into() }
+        Self { document, reads: None, value: document, place: "#".into() }
+    }
+
+    /// Notes in `reads` all that is looked at through this node.
+    pub fn watched_by(self, reads: Option<&'d Reads>) -> Self {
+        Self { reads, ..self }
+    }
+
+    /// The value under `key`, `null` included.
+    pub fn raw(&self, key: &str) -> Option<&'d Value> {
+        let value = self.value.get(key)?;
+        self.reads.inspect(|reads| reads.note(value));
+        Some(value)
+    }
+
+    /// Says that all within this node is used, though it is not looked at.
+    pub fn count_as_read(&self) {
+        self.reads.inspect(|reads| reads.note_whole(self.value));
     }
 
     /// Tells this node from an equal one elsewhere.
@@ -35,7 +54,7 @@ impl<'d> Node<'d> {
     }
 
     pub fn get(&self, key: &str) -> Option<Self> {
-        self.value.get(key).filter(|value| !value.is_null()).map(|value| self.child(key, value))
+        self.raw(key).filter(|value| !value.is_null()).map(|value| self.child(key, value))
     }
 
     /// The node at another place in the same document.
@@ -45,15 +64,15 @@ impl<'d> Node<'d> {
     }
 
     pub fn has(&self, key: &str) -> bool {
-        self.value.get(key).is_some()
+        self.raw(key).is_some()
     }
 
     pub fn text(&self, key: &str) -> Option<&'d str> {
-        self.value.get(key)?.as_str()
+        self.raw(key)?.as_str()
     }
 
     pub fn flag(&self, key: &str) -> bool {
-        self.value.get(key) == Some(&Value::Bool(true))
+        self.raw(key) == Some(&Value::Bool(true))
     }
 
     pub fn entries(&self) -> Vec<(&'d str, Self)> {
@@ -128,6 +147,6 @@ impl<'d> Node<'d> {
 
     fn child(&self, key: &str, value: &'d Value) -> Self {
         let key = key.replace('~', "~0").replace('/', "~1");
-        Self { document: self.document, value, place: format!("{}/{key}", self.place).into() }
+        Self { value, place: format!("{}/{key}", self.place).into(), ..*self }
     }
 }

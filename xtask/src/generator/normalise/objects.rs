@@ -28,7 +28,9 @@ impl<'d> Normaliser<'d> {
             [(_, values)] if is_closed => vec![values.clone()],
             _ => Vec::new(),
         };
-        let values = self.resolve(&Schema::of(&values)?, &Hint::part(&hint.words, "value"))?;
+        let meaning = hint.meaning.as_ref().map(|meaning| format!("{meaning}{{}}"));
+        let hint = Hint { meaning, ..Hint::part(&hint.words, "value") };
+        let values = self.resolve(&Schema::of(&values)?, &hint)?;
         Ok(Type::Map(Box::new(values)))
     }
 
@@ -59,6 +61,11 @@ impl<'d> Normaliser<'d> {
             // An heir that gives a field another type means to replace its parent's.
             schema = Schema::of(&nodes[..1])?;
         }
+        // An inherited field's type is named for the parent that declares it.
+        let declared_in = nodes[0].place.strip_prefix("#/components/schemas/");
+        let parent = declared_in.and_then(|place| place.rsplit_once("/properties/"));
+        let owner =
+            parent.map(|(name, _)| name).filter(|it| !it.contains(['/', '~'])).unwrap_or(owner);
         let ty = self.resolve(&schema, &Hint::part(owner, json))?;
         let presence = if required { Presence::Required } else { Presence::Optional };
         let mut field = Field::new(json, ty, presence);

@@ -57,12 +57,20 @@ impl<'d> Normaliser<'d> {
         let tag = node.items_of("tags").first().and_then(|tag| tag.value.as_str());
         let resource = tag.or_else(|| path_nouns(&path).next()).unwrap_or("root").to_owned();
 
-        let parameters = self.parameters(&path, [item, node], &name)?;
+        let mut parameters = self.parameters(&path, [item, node], &name)?;
+        self.add_credentials(node, &mut parameters)?;
+        self.read_callbacks(node, &name)?;
         let method = method.to_uppercase();
         Ok(Operation {
             safety: safety(self.api.side, &method, &path, parameters.declares_key),
             body: self.body(node, &name)?,
             answer: self.answer(node, &name)?,
+            errors: self.errors(node, &name)?,
+            only_redirects: self.note_if_only_redirects(node),
+            paging: None,
+            listed: None,
+            is_replaced: false,
+            first_released_as: None,
             arguments: parameters.arguments,
             optional: parameters.optional,
             params: None,

@@ -5,9 +5,10 @@ use indexmap::{IndexMap, IndexSet};
 
 use super::node::Node;
 use super::types::Hint;
-use super::{Normaliser, secrets};
+use super::{Normaliser, Schema, secrets};
 use crate::generator::model::{
-    Api, Docs, Field, Location, Model, Name, Parameter, Presence, Shape, Struct, Style, Type,
+    Docs, Field, Location, Model, Models, Name, Operation, Parameter, Presence, Shape, Struct,
+    Style, Type,
 };
 
 /// The core sets these, so a caller is not asked for them.
@@ -58,9 +59,10 @@ impl<'d> Normaliser<'d> {
         for ((location, key), (name, node)) in &declared {
             if *location == Location::Header && CORE_HEADERS.contains(&&**key) {
                 parameters.declares_key |= key == "idempotency-key";
+                node.count_as_read();
             } else if *location != Location::Path {
                 let parameter = self.parameter(name, *location, Some(node), operation)?;
-                match node.flag("required") {
+                match parameter.is_required {
                     true => parameters.arguments.push(parameter),
                     false => parameters.optional.push(parameter),
                 }
@@ -77,32 +79,41 @@ impl<'d> Normaliser<'d> {
         node: Option<&Node<'d>>,
         operation: &str,
     ) -> Result<Parameter> {
-        let media = node.and_then(|node| node.entries_of("content").into_iter().next());
-        let schema = media.as_ref().map(|(_, media)| media).or(node).and_then(|n| n.get("schema"));
-        let ty = match schema {
-            Some(schema) => self.type_of(&schema, &Hint::part(operation, name))?,
-            None => Type::Text,
+        let Some(node) = node else { return Ok(Parameter::new(name, location)) };
+        let media = node.entries_of("content").into_iter().next();
+        let schema = media.as_ref().map_or(node, |(_, media)| media).get("schema");
+        let schema = Schema::of(schema.as_slice())?;
+        let ty = match schema.nodes.is_empty() {
+            false => self.resolve(&schema, &Hint::part(operation, name))?,
+            true => Type::Text,
         };
+        if let Some(style @ ("label" | "matrix")) = node.text("style") {
+            let why = format!("the style `{style}` is not supported, so the value is sent plain");
+            self.api.warnings.insert(node.note(why));
+        }
+        // Only a page number has use for these, so they do not count as read.
+        let number = |keyword| schema.nodes.iter().find_map(|it| it.value.get(keyword)?.as_u64());
+        let above = || number("exclusiveMinimum")?.checked_add(1);
         Ok(Parameter {
-            name: name.to_owned(),
-            wire_name: name.to_owned(),
-            location,
-            style: match (node, media) {
-                (_, Some((media_type, _))) if media_type.contains("json") => Style::Json,
-                (Some(node), _) => style(node, location),
-                (None, _) => Style::Joined(","),
+            style: match media {
+                Some((media_type, _)) if media_type.contains("json") => Style::Json,
+                _ => style(node, location),
             },
             ty: match ty.without_null() {
                 Type::Any | Type::Null if location == Location::Path => Type::Text,
                 ty => ty.clone(),
             },
-            docs: node.map(Node::docs).unwrap_or_default(),
+            docs: node.docs(),
+            is_required: node.flag("required"),
+            allows_reserved: node.flag("allowReserved") && location == Location::Query,
+            starts_at: number("default").or_else(above).or_else(|| number("minimum")),
+            ..Parameter::new(name, location)
         })
     }
 }
 
 fn style(parameter: &Node<'_>, location: Location) -> Style {
-    let explodes = parameter.value.get("explode").and_then(|explode| explode.as_bool());
+    let explodes = parameter.raw("explode").and_then(|explode| explode.as_bool());
     match (parameter.text("style"), explodes) {
         (Some("deepObject"), _) => Style::Deep,
         (_, Some(true)) => Style::Exploded,
@@ -113,27 +124,30 @@ fn style(parameter: &Node<'_>, location: Location) -> Style {
     }
 }
 
-/// Gathers each operation's optional parameters in a struct, so that its arguments never grow.
-pub fn add_params_structs(api: &mut Api) {
-    for operation in api.operations.iter_mut().filter(|operation| !operation.optional.is_empty()) {
-        let mut fields: Vec<Field> = Vec::new();
-        for parameter in &mut operation.optional {
-            if fields.iter().any(|field| field.json == parameter.name) {
-                parameter.name = format!("{} {}", parameter.name, parameter.location.name());
-            }
-            let mut field = Field::new(&parameter.name, parameter.ty.clone(), Presence::Optional);
-            field.docs = parameter.docs.clone();
-            secrets::protect(&mut field, &api.models);
-            fields.push(field);
-        }
-        let route = operation.route();
-        let text =
-            format!("The optional parameters of `{route}`. Give them to the call's `params`.");
-        operation.params = Some(Type::Model(api.models.add(Model {
-            name: Name::hint(format!("{} params", operation.name.text)),
-            place: route,
-            docs: Docs { text, ..Docs::default() },
-            shape: Shape::Struct(Struct { fields, new: Vec::new() }),
-        })));
+/// Gathers an operation's optional parameters in a struct, so that its arguments never grow.
+pub fn add_params_struct(operation: &mut Operation, models: &mut Models) {
+    if operation.optional.is_empty() {
+        return;
     }
+    let mut fields: Vec<Field> = Vec::new();
+    for parameter in &mut operation.optional {
+        if fields.iter().any(|field| field.json == parameter.name) {
+            parameter.name = format!("{} {}", parameter.name, parameter.location.name());
+        }
+        let mut field = Field::new(&parameter.name, parameter.ty.clone(), Presence::Optional);
+        field.docs = parameter.docs.clone();
+        if parameter.is_required {
+            field.docs.text.push_str("\n\nThe server requires this parameter.");
+        }
+        secrets::protect(&mut field, models);
+        fields.push(field);
+    }
+    let route = operation.route();
+    let text = format!("The optional parameters of `{route}`. Give them to the call's `params`.");
+    operation.params = Some(Type::Model(models.add(Model {
+        name: Name::hint(format!("{} params", operation.name.text)),
+        place: route,
+        docs: Docs { text, ..Docs::default() },
+        shape: Shape::Struct(Struct { fields, new: Vec::new() }),
+    })));
 }

@@ -10,7 +10,7 @@ use crate::generator::model::{Docs, Note};
 
 const OBJECT_KEYWORDS: [&str; 3] = ["properties", "additionalProperties", "patternProperties"];
 const LIST_KEYWORDS: [&str; 2] = ["items", "prefixItems"];
-const VALUE_KEYWORDS: [&str; 3] = ["enum", "const", "format"];
+const VALUE_KEYWORDS: [&str; 4] = ["enum", "const", "format", "contentMediaType"];
 
 /// JSON Schema's types, but for `null`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -198,6 +198,11 @@ impl<'d> Schema<'d> {
             })
     }
 
+    /// OpenAPI 3.0 has no `null` type, so zod writes that case of a union as `nullable` alone.
+    pub fn is_bare_null(&self) -> bool {
+        self.takes_null() && self.dangling.is_none() && !self.key().has_shape()
+    }
+
     /// The values that its `enum`s and `const`s have in common, but for `null`.
     pub fn values(&self) -> Option<Vec<&'d Value>> {
         let common = self.nodes.iter().filter_map(own_values).reduce(|mut values, others| {
@@ -240,6 +245,8 @@ impl<'d> Schema<'d> {
             Some(vec![Kind::Object])
         } else if self.has_any(&LIST_KEYWORDS) {
             Some(vec![Kind::Array])
+        } else if self.has_any(&["contentMediaType"]) {
+            Some(vec![Kind::String])
         } else {
             let kinds: indexmap::IndexSet<_> =
                 self.values()?.into_iter().filter_map(Kind::of).collect();
@@ -250,22 +257,21 @@ impl<'d> Schema<'d> {
 
 fn has_detail(node: &Node<'_>) -> bool {
     let mut keywords = OBJECT_KEYWORDS.iter().chain(&LIST_KEYWORDS).chain(&VALUE_KEYWORDS);
-    keywords.any(|keyword| node.has(keyword))
-        || node.value.get("required").is_some_and(Value::is_array)
+    keywords.any(|keyword| node.has(keyword)) || node.raw("required").is_some_and(Value::is_array)
 }
 
 pub fn type_names<'d>(node: &Node<'d>) -> Vec<&'d str> {
     // YAML reads an unquoted `null` as the value, not the name.
     let name = |value: &'d Value| value.as_str().or(value.is_null().then_some("null"));
-    match node.value.get("type") {
+    match node.raw("type") {
         Some(Value::Array(names)) => names.iter().filter_map(name).collect(),
         other => other.and_then(name).into_iter().collect(),
     }
 }
 
 fn own_values<'d>(node: &Node<'d>) -> Option<Vec<&'d Value>> {
-    let listed = || Some(node.value.get("enum")?.as_array()?.iter().collect());
-    node.value.get("const").map(|value| vec![value]).or_else(listed)
+    let listed = || Some(node.raw("enum")?.as_array()?.iter().collect());
+    node.raw("const").map(|value| vec![value]).or_else(listed)
 }
 
 /// A parent that lists its heirs in `oneOf` offers no choice to an heir that includes it.

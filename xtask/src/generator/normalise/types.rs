@@ -7,6 +7,7 @@ use serde_json::Value;
 use super::Normaliser;
 use super::node::{MOST_LINKS, Node};
 use super::schema::{Key, Kind, Schema};
+use super::sharing::Sharing;
 use crate::generator::model::{EnumValue, Model, ModelId, Name, Shape, Type};
 use crate::generator::name::singular;
 
@@ -21,19 +22,22 @@ pub struct Hint {
     pub words: String,
     /// A whole body or component, which is a struct even with no fields, so that it can grow.
     pub is_whole: bool,
+    /// What it is to its owner, if equal schemas that are the same to theirs may share its type.
+    pub meaning: Option<String>,
 }
 
 impl Hint {
     pub fn whole(words: impl Into<String>) -> Self {
-        Self { words: words.into(), is_whole: true }
+        Self { words: words.into(), is_whole: true, meaning: None }
     }
 
     pub fn part(owner: &str, part: &str) -> Self {
-        Self { words: format!("{owner} {part}"), is_whole: false }
+        Self { words: format!("{owner} {part}"), is_whole: false, meaning: Some(part.to_owned()) }
     }
 
     fn item(&self) -> Self {
-        singular(&self.words).map_or(Self::part(&self.words, "item"), |one| Self::part(&one, ""))
+        let words = singular(&self.words).unwrap_or_else(|| format!("{} item", self.words));
+        Self { words, is_whole: false, meaning: self.meaning.as_ref().map(|it| format!("{it}[]")) }
     }
 }
 
@@ -70,6 +74,14 @@ impl<'d> Normaliser<'d> {
         let component = self.components.get(&key).map(|(name, _)| Hint::whole(name));
         let hint = component.as_ref().unwrap_or(hint);
         let node = &schema.nodes[0];
+        let likeness = Sharing::likeness(schema, hint);
+        if let Some(ty) =
+            likeness.as_ref().and_then(|it| self.sharing.take(it, hint, &self.api.models))
+        {
+            node.count_as_read();
+            self.resolved.insert(key, ty.clone());
+            return Ok(ty);
+        }
         let kinds = match schema.kinds() {
             Ok(kinds) => kinds,
             Err(why) => return Ok(self.fall_back(node.note(why))),
@@ -96,6 +108,7 @@ impl<'d> Normaliser<'d> {
             None => Type::Any,
         };
         self.open.pop();
+        likeness.into_iter().for_each(|likeness| self.sharing.offer(likeness, &ty));
         self.resolved.insert(key, ty.clone());
         Ok(ty)
     }
@@ -113,7 +126,8 @@ impl<'d> Normaliser<'d> {
     }
 
     fn string(&mut self, schema: &Schema<'d>, hint: &Hint) -> Result<Type> {
-        let is_file = schema.text("type") == Some("file") || schema.has_any(&["contentMediaType"]);
+        let is_file = schema.text("type") == Some("file")
+            || schema.has_any(&["contentMediaType"]) && !schema.has_any(&["contentEncoding"]);
         match schema.text("format") {
             Some("password") => Ok(Type::Secret),
             Some("binary") => Ok(Type::Binary),

@@ -35,14 +35,19 @@ impl<'d> Normaliser<'d> {
             let why = format!("its unions have over {MOST_COMBINATIONS} combinations");
             return Ok(self.fall_back(choice.owner.note(why)));
         }
-        let own = own_schemas(choice)?;
+        let (nulls, own): (Vec<_>, Vec<_>) =
+            own_schemas(choice)?.into_iter().partition(Schema::is_bare_null);
+        if own.is_empty() {
+            return Ok(Type::Any);
+        }
+        let or_null = |ty: Type| if nulls.is_empty() { ty } else { ty.or_null() };
         let only_constrains = |alternative: &Schema<'d>| {
             !alternative.has_structure()
                 && alternative.kinds().ok().flatten().is_none_or(|k| k == kinds)
         };
         if !kinds.is_empty() && own.iter().all(only_constrains) {
             let rest = Schema { choices: schema.choices[1..].to_vec(), ..schema.clone() };
-            return self.resolve(&rest, hint);
+            return self.resolve(&rest, hint).map(or_null);
         }
         let discriminator = schema.all("discriminator").into_iter().next();
         let field = discriminator.as_ref().and_then(|node| node.text("propertyName"));
@@ -52,7 +57,7 @@ impl<'d> Normaliser<'d> {
             Alternative { label: label(own, &tags), schema: schema.choose(own), tags }
         });
         let tag = field.map_or(Tag::None, |field| Tag::Discriminator(field.to_owned()));
-        self.assemble(schema, alternatives.collect(), tag, hint)
+        self.assemble(schema, alternatives.collect(), tag, hint).map(or_null)
     }
 
     /// The type of a union that is met again inside one of its own cases.
@@ -153,6 +158,7 @@ fn declared_tags(discriminator: &Node<'_>, alternative: &Schema<'_>) -> Vec<Stri
         let name = to.strip_prefix("#/components/schemas/").unwrap_or(to);
         node.text("$ref") == Some(to) || target.as_deref() == Some(name)
     };
+    discriminator.get("mapping").inspect(Node::count_as_read);
     let mapping = discriminator.entries_of("mapping").into_iter();
     let mapped = mapping.filter(|(_, to)| to.value.as_str().is_some_and(points_here));
     mapped.map(|(tag, _)| tag.to_owned()).collect()

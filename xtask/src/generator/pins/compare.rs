@@ -2,6 +2,7 @@
 
 use indexmap::{IndexMap, IndexSet};
 
+use super::envelopes::misreading;
 use super::spelling::spell;
 use crate::generator::model::{
     Access, Case, Field, Flow, ModelId, Models, Note, Presence, Shape, Type,
@@ -23,6 +24,8 @@ pub struct Comparison<'a> {
     /// For each pair of unions, the found cases that no released case stands for.
     pub new_cases: IndexMap<Pair, Vec<Case>>,
     pub conflicts: IndexSet<Note>,
+    /// Where a released type still works, but cannot say all that the document does.
+    pub blurs: IndexSet<Note>,
     pub warnings: IndexSet<Note>,
 }
 
@@ -35,15 +38,16 @@ pub struct Position<'a> {
 
 impl<'a> Comparison<'a> {
     pub fn new(models: &'a Models) -> Self {
-        let (pairs, new_cases, conflicts, warnings) = Default::default();
-        Self { models, pairs, new_cases, conflicts, warnings }
+        let (pairs, new_cases, conflicts, blurs, warnings) = Default::default();
+        Self { models, pairs, new_cases, conflicts, blurs, warnings }
     }
 
-    /// Whether `released` can stand for `found` all the way down.
+    /// Whether `released` can stand for `found` all the way down, and blurs nothing.
     pub fn holds(models: &'a Models, released: &Type, found: &Type, flow: Flow) -> bool {
         let mut trial = Self::new(models);
         trial.types(released, found, Position { place: "", flow, is_whole: true });
-        trial.finish().conflicts.is_empty()
+        let trial = trial.finish();
+        trial.conflicts.is_empty() && trial.blurs.is_empty()
     }
 
     /// Compares the fields and cases of every pair met so far, and of those that they lead to.
@@ -52,6 +56,11 @@ impl<'a> Comparison<'a> {
         while let Some(&pair) = self.pairs.get_index(next) {
             next += 1;
             let released = &self.models[pair.released];
+            if let Some(why) = misreading(pair, self.models) {
+                let found = &self.models[pair.found].place;
+                let place = format!("{} (found at {found})", released.name.text);
+                self.conflicts.insert(Note::new(place, why));
+            }
             for field in released.fields() {
                 self.field(field, pair);
             }
@@ -144,7 +153,14 @@ impl<'a> Comparison<'a> {
                 if cases.is_empty() {
                     self.mismatch(released, found, at);
                 }
-                cases.into_iter().for_each(|case| self.types(released, &case.ty, part));
+                let is_a_choice = theirs.cases.len() > 1;
+                if is_a_choice && matches!(models.shape_of(released), Some(Shape::Struct(_))) {
+                    let name = spell(released, models);
+                    let why = format!("the document has a union where {name} is one struct");
+                    self.blurs.insert(Note::new(at.place, why));
+                }
+                let at = if is_a_choice { part } else { at };
+                cases.into_iter().for_each(|case| self.types(released, &case.ty, at));
             }
             (Some(Shape::Struct(_)), None) if matches!(found, Type::Map(_)) => {}
             // There is no body, or one with nothing in it.

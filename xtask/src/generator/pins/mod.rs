@@ -5,9 +5,13 @@
 
 mod absorb;
 mod compare;
+mod differences;
+mod envelopes;
+mod operations;
 mod record;
 mod signatures;
 mod spelling;
+mod unpin;
 
 use std::path::Path;
 
@@ -17,7 +21,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::load;
-use super::model::Tag;
+use super::model::{Api, Paging, Tag};
 
 const HEADER: &str = "\
 # What has been released: the generator keeps these names and types whatever the spec says.
@@ -50,6 +54,18 @@ struct OperationPin {
     params: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     answer: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    paging: Option<Paging>,
+    /// The method of the same route that was released before this one, and is now deprecated.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    replaces: Option<Box<OperationPin>>,
+}
+
+impl OperationPin {
+    /// This pin and those that it replaces, the latest first.
+    fn lineage(&self) -> impl Iterator<Item = &Self> {
+        std::iter::successors(Some(self), |pin| pin.replaces.as_deref())
+    }
 }
 
 /// An enum if it has `values`, a union if it has `cases`, and otherwise a struct.
@@ -96,6 +112,16 @@ impl Pins {
     pub fn to_yaml(&self) -> Result<String> {
         // By way of JSON, so that an enum is written as a map and not as a YAML tag.
         Ok(format!("{HEADER}{}", yaml_serde::to_string(&serde_json::to_value(self)?)?))
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.operations.is_empty() && self.models.is_empty()
+    }
+
+    /// Puts what is released in the place of what the document says, and notes where they differ.
+    pub fn hold(&self, api: &mut Api) -> Result<()> {
+        let held = self.hold_signatures(api);
+        self.hold_types(held, api)
     }
 
     pub fn fix(&self, document: &mut Value) -> Result<()> {

@@ -1,31 +1,38 @@
 //! Writing down an API as it is generated today.
 
-use indexmap::IndexSet;
+use indexmap::{IndexMap, IndexSet};
 
 use super::spelling::{BYTES, spell, spell_field};
 use super::{CasePin, ModelPin, OperationPin, Pins};
-use crate::generator::model::{
-    Answer, Api, Flow, Model, Models, Operation, Safety, Shape, Tag, Type, Usage,
-};
+use crate::generator::model::{Answer, Api, Model, Models, Operation, Safety, Shape, Tag, Type};
 
 impl Pins {
     /// These pins' fixes, with all of `api` pinned.
     pub fn extended_to(&self, api: &Api) -> Self {
-        let usage = Usage::of(api);
-        let standalone = api.standalone.iter().flat_map(Type::leaves).filter_map(Type::model);
-        let is_used = |id| usage.includes(id, Flow::Sent) || usage.includes(id, Flow::Received);
-        let unused: IndexSet<_> = standalone.filter(|id| !is_used(*id)).collect();
+        let mut in_signatures = IndexSet::new();
+        let signatures =
+            api.operations.iter().flat_map(|it| it.sent_types().chain(it.received_type()));
+        api.models.reach(signatures, &mut in_signatures);
+        let others =
+            api.notices().chain(&api.standalone).flat_map(Type::leaves).filter_map(Type::model);
+        let unused: IndexSet<_> = others.filter(|id| !in_signatures.contains(id)).collect();
         let models = api.emitted.iter().map(|(id, _)| {
             let model = &api.models[*id];
             let schema =
                 (unused.contains(id) && !model.place.is_empty()).then(|| model.place.clone());
             (model.name.text.clone(), ModelPin { schema, ..model_pin(model, &api.models) })
         });
-        Self {
-            fixes: self.fixes.clone(),
-            operations: api.operations.iter().map(|o| (o.route(), operation_pin(o, api))).collect(),
-            models: models.collect(),
+        let mut operations = IndexMap::new();
+        for operation in &api.operations {
+            // The methods of a route are together, the oldest first.
+            let is_successor = operation.first_released_as.is_some();
+            let replaces = operations.pop_if(|_, _| is_successor).map(|(_, older)| Box::new(older));
+            operations.insert(
+                operation.route(),
+                OperationPin { replaces, ..operation_pin(operation, api) },
+            );
         }
+        Self { fixes: self.fixes.clone(), operations, models: models.collect() }
     }
 }
 
@@ -45,6 +52,8 @@ fn operation_pin(operation: &Operation, api: &Api) -> OperationPin {
             Answer::Bytes => Some(BYTES.into()),
             Answer::Json(ty) => Some(spell(ty)),
         },
+        paging: operation.paging.clone(),
+        replaces: None,
     }
 }
 

@@ -4,59 +4,77 @@ use std::collections::HashMap;
 use std::mem;
 
 use anyhow::{Result, bail};
-use indexmap::IndexSet;
 
 use super::spelling::pinned_name;
 use super::{OperationPin, Pins};
 use crate::generator::model::{Api, Location, Note, Operation, Safety, Side, path_pattern};
-use crate::generator::name::stems;
+use crate::generator::name::{stems, words};
+use crate::generator::normalise::add_params_struct;
 
-/// The released operations that were found, before their types are compared.
-pub struct Signatures<'a> {
-    pub(super) pins: &'a Pins,
-    /// Each with its index among the API's operations.
-    pub(super) found: Vec<(usize, &'a OperationPin)>,
-    pub(super) conflicts: IndexSet<Note>,
+/// A released method that was found in the document, before its types are compared.
+pub struct Held<'a> {
+    /// Its index among the API's operations.
+    pub at: usize,
+    pub pin: &'a OperationPin,
+    /// The operation as the document has it, unless this method has already been replaced.
+    pub official: Option<Operation>,
 }
 
 impl Pins {
-    pub fn hold_signatures(&self, api: &mut Api) -> Signatures<'_> {
-        let mut signatures =
-            Signatures { pins: self, found: Vec::new(), conflicts: IndexSet::new() };
+    pub(super) fn hold_signatures(&self, api: &mut Api) -> Vec<Held<'_>> {
         let routes = || api.operations.iter().map(Operation::route).zip(0..);
         // Two paths may differ only in their placeholders' names, so the exact one is tried first.
         let exact: HashMap<_, usize> = routes().collect();
         let loose: HashMap<_, usize> =
             routes().map(|(route, at)| (path_pattern(&route), at)).collect();
-        let mut moved = Vec::new();
-        for (route, pin) in &self.operations {
+        let (mut held, mut moved) = (Vec::new(), Vec::new());
+        for (route, latest) in &self.operations {
             let Some(&at) = exact.get(route).or_else(|| loose.get(&path_pattern(route))) else {
                 let why = format!(
                     "{} is released, and the document has no such operation: \
                      if it has moved, change its method and path in the pin file",
-                    pin.name
+                    latest.name
                 );
-                signatures.conflicts.insert(Note::new(route, why));
+                api.conflicts.insert(Note::new(route, why));
                 continue;
             };
-            let operation = &mut api.operations[at];
-            let tag = operation.resource.text.clone();
-            match hold(operation, pin, api.side) {
-                Ok(()) => signatures.found.push((at, pin)),
-                Err(why) => drop(signatures.conflicts.insert(Note::new(route, why.to_string()))),
+            let official = api.operations[at].clone();
+            for (age, pin) in latest.lineage().enumerate() {
+                let at = if age == 0 { at } else { api.operations.len() };
+                api.operations.extend((age > 0).then(|| official.clone()));
+                let operation = &mut api.operations[at];
+                operation.is_replaced = age > 0;
+                operation.first_released_as =
+                    pin.lineage().skip(1).last().map(|it| it.name.clone());
+                match hold(operation, pin, api.side) {
+                    Ok(()) => {
+                        held.push(Held { at, pin, official: (age == 0).then(|| official.clone()) })
+                    }
+                    Err(why) => drop(api.conflicts.insert(Note::new(route, why.to_string()))),
+                }
             }
-            moved.push((tag, operation.resource.clone()));
+            if words(&official.name.text) != words(&api.operations[at].name.text) {
+                let text = format!(
+                    "it stays {}, and the document calls it {}",
+                    latest.name, official.name.text
+                );
+                api.differences.insert(Note::new(route, text));
+            }
+            moved.push((official.resource.text, api.operations[at].resource.clone()));
         }
         // New operations tagged `StoreOrders` join the released ones of that tag in `orders`.
         moved
             .retain(|(tag, resource)| stems(&resource.text).iter().all(|s| stems(tag).contains(s)));
         let moved: HashMap<_, _> = moved.into_iter().collect();
-        for operation in api.operations.iter_mut().filter(|operation| !operation.name.pinned) {
-            if let Some(resource) = moved.get(&operation.resource.text) {
+        for operation in &mut api.operations {
+            if let Some(resource) =
+                moved.get(&operation.resource.text).filter(|_| !operation.name.pinned)
+            {
                 operation.resource = resource.clone();
             }
+            add_params_struct(operation, &mut api.models);
         }
-        signatures
+        held
     }
 }
 
@@ -85,11 +103,7 @@ fn hold(operation: &mut Operation, pin: &OperationPin, side: Side) -> Result<()>
         let (location, name) = argument.split_once(' ').unwrap_or((argument, ""));
         let at = others.iter().position(|other| {
             other.location.name() == location
-                && match other.location {
-                    Location::Path => true,
-                    Location::Header => other.wire_name.eq_ignore_ascii_case(name),
-                    _ => other.wire_name == name,
-                }
+                && (other.location == Location::Path || other.is_at(other.location, name))
         });
         let Some(at) = at else {
             bail!("the released argument `{argument}` is not in the document")
@@ -101,5 +115,6 @@ fn hold(operation: &mut Operation, pin: &OperationPin, side: Side) -> Result<()>
     }
     // One that is newly required is set like an optional one, since arguments never grow.
     operation.optional = others;
+    operation.paging.clone_from(&pin.paging);
     Ok(())
 }

@@ -15,6 +15,9 @@ use crate::generator::settle::can_fill;
 /// In the place of a type, for a body or answer that is not JSON.
 pub const BYTES: &str = "bytes";
 
+/// In the place of a type that `unpin` has let go of, which the document then decides.
+pub const UNPINNED: &str = "_";
+
 const PLAIN_TYPES: [(&str, Type); 8] = [
     ("Value", Type::Any),
     ("bool", Type::Bool),

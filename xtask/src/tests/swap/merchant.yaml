@@ -6,7 +6,8 @@ paths:
   /v1/stores/{store}/products:
     get:
       operationId: getProduct
-      parameters: [{ name: limit, in: query, schema: { type: integer } }]
+      tags: [Products]
+      parameters: [{ name: page, in: query, schema: { type: integer, default: 1 } }]
       responses:
         "200":
           description: ""

@@ -1,5 +1,6 @@
 # Made up for a test, and not ShopEazy's: larger and stricter than ours, with other names. Its own
-# `Order`, `Customer` and `Error` are not the released ones, and one schema answers both writes.
+# `Order`, `Customer` and `Error` are not the released ones. Paying takes and gives a union, and needs
+# a second credential.
 openapi: 3.0.3
 info: { title: Swap test, version: "9" }
 servers: [{ url: "https://shop.invalid/v1" }]
@@ -23,6 +24,7 @@ paths:
     post:
       operationId: PaymentsController_charge
       tags: [Payments]
+      security: [{ store: [], orderSecret: [] }]
       parameters: [{ name: orderId, in: path, required: true, schema: { type: string, format: uuid } }]
       requestBody:
         content:
@@ -33,7 +35,15 @@ paths:
                   properties: { method: { enum: [card] }, accessToken: { type: string } }
                 - required: [method, bank]
                   properties: { method: { enum: [eft] }, bank: { type: string } }
-      responses: { "200": *order }
+      responses:
+        "200":
+          description: ""
+          content:
+            application/json:
+              schema:
+                oneOf:
+                  - { required: [state], properties: { state: { const: paid } } }
+                  - { required: [state, url], properties: { state: { const: redirect }, url: { type: string } } }
   /store/test-keyed:
     post:
       operationId: keyed
@@ -43,6 +53,9 @@ paths:
   /store/test-unkeyed:
     post: { operationId: unkeyed, tags: [Test], responses: { "204": { description: "" } } }
 components:
+  securitySchemes:
+    store: { type: http, scheme: bearer }
+    orderSecret: { type: apiKey, in: header, name: X-Test-Secret }
   schemas:
     Order: { type: string, enum: [asc, desc] }
     Customer: { required: [id], properties: { id: { type: integer } } }

@@ -3,7 +3,7 @@
 use shopeazy_core::__private as sdk;
 use super::*;
 
-/// An answer, by its status.
+/// A response, by its status.
 ///
 /// A value that is none of these cases is kept whole: serialize it to read it.
 #[derive(Clone, Debug, PartialEq)]

@@ -6,7 +6,9 @@ use super::super::{Client, models};
 impl Client {
     /// Sends `GET /csv`. It is a read, and carries no key.
     ///
-    /// If the call fails, the `advice` of its `Error` says what to do next.
+    /// # Errors
+    ///
+    /// The `advice` of the call's `Error` says what to do next.
     #[inline]
     pub fn get_csv(&self) -> sdk::Call<Vec<u8>> {
         let request = sdk::Request::read("get_csv", sdk::Method::GET, "/csv");

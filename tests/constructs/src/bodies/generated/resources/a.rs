@@ -7,7 +7,9 @@ impl Client {
     /// Sends `POST /a`. It needs a key.
     /// Take a new one for each action, and keep it for every resend.
     ///
-    /// If the call fails, the `advice` of its `Error` says what to do next.
+    /// # Errors
+    ///
+    /// The `advice` of the call's `Error` says what to do next.
     #[inline]
     pub fn form(
         &self,
@@ -22,7 +24,9 @@ impl Client {
     /// Sends `PUT /a`. It needs a key.
     /// Take a new one for each action, and keep it for every resend.
     ///
-    /// If the call fails, the `advice` of its `Error` says what to do next.
+    /// # Errors
+    ///
+    /// The `advice` of the call's `Error` says what to do next.
     #[inline]
     pub fn upload(
         &self,
@@ -30,14 +34,16 @@ impl Client {
         key: impl sdk::IntoIdempotencyKey,
     ) -> sdk::Call<()> {
         let request = sdk::Request::keyed_write("upload", sdk::Method::PUT, "/a", key)
-            .multipart(body, &["photo"]);
+            .multipart(body, &["photo"], &[]);
         self.core.call(request, sdk::Decoder::nothing())
     }
 
     /// Sends `PATCH /a`. It needs a key.
     /// Take a new one for each action, and keep it for every resend.
     ///
-    /// If the call fails, the `advice` of its `Error` says what to do next.
+    /// # Errors
+    ///
+    /// The `advice` of the call's `Error` says what to do next.
     #[inline]
     pub fn merge(
         &self,

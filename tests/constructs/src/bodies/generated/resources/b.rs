@@ -7,7 +7,9 @@ impl Client {
     /// Sends `PUT /b`. It needs a key.
     /// Take a new one for each action, and keep it for every resend.
     ///
-    /// If the call fails, the `advice` of its `Error` says what to do next.
+    /// # Errors
+    ///
+    /// The `advice` of the call's `Error` says what to do next.
     #[inline]
     pub fn image(
         &self,
@@ -17,6 +19,32 @@ impl Client {
         let request = sdk::Request::keyed_write("image", sdk::Method::PUT, "/b", key)
             .bytes(body.into())
             .content_type("image/png");
+        self.core.call(request, sdk::Decoder::nothing())
+    }
+
+    /// Sends `POST /b`. It needs a key.
+    /// Take a new one for each action, and keep it for every resend.
+    ///
+    /// # Errors
+    ///
+    /// The `advice` of the call's `Error` says what to do next.
+    #[inline]
+    pub fn parts(
+        &self,
+        body: &models::PartsRequest,
+        key: impl sdk::IntoIdempotencyKey,
+    ) -> sdk::Call<()> {
+        let request = sdk::Request::keyed_write("parts", sdk::Method::POST, "/b", key)
+            .multipart(
+                body,
+                &["logo", "scan", "sheet"],
+                &[
+                    ("logo", "image/png"),
+                    ("sheet", "text/csv"),
+                    ("note", "text/markdown"),
+                    ("name", "application/json"),
+                ],
+            );
         self.core.call(request, sdk::Decoder::nothing())
     }
 }

@@ -26,7 +26,9 @@ impl Client {
     ///
     /// - `q_panic`: `panic!()`
     ///
-    /// If the call fails, the `advice` of its `Error` says what to do next.
+    /// # Errors
+    ///
+    /// The `advice` of the call's `Error` says what to do next.
     #[inline]
     pub fn x_pub_fn_injected(&self, q_panic: impl AsRef<str>) -> sdk::Call<()> {
         let request = sdk::Request::read("x_pub_fn_injected", sdk::Method::GET, "/a\"b")

@@ -6,7 +6,9 @@ use super::super::{Client, models};
 impl Client {
     /// Sends `GET /things`. It is a read, and carries no key.
     ///
-    /// If the call fails, the `advice` of its `Error` says what to do next.
+    /// # Errors
+    ///
+    /// The `advice` of the call's `Error` says what to do next.
     #[inline]
     pub fn get_things(&self) -> sdk::Call<()> {
         let request = sdk::Request::read("get_things", sdk::Method::GET, "/things");
@@ -16,7 +18,9 @@ impl Client {
     /// Sends `DELETE /things`. It needs a key.
     /// Take a new one for each action, and keep it for every resend.
     ///
-    /// If the call fails, the `advice` of its `Error` says what to do next.
+    /// # Errors
+    ///
+    /// The `advice` of the call's `Error` says what to do next.
     #[inline]
     pub fn delete_things(&self, key: impl sdk::IntoIdempotencyKey) -> sdk::Call<()> {
         let request = sdk::Request::keyed_write(
@@ -31,7 +35,9 @@ impl Client {
     /// Sends `HEAD /things`. It needs a key.
     /// Take a new one for each action, and keep it for every resend.
     ///
-    /// If the call fails, the `advice` of its `Error` says what to do next.
+    /// # Errors
+    ///
+    /// The `advice` of the call's `Error` says what to do next.
     #[inline]
     pub fn head_things(&self, key: impl sdk::IntoIdempotencyKey) -> sdk::Call<()> {
         let request = sdk::Request::keyed_write(

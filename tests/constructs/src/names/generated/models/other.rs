@@ -168,11 +168,11 @@ sdk::open_enum!(Sort {
 /// A JSON object.
 #[derive(Clone, PartialEq)]
 #[non_exhaustive]
-pub struct Sort2 {
+pub struct SortObject {
     pub(super) unlisted: sdk::Unlisted,
 }
 
-impl Sort2 {
+impl SortObject {
     /// Sets no optional field.
     pub fn new() -> Self {
         Self {
@@ -181,10 +181,10 @@ impl Sort2 {
     }
 }
 
-impl Default for Sort2 {
+impl Default for SortObject {
     fn default() -> Self {
         Self::new()
     }
 }
 
-sdk::object!(Sort2 {});
+sdk::object!(SortObject {});

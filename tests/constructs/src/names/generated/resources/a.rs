@@ -7,7 +7,9 @@ impl Client {
     /// Sends `PUT /a`. It needs a key.
     /// Take a new one for each action, and keep it for every resend.
     ///
-    /// If the call fails, the `advice` of its `Error` says what to do next.
+    /// # Errors
+    ///
+    /// The `advice` of the call's `Error` says what to do next.
     #[deprecated]
     #[inline]
     pub fn things_save(&self, key: impl sdk::IntoIdempotencyKey) -> sdk::Call<()> {
@@ -23,11 +25,13 @@ impl Client {
     /// Sends `POST /a`. It needs a key.
     /// Take a new one for each action, and keep it for every resend.
     ///
-    /// If the call fails, the `advice` of its `Error` says what to do next.
+    /// # Errors
+    ///
+    /// The `advice` of the call's `Error` says what to do next.
     #[inline]
-    pub fn things_dot_save(&self, key: impl sdk::IntoIdempotencyKey) -> sdk::Call<()> {
+    pub fn a_things_save(&self, key: impl sdk::IntoIdempotencyKey) -> sdk::Call<()> {
         let request = sdk::Request::keyed_write(
-            "things_dot_save",
+            "a_things_save",
             sdk::Method::POST,
             "/a",
             key,

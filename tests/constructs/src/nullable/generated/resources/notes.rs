@@ -7,7 +7,9 @@ impl Client {
     /// Sends `PATCH /notes`. It needs a key.
     /// Take a new one for each action, and keep it for every resend.
     ///
-    /// If the call fails, the `advice` of its `Error` says what to do next.
+    /// # Errors
+    ///
+    /// The `advice` of the call's `Error` says what to do next.
     #[inline]
     pub fn patch_notes(
         &self,

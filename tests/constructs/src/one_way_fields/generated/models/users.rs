@@ -7,7 +7,7 @@ use super::*;
 #[derive(Clone, PartialEq)]
 #[non_exhaustive]
 pub struct User {
-    /// Only in answers: the server sets it.
+    /// Only in responses: the server sets it.
     pub id: Option<String>,
     /// The field `login`.
     pub login: String,

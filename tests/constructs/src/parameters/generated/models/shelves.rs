@@ -35,6 +35,10 @@ pub struct SearchParams {
     pub commas: Option<Vec<String>>,
     /// The field `spaces`.
     pub spaces: Option<Vec<String>>,
+    /// The field `pipes`.
+    pub pipes: Option<Vec<String>>,
+    /// The field `under`.
+    pub under: Option<String>,
     /// The field `price`.
     pub price: Option<SearchPrice>,
     /// The field `flat`.
@@ -55,6 +59,8 @@ impl SearchParams {
             id: None,
             commas: None,
             spaces: None,
+            pipes: None,
+            under: None,
             price: None,
             flat: None,
             json: None,
@@ -95,6 +101,20 @@ impl SearchParams {
     #[must_use]
     pub fn spaces(mut self, value: Vec<String>) -> Self {
         self.spaces = Some(value);
+        self
+    }
+
+    /// Sets `pipes`.
+    #[must_use]
+    pub fn pipes(mut self, value: Vec<String>) -> Self {
+        self.pipes = Some(value);
+        self
+    }
+
+    /// Sets `under`.
+    #[must_use]
+    pub fn under(mut self, value: impl Into<String>) -> Self {
+        self.under = Some(value.into());
         self
     }
 
@@ -139,6 +159,8 @@ sdk::object!(SearchParams {
     id: "id", optional, show;
     commas: "commas", optional, show;
     spaces: "spaces", optional, show;
+    pipes: "pipes", optional, show;
+    under: "under", optional, show;
     price: "price", optional, show;
     flat: "flat", optional, show;
     json: "json", optional, show;

@@ -3,7 +3,9 @@
 //! The operations, grouped by what they work on.
 
 mod shelves;
+mod many;
 mod other;
 
 pub use self::shelves::*;
+pub use self::many::*;
 pub use self::other::*;

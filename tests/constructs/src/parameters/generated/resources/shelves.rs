@@ -10,7 +10,9 @@ impl Client {
     ///
     /// Give [`models::SearchParams`] to the call's `params` for the other parameters.
     ///
-    /// If the call fails, the `advice` of its `Error` says what to do next.
+    /// # Errors
+    ///
+    /// The `advice` of the call's `Error` says what to do next.
     #[inline]
     pub fn search(
         &self,
@@ -40,6 +42,8 @@ sdk::params!(models::SearchParams, for "search" {
     "id" => "id", Query, Exploded;
     "commas" => "commas", Query, Joined(",");
     "spaces" => "spaces", Query, Joined(" ");
+    "pipes" => "pipes", Query, Joined("|");
+    "under" => "under", ReservedQuery, Exploded;
     "price" => "price", Query, Deep;
     "flat" => "flat", Query, Exploded;
     "json" => "json", Query, Json;

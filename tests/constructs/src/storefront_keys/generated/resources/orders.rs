@@ -20,7 +20,9 @@ impl Orders {
     /// Sends `POST /v1/store/orders/{orderId}/pay`. Each call takes a fresh key.
     /// To make two calls one action, give both the same `idempotency_key`.
     ///
-    /// If the call fails, the `advice` of its `Error` says what to do next.
+    /// # Errors
+    ///
+    /// The `advice` of the call's `Error` says what to do next.
     #[inline]
     pub fn pay(&self, order_id: impl AsRef<str>) -> sdk::Call<()> {
         let request = sdk::Request::keyed_write(

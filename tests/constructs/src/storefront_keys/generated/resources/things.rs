@@ -20,7 +20,9 @@ impl Things {
     /// Sends `POST /test/things`. Each call takes a fresh key.
     /// To make two calls one action, give both the same `idempotency_key`.
     ///
-    /// If the call fails, the `advice` of its `Error` says what to do next.
+    /// # Errors
+    ///
+    /// The `advice` of the call's `Error` says what to do next.
     #[inline]
     pub fn create(&self) -> sdk::Call<()> {
         let request = sdk::Request::keyed_write(
@@ -34,7 +36,9 @@ impl Things {
 
     /// Sends `DELETE /test/things`. It takes no key, so it is not resent once it may have applied.
     ///
-    /// If the call fails, the `advice` of its `Error` says what to do next.
+    /// # Errors
+    ///
+    /// The `advice` of the call's `Error` says what to do next.
     #[inline]
     pub fn delete(&self) -> sdk::Call<()> {
         let request = sdk::Request::unkeyed_write(

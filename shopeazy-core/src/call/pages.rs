@@ -1,0 +1,38 @@
+//! What a list needs of a call: to send it again with another query.
+
+use bytes::Bytes;
+
+use super::decode::Expected;
+use super::{Call, Decoder, Response, trace};
+use crate::cause::Cause;
+use crate::error::{Error, FailedAttempt};
+use crate::request::Request;
+use crate::transport::RawResponse;
+
+impl<T, Kind> Call<T, Kind> {
+    /// The same call, whose JSON is left as text.
+    pub(crate) fn for_pages(self) -> Call<Bytes> {
+        Call::new(*self.plan, Decoder::expecting(Expected::JsonOrNothing))
+    }
+
+    pub(crate) fn request(&self) -> &Request {
+        &self.plan.request
+    }
+
+    /// Only for a read, which has no key for a change to betray.
+    pub(crate) fn request_mut(&mut self) -> &mut Request {
+        &mut self.plan.request
+    }
+
+    /// The error of a list that cannot start, or cannot use `page`.
+    pub(crate) fn failed(&self, cause: Cause, page: Option<Response<Bytes>>) -> Error {
+        let attempts = page.as_ref().map_or(0, Response::attempts);
+        let response = page.map(|Response { value, status, headers, .. }| RawResponse {
+            status,
+            headers,
+            body: value,
+        });
+        let attempt = FailedAttempt { response, ..cause.into() };
+        trace::not_sent(self.plan.error(attempt, self.plan.history.in_doubt(), attempts))
+    }
+}

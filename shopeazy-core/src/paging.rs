@@ -1,0 +1,124 @@
+//! How a list is split into pages, as data.
+
+use crate::cause::Cause;
+
+/// Tells [`Call::paginate`](crate::Call::paginate) where a page's items are, and how to ask for the
+/// next page.
+///
+/// Places in a response are [JSON Pointers](https://www.rfc-editor.org/rfc/rfc6901), such as
+/// `/meta/next`. The first page is the call as you built it, so a `query` of your own can start the
+/// list anywhere. Choose one of the four ways to go on; with none, there is one page.
+///
+/// ```
+/// use shopeazy_core::Paging;
+///
+/// let by_cursor = Paging::items_at("/data").cursor("cursor", "/nextCursor");
+/// let by_last_id = Paging::items_at("/data").after_item("after", "/id").has_more_at("/hasMore");
+/// let by_number = Paging::items_at("/data").page_number("page", 1).total_pages_at("/meta/pages");
+/// let by_offset = Paging::items_at("").offset("offset");
+/// ```
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct Paging {
+    pub(crate) items: String,
+    pub(crate) items_may_be_missing: bool,
+    /// The query parameter, and where its next value comes from.
+    pub(crate) step: Option<(String, Step)>,
+    pub(crate) has_more: Option<String>,
+    pub(crate) current_page: Option<String>,
+    pub(crate) total_pages: Option<String>,
+    pub(crate) total_items: Option<String>,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) enum Step {
+    Cursor { at: String },
+    AfterItem { at: String },
+    PageNumber { first: u64 },
+    Offset,
+}
+
+impl Paging {
+    /// Where the array of items is: `""` if it is the whole body. `null` there is an empty page.
+    pub fn items_at(pointer: impl Into<String>) -> Self {
+        Self {
+            items: pointer.into(),
+            items_may_be_missing: false,
+            step: None,
+            has_more: None,
+            current_page: None,
+            total_pages: None,
+            total_items: None,
+        }
+    }
+
+    /// Sends the string or number at `next` in the query parameter `parameter`.
+    ///
+    /// A cursor that is missing, `null` or empty ends the list, and an empty page does not. One that
+    /// was seen before is an error, after that page's items.
+    pub fn cursor(self, parameter: impl Into<String>, next: impl Into<String>) -> Self {
+        self.step(parameter.into(), Step::Cursor { at: next.into() })
+    }
+
+    /// Sends the value at `id` within a page's last item as the cursor. An empty page ends the list.
+    pub fn after_item(self, parameter: impl Into<String>, id: impl Into<String>) -> Self {
+        self.step(parameter.into(), Step::AfterItem { at: id.into() })
+    }
+
+    /// Counts pages up from `first`, which is the page that the server gives when it is not asked for
+    /// one. An empty page ends the list.
+    pub fn page_number(self, parameter: impl Into<String>, first: u64) -> Self {
+        self.step(parameter.into(), Step::PageNumber { first })
+    }
+
+    /// Sends the number of items to skip. An empty page ends the list.
+    pub fn offset(self, parameter: impl Into<String>) -> Self {
+        self.step(parameter.into(), Step::Offset)
+    }
+
+    /// Also ends the list when the value here is `false`.
+    pub fn has_more_at(self, pointer: impl Into<String>) -> Self {
+        Self { has_more: Some(pointer.into()), ..self }
+    }
+
+    /// With page numbers: believes the number that a page gives itself here, so that it does not
+    /// matter whether they start at 0 or 1.
+    pub fn current_page_at(self, pointer: impl Into<String>) -> Self {
+        Self { current_page: Some(pointer.into()), ..self }
+    }
+
+    /// With page numbers: ends the list after as many pages as this says there are.
+    pub fn total_pages_at(self, pointer: impl Into<String>) -> Self {
+        Self { total_pages: Some(pointer.into()), ..self }
+    }
+
+    /// With offsets: ends the list after as many items as this says there are.
+    pub fn total_items_at(self, pointer: impl Into<String>) -> Self {
+        Self { total_items: Some(pointer.into()), ..self }
+    }
+
+    /// Takes a page with no array of items as empty. By default that is an error, so that a wrong
+    /// pointer cannot pass for an empty list.
+    pub fn items_may_be_missing(self) -> Self {
+        Self { items_may_be_missing: true, ..self }
+    }
+
+    fn step(self, parameter: String, step: Step) -> Self {
+        Self { step: Some((parameter, step)), ..self }
+    }
+
+    pub(crate) fn check(&self) -> Result<(), Cause> {
+        let of_step = match &self.step {
+            Some((_, Step::Cursor { at } | Step::AfterItem { at })) => Some(at),
+            _ => None,
+        };
+        let ends = [&self.has_more, &self.current_page, &self.total_pages, &self.total_items];
+        let mut pointers = ends.into_iter().flatten().chain(of_step).chain([&self.items]);
+        match pointers.find(|pointer| !pointer.is_empty() && !pointer.starts_with('/')) {
+            Some(bad) => {
+                Err(Cause::invalid_request(format!("the pointer {bad:?} must start with '/'")))
+            }
+            None => Ok(()),
+        }
+    }
+}

@@ -1,0 +1,160 @@
+//! Lists, by each kind of paging.
+
+use futures_util::{FutureExt, StreamExt};
+use merchant_client::{Error, ErrorKind, Items, Method, Paging, RawCall, new_idempotency_key};
+use serde_json::Value;
+use shopeazy_fake::{Endpoint, Fault, Reply, StatusCode};
+
+use crate::support::*;
+
+const LIST: &str = "/test/list";
+
+/// Serves each body under its query.
+async fn serving(pages: &[(&str, &str)]) -> Rig {
+    let rig = Rig::start().await;
+    let parse = |(query, body): &(&str, &str)| (query.to_string(), body.parse::<Value>().unwrap());
+    let pages: std::collections::HashMap<_, _> = pages.iter().map(parse).collect();
+    rig.fake.add_endpoint(Endpoint::merchant(Method::GET, LIST));
+    rig.fake.respond(&format!("GET {LIST}"), move |request, _| {
+        Reply::new(StatusCode::OK, pages[&request.query].clone())
+    });
+    rig
+}
+
+fn by_cursor() -> Paging {
+    Paging::items_at("/data").cursor("cursor", "/next")
+}
+
+/// The items, and the error that ended them.
+async fn drain<T>(mut list: Items<T>) -> (Vec<T>, Option<Error>) {
+    let mut items = Vec::new();
+    loop {
+        match list.next().await {
+            Some(Ok(item)) => items.push(item),
+            end => {
+                assert!(list.next().await.is_none());
+                return (items, end.and_then(Result::err));
+            }
+        }
+    }
+}
+
+/// Checks that exactly these pages are fetched, in order, and give the items from 1 to `count`.
+async fn check(
+    start: fn(RawCall<Value>) -> RawCall<Value>,
+    paging: Paging,
+    pages: &[(&str, &str)],
+    (count, cause): (u32, &str),
+) {
+    let rig = serving(pages).await;
+    let (items, error) = drain(start(rig.api.get(LIST)).paginate::<u32>(paging)).await;
+    let error = error.map(|error| error.to_string()).unwrap_or_default();
+    assert!(error.contains(cause) && error.is_empty() == cause.is_empty(), "{pages:?}: {error}");
+    assert_eq!(items, Vec::from_iter(1..=count), "{pages:?}");
+    let queries: Vec<_> = rig.fake.requests().into_iter().map(|request| request.query).collect();
+    assert_eq!(queries, Vec::from_iter(pages.iter().map(|(query, _)| *query)));
+}
+
+#[tokio::test]
+async fn a_cursor_is_followed_through_empty_pages_until_it_is_missing_null_or_empty() {
+    for last in [r#"{"data":[3]}"#, r#"{"data":[3],"next":null}"#, r#"{"data":[3],"next":""}"#] {
+        let pages = [
+            ("cursor=a&limit=2", r#"{"data":[1,2],"next":"b&x=+"}"#),
+            ("limit=2&cursor=b%26x%3D%2B", r#"{"data":[],"next":9007199254740993}"#),
+            ("limit=2&cursor=9007199254740993", last),
+        ];
+        check(|call| call.query("cursor", "a").query("limit", 2), by_cursor(), &pages, (3, ""))
+            .await;
+    }
+}
+
+#[tokio::test]
+async fn a_page_that_cannot_be_followed_is_one_error_after_its_items() {
+    for (second, count, cause) in [
+        (r#"{"data":[2],"next":"a"}"#, 2, "seen before"),
+        (r#"{"data":[2],"next":{}}"#, 2, "no string or number"),
+        (r#"{"data":[2],"more":true}"#, 2, "has no cursor"),
+        (r#"{"data":[2,"three",4],"next":"b"}"#, 2, "could not be decoded"),
+        (r#"{"items":[2]}"#, 1, "no array of items"),
+    ] {
+        let pages = [("", r#"{"data":[1],"next":"a"}"#), ("cursor=a", second)];
+        check(|call| call, by_cursor().has_more_at("/more"), &pages, (count, cause)).await;
+    }
+}
+
+#[tokio::test]
+async fn page_numbers_offsets_and_last_items_end_where_they_should() {
+    let whole = || Paging::items_at("");
+    for (paging, queries) in [
+        (whole().page_number("page", 1), ["page=2", "page=3"]),
+        (whole().page_number("page", 0), ["page=1", "page=2"]),
+        (whole().offset("skip"), ["skip=2", "skip=3"]),
+        (whole().after_item("after", ""), ["after=2", "after=3"]),
+    ] {
+        let pages = [("", "[1,2]"), (queries[0], "[3]"), (queries[1], "[]")];
+        check(|call| call, paging.clone(), &pages, (3, "")).await;
+        // A server that ignores the parameter.
+        check(|call| call, paging, &[pages[0], (queries[0], "[1,2]")], (2, "repeats")).await;
+    }
+    let (first, last) =
+        (r#"{"data":[1],"at":0,"of":2}"#, r#"{"data":[2],"at":1,"of":2,"more":false}"#);
+    let data = || Paging::items_at("/data");
+    for (paging, query) in [
+        (data().page_number("p", 1).total_pages_at("/of"), "p=2"),
+        (data().page_number("p", 1).total_pages_at("/of").current_page_at("/at"), "p=1"),
+        (data().page_number("p", 1).has_more_at("/more"), "p=2"),
+        (data().offset("p").total_items_at("/of"), "p=1"),
+    ] {
+        check(|call| call, paging, &[("", first), (query, last)], (2, "")).await;
+    }
+    let from_five = [("p=5", "[1]"), ("p=6", "[]")];
+    check(|call| call.query("p", 5), whole().offset("p"), &from_five, (1, "")).await;
+}
+
+const TWO_PAGES: [(&str, &str); 2] =
+    [("", r#"{"data":[1,2],"next":"a"}"#), ("cursor=a", r#"{"data":[3]}"#)];
+
+#[tokio::test]
+async fn a_page_is_fetched_when_it_is_needed_and_a_503_or_a_dropped_future_loses_nothing() {
+    let rig = serving(&TWO_PAGES).await;
+    let mut list = rig.api.get(LIST).retry(&quick()).paginate::<u32>(by_cursor());
+    for (item, requests_before) in [(1, 0), (2, 1)] {
+        assert_eq!(rig.wire.requests(), requests_before);
+        assert_eq!(list.next().await.unwrap().unwrap(), item);
+    }
+    rig.fake.inject(Fault::Reject(StatusCode::SERVICE_UNAVAILABLE));
+    assert!(list.next().now_or_never().is_none());
+    assert_eq!(list.map(Result::unwrap).collect::<Vec<_>>().await, [3]);
+    assert_eq!(rig.wire.requests(), 3);
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_list_can_block() {
+    let rig = serving(&TWO_PAGES).await;
+    let list = rig.api.get(LIST).paginate::<u32>(by_cursor()).blocking();
+    assert_eq!(list.collect::<Result<Vec<_>, _>>().unwrap(), [1, 2, 3]);
+}
+
+#[tokio::test]
+async fn endless_empty_pages_end_in_an_error() {
+    let rig = Rig::start().await;
+    rig.fake.add_endpoint(Endpoint::merchant(Method::GET, LIST));
+    rig.fake.respond(&format!("GET {LIST}"), |_, _| {
+        Reply::new(StatusCode::OK, serde_json::json!({"data": [], "next": new_idempotency_key()}))
+    });
+    let (_, error) = drain(rig.api.get(LIST).paginate::<u32>(by_cursor())).await;
+    assert_eq!((error.unwrap().kind(), rig.wire.requests()), (ErrorKind::Decode, 1001));
+}
+
+#[tokio::test]
+async fn a_write_or_a_bad_pointer_is_refused() {
+    let rig = Rig::start().await;
+    for (call, paging, cause) in [
+        (rig.api.write(Method::POST, UPLOAD, new_idempotency_key()), by_cursor(), "only a read"),
+        (rig.shop.get(LIST), Paging::items_at("data"), "must start with '/'"),
+        (rig.api.get(LIST).query("p", "x"), by_cursor().offset("p"), "whole number"),
+    ] {
+        let result = call.paginate::<u32>(paging).next().await.unwrap();
+        rig.assert_refused(result, ErrorKind::InvalidRequest, cause);
+    }
+}

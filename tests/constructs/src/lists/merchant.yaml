@@ -1,0 +1,40 @@
+openapi: 3.1.0
+info: { title: lists, version: "1" }
+paths:
+  /teas:
+    get:
+      operationId: teas
+      parameters: [{ name: pageToken, in: query, schema: { type: string } }]
+      responses:
+        "200":
+          content:
+            application/json:
+              schema: { properties: { teas: &teas { items: { $ref: "#/components/schemas/Tea" } }, nextPageToken: { type: string } } }
+  /pots:
+    get:
+      operationId: pots
+      parameters: [{ name: page, in: query, schema: { type: integer, minimum: 0 } }]
+      responses:
+        "200":
+          content:
+            application/json:
+              schema: { properties: { data: *teas, meta: &meta { properties: { totalPages: { type: integer } } } } }
+  /cups:
+    get:
+      operationId: cups
+      parameters: [{ name: starting_after, in: query }]
+      responses:
+        "200":
+          content:
+            application/json:
+              schema: { properties: { data: *teas, has_more: { type: boolean }, meta: *meta } }
+  /sizes:
+    get:
+      operationId: sizes
+      parameters: [{ name: offset, in: query, schema: { type: integer } }]
+      responses: { "200": &sizes { content: { application/json: { schema: { items: { type: integer } } } } } }
+  /all:
+    get: { operationId: all, responses: { "200": *sizes } }
+components:
+  schemas:
+    Tea: { required: [id], properties: { id: { type: integer } } }

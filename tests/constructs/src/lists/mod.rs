@@ -1,0 +1,71 @@
+//! Lists by each convention, and inline schemas that they share.
+
+client!(Merchant);
+
+#[cfg(test)]
+mod tests {
+    use serde_json::{Value, json};
+    use shopeazy_core::{ClientBuilder, Error, ErrorKind, Items};
+    use wiremock::matchers::any;
+    use wiremock::{Mock, MockServer, ResponseTemplate};
+
+    use super::Client;
+    use super::generated::models::*;
+
+    /// The items, and the query of each request.
+    async fn read<T>(
+        pages: &[Value],
+        list: impl FnOnce(Client) -> Items<T>,
+    ) -> Result<(Vec<T>, Vec<String>), Error> {
+        let server = MockServer::start().await;
+        for page in pages {
+            let page = ResponseTemplate::new(200).set_body_json(page);
+            Mock::given(any()).respond_with(page).up_to_n_times(1).mount(&server).await;
+        }
+        let mut list = list(ClientBuilder::__new("token".into()).base_url(server.uri()).build()?);
+        let mut items = Vec::new();
+        while let Some(item) = list.next().await {
+            items.push(item?);
+        }
+        let requests = server.received_requests().await.unwrap().into_iter();
+        Ok((items, requests.map(|it| it.url.query().unwrap_or_default().to_owned()).collect()))
+    }
+
+    #[tokio::test]
+    async fn each_convention_pages_by_itself() {
+        let (one, two) = (json!([{"id": 1}]), json!([{"id": 2.0}]));
+        let expected =
+            |query: &str| (vec![Tea::new(1), Tea::new(2)], vec!["".into(), query.into()]);
+
+        let pages = [json!({"teas": one, "nextPageToken": "n"}), json!({"teas": two})];
+        assert_eq!(read(&pages, |api| api.teas().items()).await.unwrap(), expected("pageToken=n"));
+        let pages = [&one, &two].map(|data| json!({"data": data, "meta": {"totalPages": 2}}));
+        assert_eq!(read(&pages, |api| api.pots().items()).await.unwrap(), expected("page=1"));
+        let pages =
+            [json!({"data": one, "has_more": true}), json!({"data": two, "has_more": false})];
+        let read_cups = read(&pages, |api| api.cups().items()).await;
+        assert_eq!(read_cups.unwrap(), expected("starting_after=1"));
+    }
+
+    #[tokio::test]
+    async fn a_list_starts_where_its_parameters_say() {
+        let from_five = |api: Client| api.sizes().params(&SizesParams::new().offset(5)).items();
+        let (items, queries) = read(&[json!([7, 8]), json!([])], from_five).await.unwrap();
+        assert_eq!((items, queries.join(" ")), (vec![7, 8], "offset=5 offset=7".into()));
+    }
+
+    #[tokio::test]
+    async fn an_operation_with_no_paging_says_so() {
+        let error = read(&[], |api| api.all().items()).await.unwrap_err();
+        assert_eq!(error.kind(), ErrorKind::InvalidRequest);
+    }
+
+    #[test]
+    fn equal_inline_schemas_under_one_name_are_one_type() {
+        let meta = ResponseMeta::new().total_pages(2);
+        assert_eq!(
+            PotsResponse::new().meta(meta.clone()).meta,
+            CupsResponse::new().meta(meta).meta
+        );
+    }
+}

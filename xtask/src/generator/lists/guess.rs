@@ -1,0 +1,194 @@
+//! Common conventions for paging, told by their names.
+//!
+//! A wrong guess must fail loudly, and never cut a list short. So a count such as `total` is not
+//! trusted to end a list: some APIs count the page by that name.
+
+use crate::generator::model::{
+    By, Field, Location, Models, Operation, Paging, Parameter, Safety, Type,
+};
+use crate::generator::name::words;
+
+const ITEMS: &[&str] =
+    &["data", "items", "results", "records", "entries", "content", "edges", "nodes"];
+const NOT_ITEMS: &[&str] = &["links", "errors", "warnings", "included", "sort"];
+/// Objects that hold a page, or facts about it.
+const WRAPPERS: &[&str] = &[
+    "data",
+    "result",
+    "meta",
+    "metadata",
+    "pagination",
+    "paging",
+    "page",
+    "pageinfo",
+    "cursor",
+    "cursors",
+    "responsemetadata",
+];
+const CURSOR_PARAMETERS: &[&str] = &[
+    "cursor",
+    "pagecursor",
+    "nextcursor",
+    "startcursor",
+    "pagetoken",
+    "nextpagetoken",
+    "nexttoken",
+    "continuationtoken",
+    "marker",
+    "next",
+    "after",
+    "pageafter",
+    "startingafter",
+];
+const NEXT_CURSORS: &[&str] = &[
+    "nextcursor",
+    "nextpagecursor",
+    "endcursor",
+    "nextpagetoken",
+    "nexttoken",
+    "continuationtoken",
+    "nextcontinuationtoken",
+    "nextmarker",
+];
+const PAGE_PARAMETERS: &[&str] = &["page", "pagenumber", "pagenum", "pageno", "pageindex"];
+const OFFSET_PARAMETERS: &[&str] = &["offset", "skip", "pageoffset"];
+const SIZE_PARAMETERS: &[&str] = &["limit", "perpage", "pagesize", "maxresults"];
+const HAS_MORE: &[&str] = &["hasmore", "hasnext", "hasnextpage"];
+const CURRENT_PAGE: &[&str] = &["page", "currentpage", "pagenumber"];
+const TOTAL_PAGES: &[&str] = &["totalpages", "pagecount", "pages", "maxpage"];
+
+/// A field of a response, or of a wrapper in it.
+struct Found<'a> {
+    pointer: String,
+    name: String,
+    field: &'a Field,
+}
+
+/// Whether an operation takes a parameter that lists usually have.
+pub fn looks_paged(operation: &Operation) -> bool {
+    let usual = [CURSOR_PARAMETERS, PAGE_PARAMETERS, OFFSET_PARAMETERS, SIZE_PARAMETERS];
+    usual.into_iter().any(|names| parameter(operation, names).is_some())
+}
+
+pub fn paging(operation: &Operation, models: &Models) -> Option<Paging> {
+    let page = operation.received_type()?.without_null();
+    if operation.safety != Safety::Read || !looks_paged(operation) {
+        return None;
+    }
+    let fields = fields(page, "", models);
+    let (items, item) = match page {
+        Type::List(item) => (String::new(), &**item),
+        _ => items(&fields)?,
+    };
+    let find = |names: &[&str], suits: fn(&Type) -> bool| {
+        let is_it =
+            |it: &&Found<'_>| names.contains(&&*it.name) && suits(it.field.ty.without_null());
+        fields.iter().find(is_it).map(|it| it.pointer.clone())
+    };
+    let has_more = find(HAS_MORE, |ty| *ty == Type::Bool);
+    let by = |by, parameter: &Parameter| Paging {
+        by,
+        items: items.clone(),
+        parameter: parameter.wire_name.clone(),
+        has_more: has_more.clone(),
+        ..Paging::default()
+    };
+
+    if let Some(cursor) = parameter(operation, CURSOR_PARAMETERS) {
+        if let Some(next) = fields.iter().find(|it| is_next_cursor(it, cursor)) {
+            return Some(Paging { next: Some(next.pointer.clone()), ..by(By::Cursor, cursor) });
+        }
+        // `after` may also be a date.
+        let takes_an_id = match &*plain(&cursor.wire_name) {
+            "startingafter" => true,
+            name => name == "after" && mentions(&cursor.docs.text, &["cursor", "id"]),
+        };
+        let has_id = item.model().is_some_and(|id| models[id].field("id").is_some());
+        if takes_an_id && has_id && has_more.is_some() {
+            return Some(Paging { next: Some("/id".into()), ..by(By::LastItem, cursor) });
+        }
+    }
+    let current_page = find(CURRENT_PAGE, is_number);
+    let number = parameter(operation, PAGE_PARAMETERS);
+    if let Some(number) = number.filter(|it| is_number(&it.ty) || current_page.is_some()) {
+        return Some(Paging {
+            first: number.starts_at,
+            current_page: current_page.filter(|_| number.starts_at.is_none()),
+            total_pages: find(TOTAL_PAGES, is_number),
+            ..by(By::Page, number)
+        });
+    }
+    parameter(operation, OFFSET_PARAMETERS)
+        .filter(|it| is_number(&it.ty))
+        .map(|it| by(By::Offset, it))
+}
+
+fn fields<'a>(owner: &Type, pointer: &str, models: &'a Models) -> Vec<Found<'a>> {
+    let own = owner.without_null().model().map(|id| models[id].fields()).unwrap_or_default();
+    let mut found: Vec<_> = own
+        .iter()
+        .map(|field| {
+            let step = field.json.replace('~', "~0").replace('/', "~1");
+            Found { pointer: format!("{pointer}/{step}"), name: plain(&field.json), field }
+        })
+        .collect();
+    if pointer.matches('/').count() < 2 {
+        let wrappers = found.iter().filter(|it| WRAPPERS.contains(&&*it.name));
+        let inner: Vec<_> =
+            wrappers.flat_map(|it| fields(&it.field.ty, &it.pointer, models)).collect();
+        found.extend(inner);
+    }
+    found
+}
+
+/// The array with a usual name, or else the only one.
+fn items<'a>(fields: &[Found<'a>]) -> Option<(String, &'a Type)> {
+    let arrays = fields.iter().filter_map(|it| match it.field.ty.without_null() {
+        Type::List(item) => Some((it, &**item)),
+        _ => None,
+    });
+    let arrays: Vec<_> = arrays.collect();
+    let only = |suits: &dyn Fn(&str) -> bool| {
+        let mut suitable = arrays.iter().filter(|(it, _)| suits(&it.name));
+        let (found, item) = suitable.next().filter(|_| suitable.next().is_none())?;
+        Some((found.pointer.clone(), *item))
+    };
+    only(&|name| ITEMS.contains(&name)).or_else(|| only(&|name| !NOT_ITEMS.contains(&name)))
+}
+
+fn is_next_cursor(found: &Found<'_>, parameter: &Parameter) -> bool {
+    let (ty, about) = (found.field.ty.without_null(), &found.field.docs.text);
+    let is_nested = found.pointer.matches('/').count() > 1;
+    let is_named = match &*found.name {
+        // At the top, `next` is more often a URL.
+        "next" => (is_nested || plain(&parameter.wire_name) == "next") && ty.is_text(),
+        "after" => is_nested && plain(&parameter.wire_name).ends_with("after"),
+        // It may only echo the request's.
+        "cursor" => mentions(about, &["next", "subsequent"]),
+        name => return NEXT_CURSORS.contains(&name),
+    };
+    is_named && (ty.is_text() || is_number(ty)) && !mentions(about, &["url", "link"])
+}
+
+/// By the first of `names` that it has.
+fn parameter<'a>(operation: &'a Operation, names: &[&str]) -> Option<&'a Parameter> {
+    let query = operation.parameters().filter(|it| it.location == Location::Query);
+    let ranked = query.filter_map(|it| {
+        let name = plain(&it.wire_name);
+        Some((names.iter().position(|usual| *usual == name)?, it))
+    });
+    ranked.min_by_key(|(rank, _)| *rank).map(|(_, parameter)| parameter)
+}
+
+fn is_number(ty: &Type) -> bool {
+    matches!(ty, Type::Integer | Type::Unsigned | Type::Number)
+}
+
+/// The same for `page_size`, `pageSize` and `page[size]`.
+fn plain(name: &str) -> String {
+    name.chars().filter(char::is_ascii_alphanumeric).map(|c| c.to_ascii_lowercase()).collect()
+}
+
+fn mentions(text: &str, any_of: &[&str]) -> bool {
+    words(text).iter().any(|word| any_of.contains(&&**word))
+}
