@@ -117,13 +117,14 @@ impl History {
         let (now, instant) = (unix_seconds(now), Instant::now());
         let mut state = self.lock();
         state.frozen = true;
-        let by_wall_clock = instant + key_life_left(*state.first_sent.get_or_insert(now), now)?;
+        let life_left = key_life_left(*state.first_sent.get_or_insert(now), now)?;
+        let by_wall_clock = instant + life_left;
         let ends = state.key_ends.map_or(by_wall_clock, |ends| ends.min(by_wall_clock));
         state.key_ends = Some(ends);
         if ends <= instant {
             return Err(key_expired());
         }
-        Ok(ends - instant)
+        Ok(if ends == by_wall_clock { life_left } else { ends - instant })
     }
 
     pub(crate) fn begin(&self) -> Run<'_> {

@@ -13,7 +13,7 @@ mod trace;
 
 use std::fmt;
 use std::marker::PhantomData;
-use std::pin::Pin;
+use std::pin::{Pin, pin};
 use std::time::Duration;
 
 use serde::Serialize;
@@ -73,6 +73,7 @@ pub enum Raw {}
 
 impl ClientCore {
     /// A call of a generated operation.
+    #[inline]
     pub fn call<T>(&self, request: Request, decoder: Decoder<T>) -> Call<T> {
         Call::new(Plan::new(self.clone(), request), decoder)
     }
@@ -104,7 +105,8 @@ impl<T, Kind> Call<T, Kind> {
     /// [`ErrorKind`](crate::ErrorKind) for the causes and [`Error::advice`] for what to do.
     pub async fn send(self) -> Result<Response<T>, Error> {
         let span = trace::call_span(&self.plan);
-        let result = send::send(&self.plan, &self.decoder).instrument(span.clone()).await;
+        let sending = pin!(send::send(&self.plan, &self.decoder));
+        let result = sending.instrument(span.clone()).await;
         trace::call_ended(&span, &result);
         result
     }

@@ -1,5 +1,6 @@
 //! The loop that sends a call. It only borrows the request, so it cannot change the key or bytes.
 
+use std::pin::pin;
 use std::time::Duration;
 
 use http::header::{ACCEPT, AUTHORIZATION, USER_AGENT};
@@ -84,8 +85,9 @@ impl Sender<'_> {
     ) -> Result<Response<T>, Box<FailedAttempt>> {
         let attempts_before = self.attempts;
         let mut response = None;
-        let mut problem = match timeout(limit, self.exchange(decoder.accept(), &mut response)).await
-        {
+        // Pinned in place, since moving it into the timeout would copy it.
+        let ended = timeout(limit, pin!(self.exchange(decoder.accept(), &mut response))).await;
+        let mut problem = match ended {
             Ok(result) => result.err(),
             Err(_) if self.attempts == attempts_before => Some(no_token_within(limit)),
             Err(_) => Some(Cause::new(ErrorKind::Timeout, format!("timed out after {limit:?}"))),

@@ -53,7 +53,7 @@ impl Unlisted {
 
     #[inline]
     pub(super) fn get(&self, name: &str) -> Option<Text<'_>> {
-        self.0.as_ref()?.fields().rfind(|(other, _)| *other == name).map(|(_, value)| value)
+        self.0.as_ref()?.get(name)
     }
 
     #[inline]
@@ -67,6 +67,10 @@ impl Unlisted {
 }
 
 impl Contents {
+    fn get(&self, name: &str) -> Option<Text<'_>> {
+        self.fields().rfind(|(other, _)| *other == name).map(|(_, value)| value)
+    }
+
     pub(super) fn values(&self) -> BTreeMap<&str, Text<'_>> {
         self.fields().collect()
     }

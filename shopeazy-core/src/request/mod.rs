@@ -72,6 +72,7 @@ impl Request {
     }
 
     /// A generated write that the server deduplicates by `key`.
+    #[inline]
     pub fn keyed_write(
         operation: &'static str,
         method: Method,
@@ -136,6 +137,7 @@ impl Request {
     }
 
     /// Applies a change, or keeps its error if it is the first.
+    #[inline]
     pub(crate) fn edit(mut self, change: impl FnOnce(&mut Self) -> Result<(), Cause>) -> Self {
         if let Err(cause) = change(&mut self) {
             self.note_mistake(cause);
@@ -147,6 +149,7 @@ impl Request {
         self.mistake.get_or_insert_with(|| Box::new(cause));
     }
 
+    #[inline]
     pub(crate) fn key(self, key: impl IntoIdempotencyKey) -> Self {
         self.edit(|request| match request.safety {
             Safety::Read => Err(Cause::invalid_request("a read takes no idempotency key")),
@@ -233,6 +236,7 @@ impl Request {
     }
 
     /// Sets a JSON body.
+    #[inline]
     pub fn json(self, body: &(impl Serialize + ?Sized)) -> Self {
         self.body(json::to_vec(body).map(|bytes| Body { content_type: JSON, bytes: bytes.into() }))
     }

@@ -134,10 +134,12 @@ impl Pacer {
 
 impl Recent {
     fn at(&mut self, now: Instant) -> &mut Self {
-        let age = now.saturating_duration_since(self.since);
-        if age >= 2 * SECOND {
+        if now < self.since + SECOND {
+            return self;
+        }
+        if now >= self.since + 2 * SECOND {
             *self = Self { since: now, passed: 0.0, passed_before: 0.0 };
-        } else if age >= SECOND {
+        } else {
             *self = Self { since: self.since + SECOND, passed: 0.0, passed_before: self.passed };
         }
         self
