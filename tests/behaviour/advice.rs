@@ -4,43 +4,12 @@
 use std::iter::repeat;
 
 use storefront_client::Advice::{CheckFirst, FixRequest, Retry};
-use storefront_client::ErrorKind::{Api, Connect, Decode, Timeout, Transport};
+use storefront_client::ErrorKind::{Connect, Timeout};
 use storefront_client::models::Order;
-use storefront_client::{Advice, Call, Error, ErrorKind, Method, StatusCode};
-use tests::wire::{Mishap, answer};
+use storefront_client::{Advice, Call, Error, Method, StatusCode};
+use tests::faults::table;
 
 use crate::support::*;
-
-/// What happens to the first attempt of a keyed write, and what is then said of it.
-fn table() -> Vec<(Mishap, ErrorKind, bool, Advice)> {
-    let unfinished =
-        |status| Mishap::Answer(answer(status, &[], "{  ").split_last().unwrap().1.to_vec());
-    vec![
-        (Mishap::Reset, Transport, true, Retry),
-        (Mishap::LoseAnswer, Transport, true, Retry),
-        (Mishap::Answer(b"not HTTP\r\n\r\n".to_vec()), Transport, true, Retry),
-        (Mishap::CutBody, Transport, true, Retry),
-        (Mishap::Stall, Timeout, true, Retry),
-        (unfinished(409), Timeout, true, Retry),
-        (coded(409, "in_flight"), Api, true, Retry),
-        (answers(429, ""), Api, false, Retry),
-        (coded(503, "idempotency_unavailable"), Api, false, Retry),
-        (answers(503, ""), Api, true, Retry),
-        (answers(500, ""), Api, true, Retry),
-        (coded(500, "idempotency_unavailable"), Api, true, Retry),
-        (answers(504, "<html>Gateway Timeout</html>"), Api, true, Retry),
-        (coded(409, "idempotency_key_reused"), Api, true, CheckFirst),
-        (coded(409, "out_of_stock"), Api, false, FixRequest),
-        (coded(422, "validation_error"), Api, false, FixRequest),
-        (coded(400, "in_flight"), Api, false, FixRequest),
-        (answers(401, ""), Api, false, FixRequest),
-        (answers(408, ""), Api, false, FixRequest),
-        (unfinished(400), Api, false, FixRequest),
-        (answers(409, "Conflict"), Api, true, CheckFirst),
-        (answers(302, ""), Api, true, CheckFirst),
-        (answers(201, r#"{"id":7}"#), Decode, true, CheckFirst),
-    ]
-}
 
 /// Checks the verdict on one attempt, and that the helper resends on `Retry` and nothing else.
 async fn check(call: fn(&Rig) -> Call<Order>, expected: fn(bool, Advice) -> (bool, Advice)) {

@@ -8,7 +8,8 @@ use merchant_client::models::{Product, ProductUpdate};
 use shopeazy_fake::{Endpoint, FakeShopEazy};
 use storefront_client::models::{Customer, NewOrder, Order, OrderLine, PayOrder, Payment};
 use storefront_client::{Advice, Call, Error, ErrorKind, Method, RetryPolicy, new_idempotency_key};
-use tests::wire::{Mishap, Wire, answer};
+pub use tests::faults::{answers, coded};
+use tests::wire::{Mishap, Wire};
 use tokio::net::TcpSocket;
 use tracing::subscriber::DefaultGuard;
 use tracing_subscriber::fmt::format::FmtSpan;
@@ -117,16 +118,8 @@ pub fn verdict(error: &Error) -> (bool, Advice) {
     (error.may_have_applied(), error.advice())
 }
 
-pub fn answers(status: u16, body: &str) -> Mishap {
-    Mishap::Answer(answer(status, &[], body))
-}
-
 pub fn declined() -> Mishap {
     answers(402, r#"{"error":{"code":"card_declined","message":"No funds"}}"#)
-}
-
-pub fn coded(status: u16, code: &str) -> Mishap {
-    answers(status, &format!(r#"{{"error":{{"code":"{code}"}}}}"#))
 }
 
 /// A port of ours on which nothing listens, for as long as the socket is kept.

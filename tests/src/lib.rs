@@ -1,5 +1,6 @@
-//! What the behaviour tests and the soak share.
+//! What the behaviour tests, the browser tests and the soak share.
 
+pub mod faults;
 pub mod front;
 pub mod soak;
 pub mod wire;
@@ -17,6 +18,7 @@ mod manual {
     pages! {
         readme: "README.md",
         beyond_the_spec: "docs/beyond-the-spec.md",
+        browser: "docs/browser.md",
         getting_started: "docs/getting-started.md",
         journal: "docs/journal.md",
         keys: "docs/keys.md",

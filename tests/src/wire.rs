@@ -32,9 +32,13 @@ pub enum Mishap {
     CloseAfterWork(Vec<u8>),
 }
 
-/// The bytes of an answer. Each of `headers` is a whole line.
+/// The bytes of an answer, which a page may read. Each of `headers` is a whole line.
 pub fn answer(status: u16, headers: &[&str], body: &str) -> Vec<u8> {
-    let headers: String = headers.iter().map(|line| format!("{line}\r\n")).collect();
+    let headers: String = headers
+        .iter()
+        .chain(&["access-control-allow-origin: *"])
+        .map(|line| format!("{line}\r\n"))
+        .collect();
     format!("HTTP/1.1 {status} X\r\n{headers}content-length: {}\r\n\r\n{body}", body.len()).into()
 }
 
@@ -50,11 +54,13 @@ pub struct Wire {
 #[derive(Debug, Default)]
 struct Counts {
     connections: AtomicUsize,
+    closed: AtomicUsize,
     requests: AtomicUsize,
 }
 
 impl Wire {
-    /// `script` gives the mishap of each request, by its number from 0.
+    /// `script` gives the mishap of each request, by its number from 0. A browser's preflight is not
+    /// counted.
     pub async fn start(
         upstream_url: &str,
         script: impl Fn(usize) -> Mishap + Send + Sync + 'static,
@@ -68,8 +74,11 @@ impl Wire {
             while let Ok((client, _)) = listener.accept().await {
                 shared.connections.fetch_add(1, SeqCst);
                 let (counts, script, upstream) = (shared.clone(), script.clone(), upstream.clone());
-                let next = move || script(counts.requests.fetch_add(1, SeqCst));
-                tokio::spawn(async move { relay(client, &upstream, next).await });
+                tokio::spawn(async move {
+                    let next = || script(counts.requests.fetch_add(1, SeqCst));
+                    let _ = relay(client, &upstream, next).await;
+                    counts.closed.fetch_add(1, SeqCst);
+                });
             }
         });
         Ok(Self { url, counts, accepting })
@@ -78,6 +87,11 @@ impl Wire {
     /// How many requests have arrived.
     pub fn requests(&self) -> usize {
         self.counts.requests.load(SeqCst)
+    }
+
+    /// How many connections have been closed.
+    pub fn closed(&self) -> usize {
+        self.counts.closed.load(SeqCst)
     }
 
     /// How many connections have been opened.
@@ -98,7 +112,8 @@ async fn relay(mut client: TcpStream, upstream: &str, next: impl Fn() -> Mishap)
     server.set_zero_linger()?;
     loop {
         let (request, _) = read_message(&mut client).await?;
-        let mishap = next();
+        let is_preflight = request.starts_with(b"OPTIONS ");
+        let mishap = if is_preflight { Mishap::None } else { next() };
         match &mishap {
             Mishap::Reset => return client.set_zero_linger(),
             Mishap::Answer(bytes) => {

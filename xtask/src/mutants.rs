@@ -87,6 +87,12 @@ const MUTANTS: &[Mutant] = &[
         wrong: "not_sent(self.plan.error(attempt, false,",
     },
     Mutant {
+        name: "a response in a browser that is believed of a request it resent",
+        file: "shopeazy-core/src/call/send.rs",
+        right: "may_have_applied || may_be_a_repeat",
+        wrong: "may_have_applied",
+    },
+    Mutant {
         name: "a journal that lets one attempt prove a twin's",
         file: "shopeazy-journal/src/rules.rs",
         right: "doubt.attempts.remove(index);",

@@ -135,9 +135,12 @@ impl Sender<'_> {
     }
 
     fn judge(&mut self, mut attempt: FailedAttempt) -> Error {
-        attempt.follows_unproven = self.run.has_earlier_unproven_attempt();
+        // Its response then says nothing about the request before it.
+        let may_be_a_repeat =
+            attempt.response.is_some() && self.plan.client.shared.transport.may_repeat_unseen();
+        attempt.follows_unproven = self.run.has_earlier_unproven_attempt() || may_be_a_repeat;
         let (may_have_applied, _) = attempt.taken_alone();
-        self.run.end_attempt(may_have_applied);
+        self.run.end_attempt(may_have_applied || may_be_a_repeat);
         self.plan.error(attempt, self.run.in_doubt(), self.attempts)
     }
 

@@ -50,7 +50,6 @@ pub struct ClientBuilder<Client> {
     allow_http: bool,
     timeout: Duration,
     max_in_flight: usize,
-    app_name: Option<String>,
     http: Settings,
     client: PhantomData<fn() -> Client>,
 }
@@ -64,10 +63,10 @@ impl<Client: ApiClient> ClientBuilder<Client> {
             allow_http: false,
             timeout: Duration::from_secs(30),
             max_in_flight: 256,
-            app_name: None,
             http: Settings {
                 connect_timeout: None,
                 max_idle_connections: None,
+                app_name: None,
                 proxy: None,
                 root_certificates: Vec::new(),
                 max_response_size: 16 * 1024 * 1024,
@@ -130,7 +129,7 @@ impl<Client: ApiClient> ClientBuilder<Client> {
 
     /// Puts your app's name, such as `my-shop/1.2`, first in `User-Agent`.
     pub fn app_name(mut self, name: impl Into<String>) -> Self {
-        self.app_name = Some(name.into());
+        self.http.app_name = Some(name.into());
         self
     }
 
@@ -146,6 +145,8 @@ impl<Client: ApiClient> ClientBuilder<Client> {
     ///
     /// [`Credentials`](crate::ErrorKind::Credentials) for a token that is empty or is not visible
     /// ASCII, and [`InvalidConfig`](crate::ErrorKind::InvalidConfig) for any other bad setting.
+    /// On WebAssembly that includes those which `fetch` lacks: `connect_timeout`, `proxy`,
+    /// `root_certificate`, `max_idle_connections` and `app_name`.
     pub fn build(self) -> Result<Client, Error> {
         self.finish(Box::new(SystemClock), |settings, base_url| {
             Ok(Box::new(PlatformTransport::new(settings, base_url)?))
@@ -179,7 +180,7 @@ impl<Client: ApiClient> ClientBuilder<Client> {
         transport: impl MakeTransport,
     ) -> Result<Shared, Cause> {
         let base_url = BaseUrl::parse(&self.base_url, self.allow_http)?;
-        let user_agent = match &self.app_name {
+        let user_agent = match &self.http.app_name {
             None => HeaderValue::from_static(SDK_USER_AGENT),
             Some(app) => {
                 HeaderValue::try_from(format!("{app} {SDK_USER_AGENT}")).map_err(|_| {

@@ -16,7 +16,7 @@ pub(crate) struct FailedAttempt {
     pub response: Option<RawResponse>,
     pub said: ErrorBody,
     pub retry_after: Option<Duration>,
-    /// An earlier attempt of the same await may have written.
+    /// An earlier request of the same await may have written.
     pub follows_unproven: bool,
 }
 

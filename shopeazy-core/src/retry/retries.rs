@@ -81,7 +81,8 @@ impl<'a> Retries<'a> {
         // The pacer already keeps these from piling up.
         let is_free = policy.is_paced && error.http_status() == Some(StatusCode::TOO_MANY_REQUESTS);
         let is_paid = is_free || policy.budget.as_ref().is_none_or(RetryBudget::take);
-        is_paid.then(|| backoff.max(asked + spread.mul_f64(fastrand::f64())))
+        let luck = f64::from(getrandom::u32().unwrap_or_default()) / f64::from(u32::MAX);
+        is_paid.then(|| backoff.max(asked + spread.mul_f64(luck)))
     }
 
     /// Waits for the next attempt. `false` if the wait overran and left no time for one.

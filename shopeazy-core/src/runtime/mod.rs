@@ -8,7 +8,10 @@ pub use background::Background;
 
 /// Runs `task` to its end, whatever becomes of the caller.
 pub(crate) fn spawn(task: impl Future<Output = ()> + Send + 'static) {
+    #[cfg(not(target_arch = "wasm32"))]
     tokio::spawn(task);
+    #[cfg(target_arch = "wasm32")]
+    wasm_bindgen_futures::spawn_local(task);
 }
 
 /// One value for async calls and one for blocking calls.

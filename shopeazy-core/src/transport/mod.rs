@@ -2,6 +2,9 @@
 
 mod base_url;
 mod body;
+#[cfg(target_arch = "wasm32")]
+mod fetch;
+#[cfg(not(target_arch = "wasm32"))]
 mod native;
 
 use std::pin::Pin;
@@ -13,6 +16,9 @@ use http::{HeaderMap, HeaderName, Method, StatusCode};
 use url::Url;
 
 pub(crate) use base_url::BaseUrl;
+#[cfg(target_arch = "wasm32")]
+pub(crate) use fetch::Fetch as PlatformTransport;
+#[cfg(not(target_arch = "wasm32"))]
 pub(crate) use native::Native as PlatformTransport;
 
 use crate::cause::{Cause, ErrorKind};
@@ -35,6 +41,11 @@ pub trait Transport: Send + Sync {
         request: RawRequest,
         response: &'a mut Option<RawResponse>,
     ) -> BoxFuture<'a, Result<(), Cause>>;
+
+    /// Whether something below it can send a request twice, and show only the second response.
+    fn may_repeat_unseen(&self) -> bool {
+        false
+    }
 }
 
 /// A request, ready for the wire.
@@ -80,6 +91,7 @@ pub(crate) fn is_replay(headers: &HeaderMap) -> bool {
 pub(crate) struct Settings {
     pub connect_timeout: Option<Duration>,
     pub max_idle_connections: Option<usize>,
+    pub app_name: Option<String>,
     pub proxy: Option<String>,
     pub root_certificates: Vec<Vec<u8>>,
     pub max_response_size: usize,

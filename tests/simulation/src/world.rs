@@ -91,6 +91,8 @@ pub struct State {
     pub downtime: Duration,
     /// How far the client's wall clock is ahead of the truth, in seconds.
     pub skew: i64,
+    /// The network is a browser's, which never says that it could not connect, and resends by itself.
+    pub is_browser: bool,
     pub sent: Vec<Sent>,
     pub server: Server,
     in_transit: Vec<Sent>,
@@ -104,6 +106,7 @@ impl World {
             fates: Box::new(fates.into_iter()),
             downtime: Duration::ZERO,
             skew: 0,
+            is_browser: false,
             sent: Vec::new(),
             server: Server::default(),
             in_transit: Vec::new(),
@@ -139,6 +142,15 @@ impl World {
             fate = *then;
         }
         let serve = |work| self.state().server.serve(sent.clone(), work);
+        if self.state().is_browser {
+            if matches!(fate, Fate::ResponseLost) {
+                serve(Duration::ZERO);
+                fate = self.state().fates.next().unwrap_or(Fate::Delivered);
+            }
+            if matches!(fate, Fate::NotConnected) {
+                fate = Fate::ResetBeforeWork;
+            }
+        }
         let broken = |kind| Err(Cause::new(kind, "simulated"));
         let mut headers = HeaderMap::new();
         let (reply, end) = match fate {
@@ -213,6 +225,10 @@ impl Transport for World {
         };
         self.state().sent.push(sent.clone());
         Box::pin(self.carry(sent, response))
+    }
+
+    fn may_repeat_unseen(&self) -> bool {
+        self.state().is_browser
     }
 }
 

@@ -1,0 +1,86 @@
+//! From a package of the workspace to a page on loopback.
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::{env, fs, iter};
+
+use anyhow::{Context, Result, ensure};
+use axum::Router;
+use axum::routing::get;
+use shopeazy_fake::{FakeShopEazy, Reply, StatusCode, route};
+use tokio::net::TcpListener;
+use tower_http::services::ServeDir;
+
+/// The fake's reason for a decline. It has markup, which a page must show as text.
+pub const NO_FUNDS: &str = "There are no funds on this card <ref. 51>.";
+const TARGET: &str = "wasm32-unknown-unknown";
+
+fn root() -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("../..")
+}
+
+/// Builds `package` for size, and gives the folder that holds its module and its JavaScript.
+///
+/// `WASM_TOOLCHAIN` may name the `bin` folder of another Rust, where this one lacks the target.
+pub fn build(package: &str) -> Result<PathBuf> {
+    let output = root().join("target/wasm");
+    let mut compile = Command::new("cargo");
+    if let Some(toolchain) = env::var_os("WASM_TOOLCHAIN").filter(|folder| !folder.is_empty()) {
+        let path = env::var_os("PATH").unwrap_or_default();
+        compile.env(
+            "PATH",
+            env::join_paths(iter::once(toolchain.into()).chain(env::split_paths(&path)))?,
+        );
+        // Cargo points this at its own toolchain's libraries.
+        compile.env_remove("LD_LIBRARY_PATH");
+    }
+    compile.args([
+        "build",
+        "--quiet",
+        "--profile",
+        "small",
+        "--target",
+        TARGET,
+        "--package",
+        package,
+    ]);
+    run(compile.arg("--target-dir").arg(&output))
+        .with_context(|| format!("cannot build {package}; try `rustup target add {TARGET}`"))?;
+
+    let module = output.join(format!("{TARGET}/small/{}.wasm", package.replace('-', "_")));
+    let folder = output.join(package);
+    let mut bind = Command::new("cargo");
+    bind.args(
+        "run --quiet --package browser-tests --features bind --bin bind --target-dir".split(' '),
+    );
+    run(bind.args([&output.join("bind"), &module, &folder]))?;
+    Ok(folder)
+}
+
+fn run(cargo: &mut Command) -> Result<()> {
+    ensure!(cargo.current_dir(root()).status()?.success(), "cargo failed");
+    Ok(())
+}
+
+/// Serves `folder` and `routes` until the runtime ends, and gives the URL.
+pub async fn serve(folder: &Path, routes: Router) -> Result<String> {
+    let listener = TcpListener::bind("127.0.0.1:0").await?;
+    let url = format!("http://{}/", listener.local_addr()?);
+    tokio::spawn(
+        axum::serve(listener, routes.fallback_service(ServeDir::new(folder))).into_future(),
+    );
+    Ok(url)
+}
+
+/// Starts the example, and a fake on another origin that declines the card `empty`.
+pub async fn checkout_page() -> Result<(FakeShopEazy, String)> {
+    let folder = build("checkout-page")?;
+    fs::copy(root().join("examples/checkout-page/index.html"), folder.join("index.html"))?;
+    let fake = FakeShopEazy::start().await;
+    fake.respond(route::PAY_ORDER, |request, usual| match request.json()["card"] == "empty" {
+        true => Reply::error(StatusCode::PAYMENT_REQUIRED, "card_declined", NO_FUNDS),
+        false => usual,
+    });
+    let url = serve(&folder, Router::new().route("/base-url", get(fake.url()))).await?;
+    Ok((fake, url))
+}

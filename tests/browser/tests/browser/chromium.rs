@@ -1,0 +1,65 @@
+//! Headless Chromium, through ChromeDriver.
+
+use std::process::Command;
+
+use fantoccini::ClientBuilder;
+use hyper_util::client::legacy::connect::HttpConnector;
+
+use crate::support::*;
+
+/// The browser must not call home.
+const FLAGS: &str = "--headless --disable-gpu --disable-quic --no-first-run --disable-sync \
+    --disable-background-networking --disable-component-update --no-proxy-server \
+    --remote-debugging-pipe";
+const RUN_PROBE: &str = r#"
+    const [task, done] = arguments;
+    import("./browser_probe.js")
+        .then(async (probe) => (await probe.default(), probe.run(task)))
+        .then(done, (error) => done(JSON.stringify(`the probe failed: ${error}`)));
+"#;
+
+/// The browser ends with its driver, whose pipe it listens on.
+pub struct Chromium {
+    pub page: fantoccini::Client,
+    _driver: Server,
+    _profile: tempfile::TempDir,
+}
+
+impl Chromium {
+    pub async fn at(url: &str) -> Self {
+        let driver = Server::start(|port| {
+            let mut command = Command::new("chromedriver");
+            command.arg(format!("--port={port}"));
+            command
+        });
+        let (driver, profile) = (driver.await, tempfile::TempDir::new().unwrap());
+        let mut flags: Vec<_> = FLAGS.split_whitespace().map(String::from).collect();
+        flags.push(format!("--user-data-dir={}", profile.path().display()));
+        // Chromium does not start as root with its sandbox on.
+        #[cfg(unix)]
+        if std::os::unix::fs::MetadataExt::uid(&profile.path().metadata().unwrap()) == 0 {
+            flags.push("--no-sandbox".into());
+        }
+        let options = [("goog:chromeOptions".into(), json!({"args": flags}))].into_iter().collect();
+        let mut builder = ClientBuilder::new(HttpConnector::new());
+        let page = builder.capabilities(options).connect(&driver.url).await.unwrap();
+        page.goto(url).await.unwrap();
+        Self { page, _driver: driver, _profile: profile }
+    }
+
+    /// On an empty page, on another origin than any fake's.
+    pub async fn with_probe() -> Self {
+        let page = axum::routing::get(axum::response::Html("<!doctype html><title>Probe</title>"));
+        Self::at(
+            &browser_tests::serve(probe(), axum::Router::new().route("/", page)).await.unwrap(),
+        )
+        .await
+    }
+}
+
+impl Host for Chromium {
+    async fn run(&self, task: Value) -> Value {
+        let outcome = self.page.execute_async(RUN_PROBE, vec![task.to_string().into()]).await;
+        outcome.unwrap().as_str().unwrap().parse().unwrap()
+    }
+}

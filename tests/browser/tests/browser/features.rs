@@ -1,0 +1,61 @@
+//! The rest of the API, in both hosts.
+
+use shopeazy_fake::RateLimit;
+
+use crate::chromium::Chromium;
+use crate::support::*;
+use crate::workerd::Workerd;
+
+async fn check_features(host: &impl Host) {
+    let rig = Rig::with([Mishap::None, coded(402, "card_declined")]).await;
+    let mut resume = rig.task("resume", false);
+    resume["saved"] = host.run(rig.task("save", false)).await;
+    assert_eq!(host.run(resume.clone()).await["replayed"], false);
+    assert_eq!(host.run(rig.task("correct", false)).await["attempts"], 1);
+    assert_eq!(host.run(resume).await["replayed"], true);
+    assert_eq!(
+        (rig.orders(), &rig.fake.ledger().payments[0].body),
+        (1, &json!({"card": "second"}))
+    );
+
+    rig.fake.respond("GET /test/read", |request, _| {
+        Reply::new(StatusCode::OK, if request.query.is_empty() { json!([1, 2]) } else { json!([]) })
+    });
+    assert_eq!(host.run(rig.task("list", false)).await, json!([1, 2]));
+    for (scenario, cause) in [("small limit", "size limit"), ("proxy", "`fetch` has no `proxy`")] {
+        let said = host.run(rig.task(scenario, false)).await;
+        assert!(said["text"].as_str().unwrap().contains(cause), "{said}");
+    }
+
+    let rig = Rig::with([]).await;
+    rig.fake.revoke_token("token-0");
+    rig.fake.limit_rate(RateLimit::per_second(15));
+    assert_eq!(host.run(rig.task("bulk job", true)).await, json!(2));
+    assert_eq!(rig.fake.ledger().product_updates.len(), 60);
+    assert!((67..100).contains(&rig.wire.requests()), "{}", rig.wire.requests());
+}
+
+#[tokio::test(flavor = "multi_thread")]
+#[ignore = "needs the wasm target and Chromium"]
+async fn saved_calls_corrections_lists_limits_tokens_and_pacing_work_in_chromium() {
+    check_features(&Chromium::with_probe().await).await;
+}
+
+#[tokio::test(flavor = "multi_thread")]
+#[ignore = "needs the wasm target and workerd"]
+async fn and_in_workerd() {
+    check_features(&Workerd::with_probe().await).await;
+}
+
+#[tokio::test(flavor = "multi_thread")]
+#[ignore = "needs the wasm target and Chromium"]
+async fn a_dropped_call_is_aborted_and_only_the_needed_headers_are_sent() {
+    let (browser, rig) = (Chromium::with_probe().await, Rig::with([Mishap::Stall]).await);
+    assert_eq!(browser.run(rig.task("drop", false)).await, "dropped");
+    eventually("the connection is closed", async || rig.wire.closed() > 0).await;
+
+    let said = browser.run(rig.task("cookie", false)).await;
+    assert_eq!((&said["kind"], &said["inDoubt"]), (&json!("InvalidRequest"), &json!(false)));
+    let [request] = &rig.fake.requests()[..] else { panic!("not one request") };
+    assert!(!request.header("user-agent").unwrap().contains("shopeazy"));
+}
