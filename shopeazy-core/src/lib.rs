@@ -28,7 +28,6 @@ mod wait;
 
 mod json;
 mod key;
-
 mod paging;
 
 mod owner;

@@ -24,7 +24,7 @@ pub(super) fn call_span(plan: &Plan) -> Span {
         url.template = &*plan.request.template,
         url.scheme = if base_url.is_https() { "https" } else { "http" },
         server.address = base_url.host(),
-        server.port = base_url.port().map(i64::from),
+        server.port = i64::from(base_url.port()),
         http.response.status_code = Empty,
         http.request.resend_count = Empty,
         otel.status_code = Empty,

@@ -192,15 +192,14 @@ impl Request {
     }
 
     pub(crate) fn query_value(&self, name: &str) -> Option<String> {
-        let pairs = url::form_urlencoded::parse(self.query.as_bytes());
-        pairs.filter(|(other, _)| other == name).last().map(|(_, value)| value.into())
+        let value = self.query.rsplit('&').find_map(|pair| params::value_if_named(pair, name))?;
+        Some(percent_encoding::percent_decode_str(value).decode_utf8_lossy().into())
     }
 
     pub(crate) fn replace_query(&mut self, name: &str, value: &str) {
-        let is_other = |pair: &&str| {
-            url::form_urlencoded::parse(pair.as_bytes()).any(|(other, _)| other != name)
-        };
-        self.query = self.query.split('&').filter(is_other).collect::<Vec<_>>().join("&");
+        let others =
+            self.query.split('&').filter(|pair| params::value_if_named(pair, name).is_none());
+        self.query = others.collect::<Vec<_>>().join("&");
         params::append_pair(&mut self.query, name, value);
     }
 

@@ -150,6 +150,10 @@ pub(super) fn append_pair(pairs: &mut String, name: &str, value: &str) {
     append_encoded(pairs, name, &encode_joined(&[value], "", ESCAPED));
 }
 
+pub(super) fn value_if_named<'a>(pair: &'a str, name: &str) -> Option<&'a str> {
+    pair.strip_prefix(&encode_joined(&[name], "", ESCAPED))?.strip_prefix('=')
+}
+
 fn append_encoded(pairs: &mut String, name: &str, encoded_value: &str) {
     if !pairs.is_empty() {
         pairs.push('&');

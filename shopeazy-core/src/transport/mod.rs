@@ -13,13 +13,14 @@ use std::time::Duration;
 use bytes::Bytes;
 use http::header::{CONTENT_LENGTH, TRANSFER_ENCODING};
 use http::{HeaderMap, HeaderName, Method, StatusCode};
-use url::Url;
 
 pub(crate) use base_url::BaseUrl;
 #[cfg(target_arch = "wasm32")]
-pub(crate) use fetch::Fetch as PlatformTransport;
+use fetch as platform;
 #[cfg(not(target_arch = "wasm32"))]
-pub(crate) use native::Native as PlatformTransport;
+use native as platform;
+pub(crate) use platform::PlatformTransport;
+use platform::urls;
 
 use crate::cause::{Cause, ErrorKind};
 use crate::json;
@@ -52,7 +53,7 @@ pub trait Transport: Send + Sync {
 #[expect(missing_debug_implementations, missing_docs, reason = "plain data, with secrets")]
 pub struct RawRequest {
     pub method: Method,
-    pub url: Url,
+    pub url: urls::Url,
     pub headers: HeaderMap,
     pub body: Option<Bytes>,
 }

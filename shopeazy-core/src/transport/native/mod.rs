@@ -4,6 +4,7 @@ mod gzip;
 mod handshakes;
 mod pool;
 mod setup;
+pub(super) mod urls;
 
 use std::error::Error as StdError;
 use std::{iter, mem};
@@ -14,12 +15,12 @@ use self::pool::Pools;
 use super::{BaseUrl, BoxFuture, RawRequest, RawResponse, Settings, Transport, body};
 use crate::cause::{Cause, ErrorKind};
 
-pub(crate) struct Native {
+pub(crate) struct PlatformTransport {
     pools: Pools,
     max_response_size: usize,
 }
 
-impl Native {
+impl PlatformTransport {
     pub(crate) fn new(settings: &Settings, base_url: &BaseUrl) -> Result<Self, Cause> {
         let pools = Pools::new(settings.clone(), base_url.clone())?;
         Ok(Self { pools, max_response_size: settings.max_response_size })
@@ -59,7 +60,7 @@ impl Native {
     }
 }
 
-impl Transport for Native {
+impl Transport for PlatformTransport {
     fn exchange<'a>(
         &'a self,
         request: RawRequest,

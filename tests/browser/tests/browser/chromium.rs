@@ -9,8 +9,7 @@ use crate::support::*;
 
 /// The browser must not call home.
 const FLAGS: &str = "--headless --disable-gpu --disable-quic --no-first-run --disable-sync \
-    --disable-background-networking --disable-component-update --no-proxy-server \
-    --remote-debugging-pipe";
+    --disable-background-networking --disable-component-update --no-proxy-server";
 const RUN_PROBE: &str = r#"
     const [task, done] = arguments;
     import("./browser_probe.js")
@@ -18,7 +17,6 @@ const RUN_PROBE: &str = r#"
         .then(done, (error) => done(JSON.stringify(`the probe failed: ${error}`)));
 "#;
 
-/// The browser ends with its driver, whose pipe it listens on.
 pub struct Chromium {
     pub page: fantoccini::Client,
     _driver: Server,

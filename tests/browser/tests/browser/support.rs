@@ -58,6 +58,8 @@ impl Server {
     pub async fn start(command: impl FnOnce(u16) -> Command) -> Self {
         let address = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap();
         let mut command = command(address.port());
+        #[cfg(unix)]
+        std::os::unix::process::CommandExt::process_group(&mut command, 0);
         let process = command.stdout(Stdio::null()).spawn();
         let process = process.unwrap_or_else(|error| panic!("cannot run {command:?}: {error}"));
         let server = Self { url: format!("http://{address}"), process };
@@ -68,6 +70,9 @@ impl Server {
 
 impl Drop for Server {
     fn drop(&mut self) {
+        // Its whole group, since both programs start others.
+        let _ =
+            Command::new("sh").args(["-c", &format!("kill -9 -{}", self.process.id())]).status();
         let _ = self.process.kill();
         let _ = self.process.wait();
     }

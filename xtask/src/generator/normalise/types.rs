@@ -60,6 +60,7 @@ impl<'d> Normaliser<'d> {
             return Ok(self.fall_back(note.clone()));
         }
         let key = schema.key();
+        let takes_null = schema.takes_null();
         if !key.has_shape() {
             return Ok(Type::Any);
         }
@@ -67,7 +68,7 @@ impl<'d> Normaliser<'d> {
             Some(ty) => ty.clone(),
             None => self.resolve_once(key, schema, hint)?,
         };
-        Ok(if schema.takes_null() && schema.only_kind.is_none() { ty.or_null() } else { ty })
+        Ok(if takes_null && schema.only_kind.is_none() { ty.or_null() } else { ty })
     }
 
     fn resolve_once(&mut self, key: Key, schema: &Schema<'d>, hint: &Hint) -> Result<Type> {

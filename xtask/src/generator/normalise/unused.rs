@@ -41,17 +41,20 @@ impl Reads {
         if self.whole.borrow().contains(&std::ptr::from_ref(node.value)) {
             return true;
         }
-        let entries = node.entries().into_iter();
-        let entries = entries.filter(|(key, _)| holds_names || !ANNOTATIONS.contains(key));
+        let (prose, entries): (Vec<_>, Vec<_>) = node
+            .entries()
+            .into_iter()
+            .partition(|(key, _)| !holds_names && ANNOTATIONS.contains(key));
         let objects = node.items().into_iter().filter(|item| item.value.is_object());
-        let inner: Vec<_> = entries.chain(objects.map(|item| ("", item))).collect();
+        let inner: Vec<_> = entries.into_iter().chain(objects.map(|item| ("", item))).collect();
         if inner.is_empty() {
             // An object of prose alone, such as a response with no body, has nothing to use.
             let is_used = self.has_seen(node);
             places.extend((!is_used && !node.value.is_object()).then(|| node.place.to_string()));
             return is_used;
         }
-        let (start, mut is_any_read) = (places.len(), false);
+        let (start, mut is_any_read) =
+            (places.len(), prose.iter().any(|(_, it)| self.has_seen(it)));
         for (key, child) in inner {
             let is_map = !holds_names && MAPS_OF_NAMES.contains(&key);
             is_any_read |= self.search(&child, is_map, places) || is_map && self.has_seen(&child);

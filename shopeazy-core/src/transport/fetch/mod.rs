@@ -2,6 +2,8 @@
 //!
 //! Not through reqwest, whose wasm client follows redirects with no way to stop it.
 
+pub(super) mod urls;
+
 use bytes::Bytes;
 use http::header::{CONTENT_LENGTH, USER_AGENT};
 use http::{HeaderMap, HeaderName, HeaderValue, StatusCode};
@@ -17,7 +19,7 @@ use web_sys::{
 use super::{BaseUrl, BoxFuture, RawRequest, RawResponse, Settings, Transport, body};
 use crate::cause::{Cause, ErrorKind};
 
-pub(crate) struct Fetch {
+pub(crate) struct PlatformTransport {
     max_response_size: usize,
 }
 
@@ -30,7 +32,7 @@ impl Drop for Abort {
     }
 }
 
-impl Fetch {
+impl PlatformTransport {
     pub(crate) fn new(settings: &Settings, _: &BaseUrl) -> Result<Self, Cause> {
         let lacking = [
             (settings.connect_timeout.is_some(), "connect_timeout"),
@@ -79,7 +81,7 @@ impl Fetch {
     }
 }
 
-impl Transport for Fetch {
+impl Transport for PlatformTransport {
     fn exchange<'a>(
         &'a self,
         request: RawRequest,
