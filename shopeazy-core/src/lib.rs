@@ -62,8 +62,8 @@ pub use request::{FilePart, Multipart, Params};
 pub use retry::{RetryBudget, RetryEvent, RetryPolicy};
 pub use secret::Secret;
 
-/// What the client crates, their generated code and the journal build on. Not a public API: it may change in
-/// any release.
+/// What the client crates, their generated code and the journal build on. Not a public API: it may
+/// change in any release.
 #[doc(hidden)]
 pub mod __private {
     pub use crate::call::{Decoder, journal};

@@ -6,7 +6,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::key::IdempotencyKey;
 
-/// ShopEazy's two APIs, whose keys are in separate namespaces. The names are part of stored formats.
+/// ShopEazy's two APIs, whose keys are in separate namespaces. The names are part of stored
+/// formats.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Api {

@@ -54,19 +54,20 @@ impl Paging {
 
     /// Sends the string or number at `next` in the query parameter `parameter`.
     ///
-    /// A cursor that is missing, `null` or empty ends the list, and an empty page does not. One that
-    /// was seen before is an error, after that page's items.
+    /// A cursor that is missing, `null` or empty ends the list, and an empty page does not. One
+    /// that was seen before is an error, after that page's items.
     pub fn cursor(self, parameter: impl Into<String>, next: impl Into<String>) -> Self {
         self.step(parameter.into(), Step::Cursor { at: next.into() })
     }
 
-    /// Sends the value at `id` within a page's last item as the cursor. An empty page ends the list.
+    /// Sends the value at `id` within a page's last item as the cursor. An empty page ends the
+    /// list.
     pub fn after_item(self, parameter: impl Into<String>, id: impl Into<String>) -> Self {
         self.step(parameter.into(), Step::AfterItem { at: id.into() })
     }
 
-    /// Counts pages up from `first`, which is the page that the server gives when it is not asked for
-    /// one. An empty page ends the list.
+    /// Counts pages up from `first`, which is the page that the server gives when it is not asked
+    /// for one. An empty page ends the list.
     pub fn page_number(self, parameter: impl Into<String>, first: u64) -> Self {
         self.step(parameter.into(), Step::PageNumber { first })
     }

@@ -94,7 +94,8 @@ impl Action<'_> {
         }
     }
 
-    /// An error from before the first commit. It is in doubt unless the name is seen to have no entry.
+    /// An error from before the first commit. It is in doubt unless the name is seen to have no
+    /// entry.
     pub(crate) async fn not_sent(self, operation: &str, cause: Cause) -> Error {
         let is_clean = matches!(self.journal.store.load(self.name).await, Ok(None));
         core::not_sent(operation, cause, !is_clean)

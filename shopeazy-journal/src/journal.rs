@@ -63,9 +63,9 @@ impl Journal {
     ///
     /// # Errors
     ///
-    /// [`InvalidConfig`](crate::ErrorKind::InvalidConfig) for a bad URL, or one whose feature is off.
-    /// [`Storage`](crate::ErrorKind::Storage) if the database cannot be used or has a newer schema.
-    /// It is then left as it was. No error shows the URL.
+    /// [`InvalidConfig`](crate::ErrorKind::InvalidConfig) for a bad URL, or one whose feature is
+    /// off. [`Storage`](crate::ErrorKind::Storage) if the database cannot be used or has a newer
+    /// schema. It is then left as it was. No error shows the URL.
     pub async fn open(url: impl AsRef<str>) -> Result<Self, Error> {
         match store::open(url.as_ref()).await {
             Ok(store) => Ok(Self { store, clock: Arc::new(SystemClock) }),
@@ -96,8 +96,8 @@ impl Journal {
     /// Those of the call, with the doubt of the whole action. After any of them it is safe to call
     /// `once` again with the same name. Do not use `correcting` or `in_doubt` here.
     ///
-    /// [`InvalidRequest`](crate::ErrorKind::InvalidRequest) for a bad name, a read, an unkeyed write,
-    /// or a call that was sent, saved, resumed or put in doubt outside the journal.
+    /// [`InvalidRequest`](crate::ErrorKind::InvalidRequest) for a bad name, a read, an unkeyed
+    /// write, or a call that was sent, saved, resumed or put in doubt outside the journal.
     ///
     /// [`Storage`](crate::ErrorKind::Storage) if the database fails before the send, which is then
     /// not made, or after a failure, which is then not shown. After a success you get the response.
@@ -137,8 +137,8 @@ impl Journal {
         Ok(listed.into_iter().map(describe).collect())
     }
 
-    /// Settles an action in doubt by resending its requests, the latest first. **This does the write
-    /// if it has not happened**, so call it only for an action that should still happen.
+    /// Settles an action in doubt by resending its requests, the latest first. **This does the
+    /// write if it has not happened**, so call it only for an action that should still happen.
     ///
     /// It does not resend a request from before a decline, unless the server has since said that
     /// some request holds the key. So a card is not charged after the shopper saw it declined.
@@ -148,8 +148,8 @@ impl Journal {
     ///
     /// # Errors
     ///
-    /// As for [`once`](Self::once), and [`InvalidRequest`](crate::ErrorKind::InvalidRequest) if there
-    /// is nothing that may be resent.
+    /// As for [`once`](Self::once), and [`InvalidRequest`](crate::ErrorKind::InvalidRequest) if
+    /// there is nothing that may be resent.
     pub async fn finish(
         &self,
         client: &impl ApiClient,
@@ -196,8 +196,8 @@ impl Journal {
     ///
     /// # Errors
     ///
-    /// [`InvalidRequest`](crate::ErrorKind::InvalidRequest) for a bad name, or an action in doubt whose
-    /// key has not expired, and [`Storage`](crate::ErrorKind::Storage).
+    /// [`InvalidRequest`](crate::ErrorKind::InvalidRequest) for a bad name, or an action in doubt
+    /// whose key has not expired, and [`Storage`](crate::ErrorKind::Storage).
     pub async fn forget(&self, name: impl AsRef<str>) -> Result<bool, Error> {
         const OPERATION: &str = "forgetting an action";
         let failed = |cause| core::outside_call(OPERATION, cause);
@@ -214,8 +214,8 @@ impl Journal {
         Ok(false)
     }
 
-    /// Deletes the actions that were done more than `older_than` ago, and returns how many. An action
-    /// in doubt is never deleted.
+    /// Deletes the actions that were done more than `older_than` ago, and returns how many. An
+    /// action in doubt is never deleted.
     ///
     /// **A pruned name can write again**, so the age must exceed the time in which your app can
     /// repeat a name.

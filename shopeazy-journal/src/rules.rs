@@ -94,7 +94,8 @@ pub(crate) fn next_to_resend<'a>(
     doubt.requests.get_key_value(&doubt.attempts.iter().rfind(is_due)?.request)
 }
 
-/// Whether an attempt of `finish` may still send. A decline can be recorded while it waits to retry.
+/// Whether an attempt of `finish` may still send. A decline can be recorded while it waits to
+/// retry.
 pub(crate) fn may_go_on(entry: Option<&Entry>, id: &AttemptId) -> bool {
     let Some(Entry { state: State::InDoubt(doubt), .. }) = entry else { return false };
     doubt.attempts.iter().any(|attempt| attempt.id == *id && !attempt.stopped)
@@ -139,7 +140,8 @@ pub(crate) fn settle(
     }
     match evidence {
         Evidence::Declined => doubt.attempts.iter_mut().for_each(|other| other.stopped = true),
-        // Only an attempt that began after the decline shows that something has taken the key since.
+        // Only an attempt that began after the decline shows that something has taken the key
+        // since.
         Evidence::KeyReused if !was_stopped => {
             doubt.attempts.iter_mut().for_each(|other| other.stopped = false);
         }

@@ -45,9 +45,9 @@ client_methods! {
     new,
     /// It is sent only under the store key that it was saved with.
     resume,
-    /// **Use this only if the endpoint deduplicates by `Idempotency-Key`.** If it ignores the key, a
-    /// retry writes twice. ShopEazy documents keys only for placing and paying for an order; for any
-    /// other storefront write, use [`write_unkeyed`](Self::write_unkeyed).
+    /// **Use this only if the endpoint deduplicates by `Idempotency-Key`.** If it ignores the key,
+    /// a retry writes twice. ShopEazy documents keys only for placing and paying for an order; for
+    /// any other storefront write, use [`write_unkeyed`](Self::write_unkeyed).
     write,
 }
 

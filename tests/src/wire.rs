@@ -59,8 +59,8 @@ struct Counts {
 }
 
 impl Wire {
-    /// `script` gives the mishap of each request, by its number from 0. A browser's preflight is not
-    /// counted.
+    /// `script` gives the mishap of each request, by its number from 0. A browser's preflight is
+    /// not counted.
     pub async fn start(
         upstream_url: &str,
         script: impl Fn(usize) -> Mishap + Send + Sync + 'static,

@@ -1,8 +1,8 @@
 //! Sending a changed request after an error.
 //!
-//! The server forgets failures. So under the same key it runs the changed request if the earlier one
-//! did nothing, and answers `409 idempotency_key_reused` if another request holds the key. Either
-//! way there is at most one write.
+//! The server forgets failures. So under the same key it runs the changed request if the earlier
+//! one did nothing, and answers `409 idempotency_key_reused` if another request holds the key.
+//! Either way there is at most one write.
 
 use std::sync::Arc;
 

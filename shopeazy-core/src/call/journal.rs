@@ -173,7 +173,8 @@ impl Write {
         SavedCall::new(&self.plan.request, key, scope, first_sent)
     }
 
-    /// Sends it under an entry's key. Its errors are in doubt, until [`without_doubt`] says otherwise.
+    /// Sends it under an entry's key. Its errors are in doubt, until [`without_doubt`] says
+    /// otherwise.
     pub async fn send(
         self,
         owner: &Owner,

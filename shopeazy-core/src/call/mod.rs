@@ -113,7 +113,8 @@ impl<T, Kind> Call<T, Kind> {
 
     /// Sends the call, and blocks this thread until it is done. Needs the feature `blocking`.
     ///
-    /// It needs no runtime of yours. Inside one it works too, but holds up that thread's other tasks.
+    /// It needs no runtime of yours. Inside one it works too, but holds up that thread's other
+    /// tasks.
     ///
     #[doc = example!()]
     /// let order = shop.orders().create(&input).retry(&RetryPolicy::default()).send_blocking()?;
@@ -227,7 +228,7 @@ impl<T, Kind> Call<T, Kind> {
     /// Takes a copy to store before sending, so that another process can finish the call.
     /// See [`SavedCall`].
     ///
-    /// A storefront client with [`Credentials::from_fn`](crate::Credentials::from_fn) does not know
+    /// A storefront client with [`from_fn`](crate::Credentials::from_fn) or `cached` does not know
     /// its store key before the first send. A copy taken then would write again if it were resumed
     /// under a new store key, so give such a client a plain store key instead.
     ///

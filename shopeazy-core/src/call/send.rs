@@ -144,7 +144,8 @@ impl Sender<'_> {
         self.plan.error(attempt, self.run.in_doubt(), self.attempts)
     }
 
-    /// The error of a call whose turn never came. What the server last said tells more than `cause`.
+    /// The error of a call whose turn never came. What the server last said tells more than
+    /// `cause`.
     fn give_up(&self, last_failure: Option<Error>, cause: Cause) -> Error {
         let attempt = last_failure.map_or_else(|| cause.into(), |error| error.0.attempt);
         trace::not_sent(self.plan.error(attempt, self.run.in_doubt(), self.attempts))

@@ -99,10 +99,11 @@ impl<Client: ApiClient> ClientBuilder<Client> {
         self
     }
 
-    /// The most requests in flight at once, for this client with its clones and tenants. Default: 256.
+    /// The most requests in flight at once, for this client with its clones and tenants. Default:
+    /// 256.
     ///
-    /// Other calls wait in turn, which is not doubt. They wait for as long as their retry policy has
-    /// time, or without one, for as long as their timeout.
+    /// Other calls wait in turn, which is not doubt. They wait for as long as their retry policy
+    /// has time, or without one, for as long as their timeout.
     pub fn max_in_flight(mut self, requests: usize) -> Self {
         self.max_in_flight = requests;
         self
@@ -133,7 +134,8 @@ impl<Client: ApiClient> ClientBuilder<Client> {
         self
     }
 
-    /// The most bytes of a response's body that are read, after any gzip is inflated. Default: 16 MiB.
+    /// The most bytes of a response's body that are read, after any gzip is inflated. Default: 16
+    /// MiB.
     pub fn max_answer_size(mut self, bytes: usize) -> Self {
         self.http.max_response_size = bytes;
         self

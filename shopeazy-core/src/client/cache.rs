@@ -89,7 +89,8 @@ impl Cache {
         Ok(bearer)
     }
 
-    /// In a task of its own: a refresh token may be good for one use, so no caller may cut it short.
+    /// In a task of its own: a refresh token may be good for one use, so no caller may cut it
+    /// short.
     fn ensure_fetch(
         self: &Arc<Self>,
         mut state: MutexGuard<'_, State>,

@@ -3,7 +3,8 @@
 /// Writes those methods into a crate's own `Client`, so that its rustdoc shows them as its own.
 ///
 /// `$credential` is what the API's users call their credential, and `$variable` holds it in the
-/// environment. The doc comments before `new`, `resume` and `write` are added to those methods' own.
+/// environment. The doc comments before `new`, `resume` and `write` are added to those methods'
+/// own.
 #[doc(hidden)]
 #[macro_export]
 macro_rules! __client_methods {
@@ -36,7 +37,8 @@ macro_rules! __client_methods {
             ///
             /// # Errors
             ///
-            /// As for [`new`](Self::new). The message names a variable that is missing or malformed.
+            /// As for [`new`](Self::new). The message names a variable that is missing or
+            /// malformed.
             pub fn from_env() -> Result<Self, $crate::Error> {
                 Self::builder_from_env()?.build()
             }
@@ -50,8 +52,8 @@ macro_rules! __client_methods {
                 ClientBuilder::__from_env($variable)
             }
 
-            /// A client for another tenant, with the same settings and the same connections. Neither
-            /// client ever sends the other's credentials.
+            /// A client for another tenant, with the same settings and the same connections.
+            /// Neither client ever sends the other's credentials.
             ///
             /// # Errors
             ///
@@ -63,8 +65,9 @@ macro_rules! __client_methods {
                 Ok(Self { core: self.core.with_credentials($credential.into())? })
             }
 
-            /// Takes up a [`SavedCall`](shopeazy_core::SavedCall), whose response is a `T`. The call
-            /// starts in doubt. Its `operation()` tells you which `T`, and `()` ignores the body.
+            /// Takes up a [`SavedCall`](shopeazy_core::SavedCall), whose response is a `T`. The
+            /// call starts in doubt. Its `operation()` tells you which `T`, and `()` ignores the
+            /// body.
             ///
             $(#[$resume])*
             pub fn resume<T: $crate::__private::serde::de::DeserializeOwned>(

@@ -84,12 +84,12 @@ impl Error {
         self.0.verdict.may_have_applied
     }
 
-    /// Whether the server turned this request down, as it does a declined card: the last attempt got
-    /// a 4xx that, taken alone, is [`Advice::FixRequest`].
+    /// Whether the server turned this request down, as it does a declined card: the last attempt
+    /// got a 4xx that, taken alone, is [`Advice::FixRequest`].
     ///
     /// Doubt does not change this. A refusal in doubt is not final, because an earlier request may
-    /// have succeeded or may still arrive. [`Call::correcting`](crate::Call::correcting) is the safe
-    /// way on in both cases.
+    /// have succeeded or may still arrive. [`Call::correcting`](crate::Call::correcting) is the
+    /// safe way on in both cases.
     pub fn refused(&self) -> bool {
         self.0.verdict.refused
     }
@@ -151,8 +151,8 @@ impl Error {
     ///
     /// # Errors
     ///
-    /// [`ErrorKind::Decode`] if no response came, or its body is not a `T`. That error has this one's
-    /// key, doubt and advice, so it is safe to pass on with `?`.
+    /// [`ErrorKind::Decode`] if no response came, or its body is not a `T`. That error has this
+    /// one's key, doubt and advice, so it is safe to pass on with `?`.
     pub fn body_as<T: DeserializeOwned>(&self) -> Result<T, Self> {
         let no_body = || Cause::new(ErrorKind::Decode, "no response came, so there is no body");
         self.body().ok_or_else(no_body).and_then(json::read).map_err(|cause| {

@@ -116,8 +116,8 @@ impl<T> Items<T> {
     ///
     /// # Errors
     ///
-    /// Those of a page's call. [`Decode`](crate::ErrorKind::Decode) for an item that is not a `T`, or
-    /// a page that does not fit the [`Paging`], repeats, or follows 1,000 empty ones.
+    /// Those of a page's call. [`Decode`](crate::ErrorKind::Decode) for an item that is not a `T`,
+    /// or a page that does not fit the [`Paging`], repeats, or follows 1,000 empty ones.
     pub async fn next(&mut self) -> Option<Result<T, Error>> {
         poll_fn(|context| Pin::new(&mut *self).poll_next(context)).await
     }

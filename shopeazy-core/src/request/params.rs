@@ -10,7 +10,8 @@ use super::path::{ESCAPED, encode_joined};
 use super::{Request, to_fields};
 use crate::cause::Cause;
 
-/// For `allowReserved`. What could end a value, add a parameter or change the text is still encoded.
+/// For `allowReserved`. What could end a value, add a parameter or change the text is still
+/// encoded.
 const ESCAPED_BUT_FOR_RESERVED: &AsciiSet = &ESCAPED
     .remove(b':')
     .remove(b'/')

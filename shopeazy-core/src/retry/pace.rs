@@ -21,7 +21,8 @@ const AFTER_OVERSHOOT: f64 = 0.7;
 /// These two balance where one request in twenty gets a 429.
 const RISE_ON_SUCCESS: f64 = 0.14;
 const FALL_ON_429: f64 = 3.0;
-/// The limit may have lifted after this long and this many requests with no 429, or after `LONG_CALM`.
+/// The limit may have lifted after this long and this many requests with no 429, or after
+/// `LONG_CALM`.
 const CALM: (Duration, u32) = (Duration::from_secs(2), 30);
 const LONG_CALM: Duration = Duration::from_secs(6);
 

@@ -57,8 +57,8 @@ struct Recent {
     passed_before: f64,
 }
 
-/// `Some` while a task serves it. The callers do not pass the turn on themselves, since one that its
-/// app has stopped polling would hold up the rest.
+/// `Some` while a task serves it. The callers do not pass the turn on themselves, since one that
+/// its app has stopped polling would hold up the rest.
 #[derive(Default)]
 struct Queue(Mutex<Option<VecDeque<oneshot::Sender<Turn>>>>);
 

@@ -9,9 +9,10 @@ use crate::error::Error;
 
 /// The opt-in retry helper. Give it to [`Call::retry`](crate::Call::retry).
 ///
-/// It follows ShopEazy's rule of thumb: after no response, `409 in_flight`, 429 or a 5xx, it resends
-/// the same bytes with the same key. That is, it resends on [`Retry`](crate::Advice::Retry),
-/// and otherwise only once, after a 401 to a [cached](crate::Credentials::cached) token.
+/// It follows ShopEazy's rule of thumb: after no response, `409 in_flight`, 429 or a 5xx, it
+/// resends the same bytes with the same key. That is, it resends on
+/// [`Retry`](crate::Advice::Retry), and otherwise only once, after a 401 to a
+/// [cached](crate::Credentials::cached) token.
 ///
 /// Delays double, with jitter of half either way. `Retry-After` is a minimum wait; when it does not
 /// fit the time left, the error returns at once. After a 429, calls are [paced](Self::pacing).
@@ -93,15 +94,15 @@ impl RetryPolicy {
 
     /// Whether calls take turns once the server has answered 429. Default: `true`.
     ///
-    /// The calls of one [`Credentials`](crate::Credentials) then go out at a rate that falls on a 429
-    /// and rises on success, until it is out of the way. Waiting counts towards
+    /// The calls of one [`Credentials`](crate::Credentials) then go out at a rate that falls on a
+    /// 429 and rises on success, until it is out of the way. Waiting counts towards
     /// [`max_elapsed`](Self::max_elapsed), and is neither an attempt nor doubt.
     pub fn pacing(self, is_paced: bool) -> Self {
         Self { is_paced, ..self }
     }
 
-    /// Draws retries from a budget, which clones of this policy share. A paced resend after a 429 is
-    /// free, as is the one with a renewed token. Default: none.
+    /// Draws retries from a budget, which clones of this policy share. A paced resend after a 429
+    /// is free, as is the one with a renewed token. Default: none.
     pub fn budget(self, budget: RetryBudget) -> Self {
         Self { budget: Some(budget), ..self }
     }

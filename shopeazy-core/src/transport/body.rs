@@ -10,7 +10,8 @@ use crate::cause::{Cause, ErrorKind};
 pub(super) fn append(body: &mut Bytes, mut chunk: Bytes, limit: usize) -> Result<(), Cause> {
     let fits = chunk.len() <= limit - body.len();
     chunk.truncate(limit - body.len());
-    // A body of one chunk is never copied. A longer one grows in place, since nothing else holds it.
+    // A body of one chunk is never copied. A longer one grows in place, since nothing else holds
+    // it.
     if body.is_empty() {
         *body = chunk;
     } else {

@@ -43,7 +43,8 @@ pub trait Store: Send + Sync {
     /// The entries that are not finished, oldest first.
     fn unfinished(&self) -> Stored<'_, Vec<Listed>>;
 
-    /// Deletes some of the entries that finished before this time: few enough not to hold up a write.
+    /// Deletes some of the entries that finished before this time: few enough not to hold up a
+    /// write.
     fn prune_some(&self, before: i64) -> Stored<'_, u64>;
 }
 

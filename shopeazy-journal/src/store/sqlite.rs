@@ -18,7 +18,8 @@ const BUSY_TIMEOUT: Duration = Duration::from_secs(5);
 const BUSY_PAUSE: Duration = Duration::from_millis(10);
 
 pub(super) struct Sqlite {
-    /// SQLite has one writer at a time. A queue for one connection is fairer and faster than its lock.
+    /// SQLite has one writer at a time. A queue for one connection is fairer and faster than its
+    /// lock.
     connection: Mutex<SqliteConnection>,
     /// The file with its identity, unless the database is in memory.
     file: Option<(PathBuf, u64)>,

@@ -31,8 +31,8 @@ pub enum Fault {
     Reject(StatusCode),
     /// Does the work, then answers with this status, as a gateway in front might.
     FailAfterWork(StatusCode),
-    /// Does the work, answers with this 5xx, and forgets the key. A resend then does the work again,
-    /// so no client survives this. The SDK assumes that ShopEazy never does it.
+    /// Does the work, answers with this 5xx, and forgets the key. A resend then does the work
+    /// again, so no client survives this. The SDK assumes that ShopEazy never does it.
     FailAndForget(StatusCode),
 }
 

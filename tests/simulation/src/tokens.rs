@@ -17,7 +17,8 @@ struct Rig {
 }
 
 impl Rig {
-    /// Tokens last an hour. `fetch` gives how long a fetch takes by its number, or `None` to fail it.
+    /// Tokens last an hour. `fetch` gives how long a fetch takes by its number, or `None` to fail
+    /// it.
     fn new(fates: Vec<Fate>, fetch: fn(u32) -> Option<Duration>) -> Self {
         let (world, fetches) = (World::new(fates), Arc::<AtomicU32>::default());
         let counter = Arc::clone(&fetches);

@@ -91,7 +91,8 @@ pub struct State {
     pub downtime: Duration,
     /// How far the client's wall clock is ahead of the truth, in seconds.
     pub skew: i64,
-    /// The network is a browser's, which never says that it could not connect, and resends by itself.
+    /// The network is a browser's, which never says that it could not connect, and resends by
+    /// itself.
     pub is_browser: bool,
     pub sent: Vec<Sent>,
     pub server: Server,

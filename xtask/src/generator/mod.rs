@@ -50,8 +50,8 @@ pub fn examine(spec: &Path, side: Side, pins: &Pins) -> Result<Generated> {
     steps().with_context(|| format!("cannot generate from {}", spec.display()))
 }
 
-/// A model that is pinned may take in more of the document than it did before. So that `pin` changes
-/// no code, this gives the API as it will be once all of it is pinned.
+/// A model that is pinned may take in more of the document than it did before. So that `pin`
+/// changes no code, this gives the API as it will be once all of it is pinned.
 fn as_if_pinned(document: &Value, side: Side, pins: &Pins) -> Result<Api> {
     let mut api = interpret(document, side, pins, Purpose::Code)?;
     let mut extended = None;

@@ -29,7 +29,8 @@ macro_rules! execute {
 }
 
 impl Database {
-    /// On this PostgreSQL server, or else in a file below the current folder, which is on a real disk.
+    /// On this PostgreSQL server, or else in a file below the current folder, which is on a real
+    /// disk.
     pub async fn create(postgres: Option<&str>) -> Result<Self> {
         let database = if let Some(url) = postgres {
             let (server, name) =

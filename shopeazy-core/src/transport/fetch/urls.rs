@@ -1,5 +1,5 @@
-//! URLs, by the host's parser. It follows the same standard as the `url` crate, whose Unicode tables
-//! would be a third of a page.
+//! URLs, by the host's parser. It follows the same standard as the `url` crate, whose Unicode
+//! tables would be a third of a page.
 
 use crate::transport::base_url::Parts;
 

@@ -142,9 +142,11 @@ fn absorb(api: &mut Api, pair: Pair, new_cases: Vec<Case>, is_first: bool, is_se
                         }
                         merge_field(known, &field, is_first, &api.models);
                     }
-                    // The fields of several cases in one struct would pass for a type, and not be one.
+                    // The fields of several cases in one struct would pass for a type, and not be
+                    // one.
                     None if !pair.is_whole => {}
-                    // A released `new` never changes, so a field that the document adds is optional.
+                    // A released `new` never changes, so a field that the document adds is
+                    // optional.
                     None => {
                         field.docs.text.push_str(if must_be_set { MUST_BE_SET } else { "" });
                         ours.fields.push(Field { presence: Presence::Optional, ..field });

@@ -1,4 +1,5 @@
-//! Giving a released method its released types, and a faithful successor if those blur the document.
+//! Giving a released method its released types, and a faithful successor if those blur the
+//! document.
 
 use std::collections::HashMap;
 
