@@ -166,3 +166,21 @@ fn a_scheme_that_cannot_be_sent_is_a_warning() {
         assert!(merchant(document, &product_pins()).unwrap().warnings[0].text.contains(cause));
     }
 }
+
+#[test]
+fn what_would_be_sent_otherwise_than_the_document_says_is_a_warning() {
+    let form = |encoding: Value| {
+        json!({"requestBody": {"content": {"multipart/form-data": {
+            "schema": {"properties": {"part": product()}}, "encoding": {"part": encoding},
+        }}}})
+    };
+    for (operation, cause) in [
+        (form(json!({"contentType": "application/xml"})), "sent as JSON"),
+        (form(json!({"headers": {}})), "not supported"),
+        (json!({"parameters": [{"name": "id", "in": "path", "style": "matrix"}]}), "`matrix`"),
+        (json!({"responses": {"302": {}, "default": {}}}), "redirect"),
+    ] {
+        let document = json!({"openapi": "3.1.0", "paths": {"/{id}": {"post": operation}}});
+        assert!(merchant(document, &Pins::default()).unwrap().warnings[0].text.contains(cause));
+    }
+}

@@ -9,7 +9,7 @@ components:
   schemas:
     Parcel:
       required: [by]
-      properties: { by: { type: string } }
+      properties: { by: { enum: [air, Sea] } }
       discriminator: { propertyName: by, mapping: { air: AirParcel } }
     AirParcel:
       allOf: [$ref: "#/components/schemas/Parcel", { required: [flight], properties: { flight: { type: string } } }]

@@ -141,7 +141,7 @@ fn fields<'a>(owner: &Type, pointer: &str, models: &'a Models) -> Vec<Found<'a>>
     found
 }
 
-/// The array with a usual name, or else the only one.
+/// The outermost array with a usual name, or else the only outermost one.
 fn items<'a>(fields: &[Found<'a>]) -> Option<(String, &'a Type)> {
     let arrays = fields.iter().filter_map(|it| match it.field.ty.without_null() {
         Type::List(item) => Some((it, &**item)),
@@ -150,7 +150,11 @@ fn items<'a>(fields: &[Found<'a>]) -> Option<(String, &'a Type)> {
     let arrays: Vec<_> = arrays.collect();
     let only = |suits: &dyn Fn(&str) -> bool| {
         let mut suitable = arrays.iter().filter(|(it, _)| suits(&it.name));
-        let (found, item) = suitable.next().filter(|_| suitable.next().is_none())?;
+        let (found, item) = suitable.next()?;
+        let depth = |it: &Found<'_>| it.pointer.matches('/').count();
+        if suitable.any(|(other, _)| depth(other) <= depth(found)) {
+            return None;
+        }
         Some((found.pointer.clone(), *item))
     };
     only(&|name| ITEMS.contains(&name)).or_else(|| only(&|name| !NOT_ITEMS.contains(&name)))

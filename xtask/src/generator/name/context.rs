@@ -79,6 +79,7 @@ impl<'a> Uses<'a> {
         };
         let mut endings = what_sets_apart(id, rival, self.models);
         endings.push(kind.to_owned());
+        endings.extend(model.fields().iter().map(|field| format!("with {}", field.json)));
         let way = way.filter(|way| name.last() != Some(way));
         way.iter().map(after).chain(by_holder).chain(endings.iter().map(after)).collect()
     }

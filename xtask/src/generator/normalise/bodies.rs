@@ -8,7 +8,7 @@ use super::node::Node;
 use super::objects::properties;
 use super::schema::{Kind, Schema};
 use super::types::Hint;
-use crate::generator::model::{Api, Body, Encoding, Models, Name, Presence, Shape, Type};
+use crate::generator::model::{Api, Body, Encoding, Models, Name, Note, Presence, Shape, Type};
 
 const USUAL_MEDIA_TYPES: [&str; 4] = [
     "application/json",
@@ -123,6 +123,19 @@ pub fn give_files(api: &mut Api) {
     for body in bodies.filter(|body| body.encoding == Encoding::Multipart) {
         let Body { ty: Some(ty), part_types, .. } = body else { continue };
         ty.change_leaves(&mut |leaf| use_files(leaf, part_types, &mut api.models));
+        let owner = ty.without_null().model().map(|id| &api.models[id]);
+        part_types.retain(|(name, media_type)| {
+            let field = owner.and_then(|owner| owner.field(name));
+            let is_object =
+                |leaf: &&Type| matches!(api.models.shape_of(leaf), Some(Shape::Struct(_)));
+            let is_json = field.is_some_and(|field| field.ty.leaves().iter().any(is_object));
+            let would_mislabel = is_json && !media_type.contains("json");
+            if let Some(owner) = owner.filter(|_| would_mislabel) {
+                let why = format!("the part {name:?} is sent as JSON, and not as {media_type:?}");
+                api.warnings.insert(Note::new(&owner.place, why));
+            }
+            !would_mislabel
+        });
         // Of several types, or a range of them, only the caller knows which a file is.
         part_types.retain(|(_, media_type)| !media_type.contains([',', '*']));
     }

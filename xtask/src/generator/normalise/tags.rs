@@ -48,7 +48,14 @@ impl Finder<'_> {
         }
         let Some(field) = union.tag.field() else { return };
         for case in &mut union.cases {
-            let allowed = self.allowed(&case.ty, field);
+            let mut allowed = self.allowed(&case.ty, field);
+            // A parent's enum lists the names of all its heirs.
+            if matches!(union.tag, Tag::Discriminator(_))
+                && case.ty.model().is_some_and(|id| self.models[id].field(field).is_some())
+                && allowed.contains(&case.name.text)
+            {
+                allowed = vec![case.name.text.clone()];
+            }
             let is_inner_union = matches!(self.models.shape_of(&case.ty), Some(Shape::Union(_)));
             if case.tags.is_empty() || is_inner_union {
                 let all: IndexSet<_> = case.tags.drain(..).chain(allowed).collect();

@@ -49,7 +49,7 @@ sdk::union!(Parcel, tag: Some("by"), {
 #[non_exhaustive]
 pub struct AirParcel {
     /// The field `by`.
-    pub by: String,
+    pub by: ParcelBy,
     /// The field `flight`.
     pub flight: String,
     pub(super) unlisted: sdk::Unlisted,
@@ -76,7 +76,7 @@ sdk::object!(AirParcel {
 #[non_exhaustive]
 pub struct Sea {
     /// The field `by`.
-    pub by: String,
+    pub by: ParcelBy,
     /// The field `inside`.
     pub inside: Option<Box<Parcel>>,
     pub(super) unlisted: sdk::Unlisted,
@@ -109,4 +109,22 @@ impl Default for Sea {
 sdk::object!(Sea {
     by: "by", required, show, only "\"Sea\"";
     inside: "inside", optional, show;
+});
+
+/// The server may add values: read them with `as_str`.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum ParcelBy {
+    /// `air`
+    Air,
+    /// `Sea`
+    Sea,
+    #[doc(hidden)]
+    #[non_exhaustive]
+    Unlisted(sdk::UnlistedText),
+}
+
+sdk::open_enum!(ParcelBy {
+    Air: "air";
+    Sea: "Sea";
 });
