@@ -73,7 +73,11 @@ enum Command {
     /// Build the published crates with the lowest versions that they declare
     LowestVersions,
     /// Break the SDK in known ways, and check that the simulation notices each
-    Mutants,
+    Mutants {
+        /// Only those whose names hold this
+        #[arg(default_value = "")]
+        filter: String,
+    },
     /// Package the crates, then place an order from a new app that uses them or a git URL
     Package,
     /// Run every check, as .ci/run does
@@ -92,7 +96,7 @@ fn main() -> ExitCode {
         Command::TimeSpec { file, row: None } => time_spec::run(&file),
         Command::TimeSpec { file, row: Some(title) } => time_spec::time(&title, &file),
         Command::LowestVersions => lowest_versions::run(&project),
-        Command::Mutants => mutants::run(&project),
+        Command::Mutants { filter } => mutants::run(&project, &filter),
         Command::Package => package::run(&project),
         Command::Ci => project::run(project.command("bash").arg(".ci/run")),
     });

@@ -148,9 +148,11 @@ const MUTANTS: &[Mutant] = &[
     },
 ];
 
-pub fn run(project: &Project) -> Result<()> {
+/// Those whose names hold `filter`.
+pub fn run(project: &Project, filter: &str) -> Result<()> {
     let (original, copy) = (read_files(&project.root)?, project.scratch("mutants"));
-    for Mutant { name, file, right, wrong } in MUTANTS {
+    for Mutant { name, file, right, wrong } in MUTANTS.iter().filter(|it| it.name.contains(filter))
+    {
         let mut files = original.clone();
         let source = files.get_mut(Path::new(file));
         let source = source.filter(|source| source.contains(right));

@@ -96,8 +96,7 @@ impl User {
             1 => Write::Upload,
             _ => Write::Keyed,
         };
-        // No client could keep a browser from repeating an unkeyed write.
-        world.state().is_browser = write != Write::Unkeyed && random.u8(..4) == 0;
+        world.state().is_browser = random.u8(..4) == 0;
         let (restarts, errors) = (random.bool(), Vec::new());
         Self {
             seed,

@@ -146,7 +146,11 @@ impl World {
         if self.state().is_browser {
             if matches!(fate, Fate::ResponseLost) {
                 serve(Duration::ZERO);
-                fate = self.state().fates.next().unwrap_or(Fate::Delivered);
+                // No client could keep the browser's copy of an unkeyed write from being done.
+                fate = match sent.key {
+                    None => Fate::Refused(401, "{}"),
+                    Some(_) => self.state().fates.next().unwrap_or(Fate::Delivered),
+                };
             }
             if matches!(fate, Fate::NotConnected) {
                 fate = Fate::ResetBeforeWork;
