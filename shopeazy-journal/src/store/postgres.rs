@@ -11,6 +11,8 @@ use super::sql::{self, failed, sql_store};
 
 const CONNECTIONS: u32 = 10;
 const ACQUIRE_TIMEOUT: Duration = Duration::from_secs(10);
+/// The pool checks a connection as it comes back, so one that was just used is not checked again.
+const TRUSTED_FOR: Duration = Duration::from_millis(10);
 /// With this setting off, a commit is reported before it is on disk. Stricter values are kept.
 const COMMIT_DURABLY: &str = "SELECT set_config('synchronous_commit', 'on', false)
                               WHERE current_setting('synchronous_commit') = 'off'";
@@ -41,6 +43,15 @@ pub(super) async fn open(url: &str) -> Result<Postgres, Cause> {
     let pool = PgPoolOptions::new()
         .max_connections(CONNECTIONS)
         .acquire_timeout(ACQUIRE_TIMEOUT)
+        .test_before_acquire(false)
+        .before_acquire(|connection, meta| {
+            Box::pin(async move {
+                if meta.idle_for > TRUSTED_FOR {
+                    connection.ping().await?;
+                }
+                Ok(true)
+            })
+        })
         .after_connect(|new, _| Box::pin(async { new.execute(COMMIT_DURABLY).await.map(drop) }));
     Ok(Postgres { pools: PerRuntime::new(|| pool.clone().connect_lazy_with(options.clone())) })
 }
