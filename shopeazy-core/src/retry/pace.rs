@@ -21,6 +21,12 @@ const AFTER_OVERSHOOT: f64 = 0.7;
 /// These two balance where one request in twenty gets a 429.
 const RISE_ON_SUCCESS: f64 = 0.14;
 const FALL_ON_429: f64 = 3.0;
+/// Some 429s come whatever the rate, and slowing down for them would never end. So once the rate has
+/// fallen to this share of where it first held, or nearly to its lowest, they are suspected.
+const SUSPICIOUS_FALL: f64 = 1.0 / 8.0;
+/// Each success then excuses this much of a 429, up to a few.
+const EXCUSED_PER_SUCCESS: f64 = 0.1;
+const MOST_EXCUSED: f64 = 3.0;
 /// The limit may have lifted after this long and this many requests with no 429, or after
 /// `LONG_CALM`.
 const CALM: (Duration, u32) = (Duration::from_secs(2), 30);
@@ -40,6 +46,9 @@ pub(super) struct Pace {
     burst: f64,
     last_429: Instant,
     passed_since_429: u32,
+    first_held: Option<f64>,
+    /// How many 429s may be ignored, once they are suspected.
+    excused: Option<f64>,
 }
 
 impl Pace {
@@ -51,6 +60,8 @@ impl Pace {
             burst,
             last_429: now,
             passed_since_429: 0,
+            first_held: None,
+            excused: None,
         }
     }
 
@@ -65,6 +76,7 @@ impl Pace {
             return;
         }
         self.passed_since_429 = self.passed_since_429.saturating_add(1);
+        self.excused = self.excused.map(|it| MOST_EXCUSED.min(it + EXCUSED_PER_SUCCESS));
         let calm = now - self.last_429;
         let may_have_lifted = calm > LONG_CALM || (calm > CALM.0 && self.passed_since_429 > CALM.1);
         let (phase, rate) = match self.phase {
@@ -76,6 +88,10 @@ impl Pace {
     }
 
     pub(super) fn limited(&mut self, sent_in: Option<Phase>, now: Instant) {
+        if let Some(excused) = self.excused.as_mut().filter(|excused| **excused >= 1.0) {
+            *excused -= 1.0;
+            return;
+        }
         (self.last_429, self.passed_since_429) = (now, 0);
         let rate = match (self.phase, sent_in) {
             (Phase::Searching, Some(Phase::Searching | Phase::Holding)) => {
@@ -88,6 +104,9 @@ impl Pace {
             _ => return,
         };
         (self.phase, self.rate) = (Phase::Holding, rate.max(LOWEST_RATE));
+        if rate < (*self.first_held.get_or_insert(rate) * SUSPICIOUS_FALL).max(2.0 * LOWEST_RATE) {
+            self.excused.get_or_insert(0.0);
+        }
         // After an outage, a burst from before it would make the next search crawl.
         self.burst = self.burst.min(2.0 * self.rate);
     }

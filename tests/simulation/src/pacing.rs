@@ -14,7 +14,7 @@ use storefront_client::{
 };
 use tokio::time::{Instant, sleep, timeout};
 
-use crate::world::{LATENCY, MINUTE, SECOND};
+use crate::world::{Fate, LATENCY, MINUTE, SECOND, World};
 
 const ALL_AT_ONCE: usize = usize::MAX;
 const SHAPES: [Shape; 5] =
@@ -217,6 +217,16 @@ async fn other_tenants_plain_calls_and_policies_that_opt_out_are_not_paced() {
         let _ = call.await;
         assert_eq!((started.elapsed(), server.requests() - before), (LATENCY, 1));
     }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_few_429s_that_come_at_any_rate_do_not_slow_a_batch_to_a_crawl() {
+    let mut random = fastrand::Rng::with_seed(1);
+    let fate = move || if random.u8(..100) < 7 { Fate::Refused(429, "") } else { Fate::Delivered };
+    let shop = World::new(std::iter::repeat_with(fate)).client("sez_pub_test");
+    let (placed, seconds) =
+        place(&shop, &RetryPolicy::default().__without_jitter(), 3000, 64).await;
+    assert!(placed == 3000 && seconds < 60.0, "{placed} in {seconds}");
 }
 
 #[tokio::test(start_paused = true)]
