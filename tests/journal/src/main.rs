@@ -36,6 +36,14 @@ struct Arguments {
 /// Killed when dropped, so that a failed run leaves nothing behind.
 struct Replica(Child);
 
+impl Replica {
+    fn has_finished(&mut self) -> Result<bool> {
+        let Some(status) = self.0.try_wait()? else { return Ok(false) };
+        ensure!(status.success(), "a replica failed ({status})");
+        Ok(true)
+    }
+}
+
 impl Drop for Replica {
     fn drop(&mut self) {
         let _ = self.0.kill().and_then(|()| self.0.wait());
@@ -72,10 +80,7 @@ async fn main() -> Result<()> {
         ensure!(started.elapsed() < LONGEST, "the checkouts did not finish");
         tokio::time::sleep(Duration::from_millis(random.u64(20..200))).await;
         let number = random.usize(..REPLICAS);
-        match replicas[number].0.try_wait()? {
-            Some(status) => ensure!(status.success(), "a replica failed"),
-            None => kills += 1,
-        }
+        kills += usize::from(!replicas[number].has_finished()?);
         replicas[number] = start(number)?;
         if let Some(command) = midway.take_if(|_| fake.ledger().payments.len() >= checkouts / 2) {
             ensure!(
@@ -87,7 +92,10 @@ async fn main() -> Result<()> {
     }
     // Each now passes over every cart, which must change nothing.
     for replica in &mut replicas {
-        ensure!(replica.0.wait()?.success(), "a replica failed");
+        while !replica.has_finished()? {
+            ensure!(started.elapsed() < LONGEST, "a replica did not finish");
+            tokio::time::sleep(Duration::from_millis(50)).await;
+        }
     }
 
     let ledger = fake.ledger();

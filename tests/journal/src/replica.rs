@@ -1,6 +1,6 @@
 //! One process of a shop.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use anyhow::{Result, bail};
 use futures_util::{StreamExt, TryStreamExt, stream};
@@ -11,8 +11,8 @@ use storefront_client::{Advice, Client, Error, RetryPolicy};
 /// The card that the fake declines.
 pub const EMPTY: &str = "empty";
 const AT_A_TIME: usize = 8;
-const TRIES: usize = 600;
 const PAUSE: Duration = Duration::from_millis(50);
+const REPORT_EVERY: Duration = Duration::from_secs(30);
 
 pub async fn run(
     database: &str,
@@ -53,14 +53,19 @@ pub async fn run(
     tokio::join!(recover, shoppers.buffer_unordered(AT_A_TIME).try_collect()).1
 }
 
-/// As a shopper who keeps trying.
+/// As a shopper who keeps trying, however long the database takes to recover. The soak's own
+/// deadline ends a run that is stuck.
 async fn until_done<T>(work: impl AsyncFn() -> Result<T, Error>) -> Result<T> {
-    for _ in 0..TRIES {
+    let mut next_report = Instant::now() + REPORT_EVERY;
+    loop {
         match work().await {
             Ok(value) => return Ok(value),
             Err(error) if error.kind() == ErrorKind::InvalidConfig => bail!(error),
+            Err(error) if Instant::now() > next_report => {
+                eprintln!("a replica is still trying: {error}");
+                next_report = Instant::now() + REPORT_EVERY;
+            }
             Err(_) => tokio::time::sleep(PAUSE).await,
         }
     }
-    Ok(work().await?)
 }
