@@ -4,6 +4,7 @@
 //! the limit, and then holds there. The numbers were tuned against token buckets of several depths,
 //! and fixed and sliding windows. `tests/simulation/src/pacing.rs` holds them to the targets.
 
+use std::ops::RangeInclusive;
 use std::time::Duration;
 
 use crate::clock::Instant;
@@ -24,9 +25,12 @@ const FALL_ON_429: f64 = 3.0;
 /// Some 429s come whatever the rate, and slowing down for them would never end. So once the rate has
 /// fallen to this share of where it first held, or nearly to its lowest, they are suspected.
 const SUSPICIOUS_FALL: f64 = 1.0 / 8.0;
-/// Each success then excuses this much of a 429, up to a few.
-const EXCUSED_PER_SUCCESS: f64 = 0.1;
-const MOST_EXCUSED: f64 = 3.0;
+/// Each success then excuses a share of a 429, which doubles whenever 429s and successes mix even
+/// at a crawl.
+const EXCUSED_PER_SUCCESS: RangeInclusive<f64> = 0.1..=0.5;
+const CRAWL: f64 = 2.0 * LOWEST_RATE;
+/// Excuses are saved up from no more successes than this.
+const SUCCESSES_REMEMBERED: f64 = 30.0;
 /// The limit may have lifted after this long and this many requests with no 429, or after
 /// `LONG_CALM`.
 const CALM: (Duration, u32) = (Duration::from_secs(2), 30);
@@ -47,8 +51,31 @@ pub(super) struct Pace {
     last_429: Instant,
     passed_since_429: u32,
     first_held: Option<f64>,
-    /// How many 429s may be ignored, once they are suspected.
-    excused: Option<f64>,
+    excuses: Excuses,
+}
+
+/// How many 429s may be ignored. None, until they are suspected.
+#[derive(Default)]
+struct Excuses {
+    per_success: f64,
+    left: f64,
+}
+
+impl Excuses {
+    fn earn(&mut self) {
+        self.left = (self.left + self.per_success).min(SUCCESSES_REMEMBERED * self.per_success);
+    }
+
+    fn spend(&mut self) -> bool {
+        let has_one = self.left >= 1.0;
+        self.left -= f64::from(has_one);
+        has_one
+    }
+
+    fn suspect(&mut self, growth: f64) {
+        let (least, most) = EXCUSED_PER_SUCCESS.into_inner();
+        self.per_success = (self.per_success * growth).clamp(least, most);
+    }
 }
 
 impl Pace {
@@ -61,7 +88,7 @@ impl Pace {
             last_429: now,
             passed_since_429: 0,
             first_held: None,
-            excused: None,
+            excuses: Excuses::default(),
         }
     }
 
@@ -76,7 +103,7 @@ impl Pace {
             return;
         }
         self.passed_since_429 = self.passed_since_429.saturating_add(1);
-        self.excused = self.excused.map(|it| MOST_EXCUSED.min(it + EXCUSED_PER_SUCCESS));
+        self.excuses.earn();
         let calm = now - self.last_429;
         let may_have_lifted = calm > LONG_CALM || (calm > CALM.0 && self.passed_since_429 > CALM.1);
         let (phase, rate) = match self.phase {
@@ -88,10 +115,10 @@ impl Pace {
     }
 
     pub(super) fn limited(&mut self, sent_in: Option<Phase>, now: Instant) {
-        if let Some(excused) = self.excused.as_mut().filter(|excused| **excused >= 1.0) {
-            *excused -= 1.0;
+        if self.excuses.spend() {
             return;
         }
+        let is_mixed_at_a_crawl = self.rate < CRAWL && self.passed_since_429 > 0;
         (self.last_429, self.passed_since_429) = (now, 0);
         let rate = match (self.phase, sent_in) {
             (Phase::Searching, Some(Phase::Searching | Phase::Holding)) => {
@@ -104,8 +131,8 @@ impl Pace {
             _ => return,
         };
         (self.phase, self.rate) = (Phase::Holding, rate.max(LOWEST_RATE));
-        if rate < (*self.first_held.get_or_insert(rate) * SUSPICIOUS_FALL).max(2.0 * LOWEST_RATE) {
-            self.excused.get_or_insert(0.0);
+        if rate < (*self.first_held.get_or_insert(rate) * SUSPICIOUS_FALL).max(CRAWL) {
+            self.excuses.suspect(if is_mixed_at_a_crawl { 2.0 } else { 1.0 });
         }
         // After an outage, a burst from before it would make the next search crawl.
         self.burst = self.burst.min(2.0 * self.rate);

@@ -220,13 +220,29 @@ async fn other_tenants_plain_calls_and_policies_that_opt_out_are_not_paced() {
 }
 
 #[tokio::test(start_paused = true)]
-async fn a_few_429s_that_come_at_any_rate_do_not_slow_a_batch_to_a_crawl() {
-    let mut random = fastrand::Rng::with_seed(1);
-    let fate = move || if random.u8(..100) < 7 { Fate::Refused(429, "") } else { Fate::Delivered };
-    let shop = World::new(std::iter::repeat_with(fate)).client("sez_pub_test");
-    let (placed, seconds) =
-        place(&shop, &RetryPolicy::default().__without_jitter(), 3000, 64).await;
-    assert!(placed == 3000 && seconds < 60.0, "{placed} in {seconds}");
+async fn a_batch_is_not_slowed_to_a_crawl_by_429s_that_come_at_any_rate() {
+    let policy = RetryPolicy::default().max_attempts(30).__without_jitter();
+    for (percent, within) in [(7, 60.0), (20, 120.0), (30, 120.0)] {
+        let mut random = fastrand::Rng::with_seed(1);
+        let fate = move || match random.u8(..100) < percent {
+            true => Fate::Refused(429, ""),
+            false => Fate::Delivered,
+        };
+        let shop = World::new(std::iter::repeat_with(fate)).client("sez_pub_test");
+        let (placed, seconds) = place(&shop, &policy, 3000, 64).await;
+        assert!(placed == 3000 && seconds < within, "{percent}%: {placed} in {seconds}");
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_limit_of_one_or_two_a_second_is_still_respected() {
+    for (shape, limit) in SHAPES.into_iter().flat_map(|shape| [(shape, 1), (shape, 2)]) {
+        let (server, shop) = Limited::new(shape, limit, None);
+        let policy = RetryPolicy::default().__without_jitter();
+        let (placed, _) = place(&shop, &policy, 300, 16).await;
+        let each = server.requests() as f64 / 300.0;
+        assert!(placed == 300 && each <= 2.2, "{shape:?}, {limit}: {placed} at {each}");
+    }
 }
 
 #[tokio::test(start_paused = true)]
