@@ -33,12 +33,16 @@ impl Pins {
         let (mut comparison, mut blurred) = (Comparison::new(&api.models), Vec::new());
         for Held { at, pin, official } in held {
             let operation = &mut api.operations[at];
-            // By itself first, to learn whether this very method blurs something.
             let mut alone = Comparison::new(&api.models);
-            hold_operation(&mut operation.clone(), pin, &released, &mut alone)
+            hold_operation(operation, pin, &released, &mut alone)
                 .with_context(|| format!("in the pin of {}", operation.route()))?;
-            blurred.extend(official.zip(alone.finish().blurs.first().cloned()).map(|it| (at, it)));
-            hold_operation(operation, pin, &released, &mut comparison)?;
+            comparison.include(&alone);
+            // By itself, to learn whether this very method blurs something.
+            if let Some(official) = official
+                && let Some(why) = alone.finish().blurs.into_iter().next()
+            {
+                blurred.push((at, official, why));
+            }
             api.differences.extend(differences::of_parameters(operation, pin));
         }
         for (name, pin) in &self.models {
@@ -67,7 +71,7 @@ impl Pins {
                 absorb(api, pair, new_cases, is_first, is_sent);
             }
         }
-        blurred.into_iter().for_each(|(at, (official, why))| replace(at, official, &why, api));
+        blurred.into_iter().for_each(|(at, official, why)| replace(at, official, &why, api));
         order_by_lineage(api, &generations);
         api.standalone.extend(self.models.keys().map(|name| Type::Model(released.id(name))));
         substitute(api, &stand_ins);

@@ -42,6 +42,14 @@ impl<'a> Comparison<'a> {
         Self { models, pairs, new_cases, conflicts, blurs, warnings }
     }
 
+    /// Takes on what another comparison has found, before that one is finished.
+    pub fn include(&mut self, other: &Self) {
+        self.pairs.extend(&other.pairs);
+        self.conflicts.extend(other.conflicts.iter().cloned());
+        self.blurs.extend(other.blurs.iter().cloned());
+        self.warnings.extend(other.warnings.iter().cloned());
+    }
+
     /// Whether `released` can stand for `found` all the way down, and blurs nothing.
     pub fn holds(models: &'a Models, released: &Type, found: &Type, flow: Flow) -> bool {
         let mut trial = Self::new(models);
