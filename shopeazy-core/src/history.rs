@@ -1,11 +1,12 @@
 //! What a call and its clones know together: whether the write may have happened, how old its key
 //! is, and which store key it went to.
 
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::Mutex;
 use std::time::{Duration, SystemTime};
 
 use crate::cause::{Cause, ErrorKind};
 use crate::clock::{Instant, unix_seconds};
+use crate::lock::lock;
 use crate::owner::Fingerprint;
 
 const HOUR: u64 = 60 * 60;
@@ -54,60 +55,60 @@ impl History {
 
     /// Hands the call to a journal. `false` if it may have been sent in some other way.
     pub(crate) fn give_to_journal(&self) -> bool {
-        let mut state = self.lock();
+        let mut state = lock(&self.0);
         state.is_journalled |= !(state.frozen || state.in_doubt || state.running > 0);
         state.in_doubt |= state.is_journalled;
         state.is_journalled
     }
 
     pub(crate) fn is_journalled(&self) -> bool {
-        self.lock().is_journalled
+        lock(&self.0).is_journalled
     }
 
     /// Of a changed request that takes over this one's key.
     pub(crate) fn for_correction(&self) -> Self {
-        let State { first_sent, key_ends, .. } = *self.lock();
+        let State { first_sent, key_ends, .. } = *lock(&self.0);
         Self(Mutex::new(State { first_sent, key_ends, in_doubt: true, ..State::default() }))
     }
 
     pub(crate) fn is_frozen(&self) -> bool {
-        let state = self.lock();
+        let state = lock(&self.0);
         state.frozen || state.running > 0
     }
 
     pub(crate) fn in_doubt(&self) -> bool {
-        let state = self.lock();
+        let state = lock(&self.0);
         state.in_doubt || state.running > 0
     }
 
     pub(crate) fn mark_in_doubt(&self) {
-        self.lock().in_doubt = true;
+        lock(&self.0).in_doubt = true;
     }
 
     pub(crate) fn key_is_foreign(&self) -> bool {
-        self.lock().key_is_foreign
+        lock(&self.0).key_is_foreign
     }
 
     pub(crate) fn mark_key_foreign(&self) {
-        let mut state = self.lock();
+        let mut state = lock(&self.0);
         (state.key_is_foreign, state.in_doubt) = (true, true);
     }
 
     pub(crate) fn store_key(&self) -> Option<Fingerprint> {
-        self.lock().store_key.clone()
+        lock(&self.0).store_key.clone()
     }
 
     pub(crate) fn set_store_key(&self, store_key: Fingerprint) {
-        self.lock().store_key = Some(store_key);
+        lock(&self.0).store_key = Some(store_key);
     }
 
     pub(crate) fn freeze(&self) {
-        self.lock().frozen = true;
+        lock(&self.0).frozen = true;
     }
 
     /// Saving counts as a first send. Returns the time of that, and the store key if it is known.
     pub(crate) fn note_saved(&self, now: SystemTime) -> (u64, Option<Fingerprint>) {
-        let mut state = self.lock();
+        let mut state = lock(&self.0);
         (state.frozen, state.store_key_is_saved) = (true, state.store_key.is_some());
         (*state.first_sent.get_or_insert(unix_seconds(now)), state.store_key.clone())
     }
@@ -115,7 +116,7 @@ impl History {
     /// How much longer the key may be sent. Its life starts now, unless it has already.
     pub(crate) fn key_life_left(&self, now: SystemTime) -> Result<Duration, Cause> {
         let (now, instant) = (unix_seconds(now), Instant::now());
-        let mut state = self.lock();
+        let mut state = lock(&self.0);
         state.frozen = true;
         let life_left = key_life_left(*state.first_sent.get_or_insert(now), now)?;
         let by_wall_clock = instant + life_left;
@@ -128,12 +129,8 @@ impl History {
     }
 
     pub(crate) fn begin(&self) -> Run<'_> {
-        self.lock().running += 1;
+        lock(&self.0).running += 1;
         Run { history: self, earlier_attempt_unproven: false, attempt_unproven: false }
-    }
-
-    fn lock(&self) -> MutexGuard<'_, State> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
@@ -166,7 +163,7 @@ impl Run<'_> {
     /// Notes the store key of the next attempt. Under another one the server would not know the
     /// idempotency key, so it may change only while nothing can have been written.
     pub(crate) fn use_store_key(&self, store_key: Fingerprint) -> Result<(), Cause> {
-        let mut state = self.history.lock();
+        let mut state = lock(&self.history.0);
         let has_changed = state.store_key.as_ref().is_some_and(|used| *used != store_key);
         if has_changed && (self.doubts(&state) || state.store_key_is_saved) {
             return Err(Cause::invalid_request(
@@ -191,7 +188,7 @@ impl Run<'_> {
     }
 
     pub(crate) fn in_doubt(&self) -> bool {
-        self.doubts(&self.history.lock())
+        self.doubts(&lock(&self.history.0))
     }
 
     fn doubts(&self, state: &State) -> bool {
@@ -205,7 +202,7 @@ impl Run<'_> {
 
 impl Drop for Run<'_> {
     fn drop(&mut self) {
-        let mut state = self.history.lock();
+        let mut state = lock(&self.history.0);
         state.in_doubt |= self.is_unproven();
         state.running -= 1;
     }

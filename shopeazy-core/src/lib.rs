@@ -21,7 +21,7 @@ macro_rules! example {
 
 mod cause;
 mod clock;
-mod runtime;
+mod lock;
 mod safety;
 mod secret;
 mod wait;
@@ -29,6 +29,7 @@ mod wait;
 mod json;
 mod key;
 mod paging;
+mod runtime;
 
 mod owner;
 mod request;

@@ -24,7 +24,7 @@ pub(super) struct Admission<'a> {
 impl<'a> Admission<'a> {
     /// As for most calls.
     pub(super) fn at_once(pacer: Option<&'a Arc<Pacer>>, places: &'a Semaphore) -> Option<Self> {
-        if pacer.is_some_and(|pacer| pacer.is_on()) {
+        if is_pacing(pacer) {
             return None;
         }
         let place = places.try_acquire().ok()?;
@@ -50,7 +50,7 @@ impl<'a> Admission<'a> {
                     Err(_) => places.acquire().instrument(Wait::Place.span()).await.ok(),
                 };
                 // The first 429 may have come meanwhile.
-                if turn != Turn::UNPACED || !pacer.is_some_and(|pacer| pacer.is_on()) {
+                if turn != Turn::UNPACED || !is_pacing(pacer) {
                     return Self { _place: place, pacer, turn, has_waited: true };
                 }
             }
@@ -70,4 +70,8 @@ impl<'a> Admission<'a> {
             _ => pacer.passed(self.turn, retries.started),
         }
     }
+}
+
+fn is_pacing(pacer: Option<&Arc<Pacer>>) -> bool {
+    pacer.is_some_and(|pacer| pacer.is_on())
 }

@@ -131,11 +131,9 @@ impl<T, Kind> Call<T, Kind> {
         T: Send,
         Kind: Send,
     {
-        match crate::runtime::Background::get() {
+        match crate::runtime::Background::for_call() {
             Ok(background) => background.block_on(self.send()),
-            Err(why) => {
-                Err(self.plan.not_sent(Cause::temporary(crate::cause::ErrorKind::Connect, why)))
-            }
+            Err(cause) => Err(self.plan.not_sent(cause)),
         }
     }
 

@@ -1,6 +1,6 @@
 //! A token that many calls share, fetched by one task at a time.
 
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::{Duration, SystemTime};
 
 use tokio::sync::watch;
@@ -10,6 +10,7 @@ use super::credentials::Fetch;
 use super::{Bearer, Token, no_token_within};
 use crate::cause::{Cause, ErrorKind};
 use crate::clock::{Instant, timeout};
+use crate::lock::lock;
 use crate::runtime::spawn;
 use crate::wait::Wait;
 
@@ -71,11 +72,11 @@ impl Cache {
 
     /// Drops a token that got a 401, and no newer one.
     pub(super) fn reject(&self, serial: u64) {
-        self.lock().kept.take_if(|kept| kept.bearer.serial == Some(serial));
+        lock(&self.state).kept.take_if(|kept| kept.bearer.serial == Some(serial));
     }
 
     fn kept_or_coming(self: &Arc<Self>, now: SystemTime) -> Result<Bearer, Outcome> {
-        let state = self.lock();
+        let state = lock(&self.state);
         let Some(kept) = &state.kept else { return Err(self.ensure_fetch(state, now)) };
         let (left, bearer) = (kept.life_left(now), kept.bearer.clone());
         if left <= TRAVEL_MARGIN.min(kept.lifetime / 10) {
@@ -117,12 +118,8 @@ impl Cache {
     }
 
     fn end_fetch(&self, fetched: Result<Kept, Cause>) -> Result<Bearer, Cause> {
-        let mut state = self.lock();
+        let mut state = lock(&self.state);
         (state.running, state.failed_at) = (None, fetched.is_err().then(Instant::now));
         Ok(state.kept.insert(fetched?).bearer.clone())
-    }
-
-    fn lock(&self) -> MutexGuard<'_, State> {
-        self.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }

@@ -1,5 +1,7 @@
 //! A list, read item by item.
 
+#[cfg(feature = "blocking")]
+mod blocking;
 mod position;
 
 use std::collections::VecDeque;
@@ -12,6 +14,8 @@ use bytes::Bytes;
 use futures_core::{FusedStream, Stream};
 use serde::de::DeserializeOwned;
 
+#[cfg(feature = "blocking")]
+pub use self::blocking::BlockingItems;
 use self::position::Position;
 use crate::call::{Call, Response};
 use crate::cause::Cause;
@@ -122,10 +126,10 @@ impl<T> Items<T> {
         poll_fn(|context| Pin::new(&mut *self).poll_next(context)).await
     }
 
-    /// The same list as an `Iterator` that blocks. Needs the feature `blocking`.
-    #[cfg(feature = "blocking")]
-    pub fn blocking(self) -> BlockingItems<T> {
-        BlockingItems(self)
+    /// The next item of the page that has been fetched.
+    fn next_ready(&mut self) -> Option<Result<T, Error>> {
+        let item = self.ready.pop_front()?;
+        Some((self.decode)(&item).map_err(|cause| self.fail(cause)))
     }
 
     fn take_page(
@@ -154,8 +158,8 @@ impl<T> Stream for Items<T> {
 
     fn poll_next(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Option<Self::Item>> {
         loop {
-            if let Some(item) = self.ready.pop_front() {
-                return Poll::Ready(Some((self.decode)(&item).map_err(|cause| self.fail(cause))));
+            if let Some(item) = self.next_ready() {
+                return Poll::Ready(Some(item));
             }
             self.then = match std::mem::replace(&mut self.then, Then::End) {
                 Then::End => return Poll::Ready(None),
@@ -182,28 +186,5 @@ impl<T> FusedStream for Items<T> {
 impl<T> fmt::Debug for Items<T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Items").field("call", &self.call).finish_non_exhaustive()
-    }
-}
-
-/// [`Items`] as an `Iterator`, which blocks while it fetches a page.
-#[cfg(feature = "blocking")]
-#[derive(Debug)]
-#[must_use = "a list does nothing until its items are asked for"]
-pub struct BlockingItems<T>(Items<T>);
-
-#[cfg(feature = "blocking")]
-impl<T: Send> Iterator for BlockingItems<T> {
-    type Item = Result<T, Error>;
-
-    fn next(&mut self) -> Option<Self::Item> {
-        if self.0.is_terminated() {
-            return None;
-        }
-        match crate::runtime::Background::get() {
-            Ok(background) => background.block_on(self.0.next()),
-            Err(why) => {
-                Some(Err(self.0.fail(Cause::temporary(crate::cause::ErrorKind::Connect, why))))
-            }
-        }
     }
 }

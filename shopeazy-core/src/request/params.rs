@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use percent_encoding::AsciiSet;
+use percent_encoding::{AsciiSet, utf8_percent_encode};
 use serde::Serialize;
 use serde_json::{Map, Value};
 
@@ -148,18 +148,22 @@ pub(super) fn encode_form(fields: &Map<String, Value>) -> String {
 }
 
 pub(super) fn append_pair(pairs: &mut String, name: &str, value: &str) {
-    append_encoded(pairs, name, &encode_joined(&[value], "", ESCAPED));
+    append_encoded(pairs, name, &encode(value));
 }
 
 pub(super) fn value_if_named<'a>(pair: &'a str, name: &str) -> Option<&'a str> {
-    pair.strip_prefix(&encode_joined(&[name], "", ESCAPED))?.strip_prefix('=')
+    pair.strip_prefix(&*encode(name))?.strip_prefix('=')
 }
 
 fn append_encoded(pairs: &mut String, name: &str, encoded_value: &str) {
     if !pairs.is_empty() {
         pairs.push('&');
     }
-    pairs.extend([&encode_joined(&[name], "", ESCAPED), "=", encoded_value]);
+    pairs.extend([&encode(name), "=", encoded_value]);
+}
+
+fn encode(text: &str) -> Cow<'_, str> {
+    utf8_percent_encode(text, ESCAPED).into()
 }
 
 fn append(pairs: &mut String, name: &str, value: &Value, style: Style, escaped: &'static AsciiSet) {

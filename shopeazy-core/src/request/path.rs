@@ -58,13 +58,15 @@ pub(super) fn encode_joined(
     separator: &str,
     escaped: &'static AsciiSet,
 ) -> String {
-    let encode = |part: &str| {
-        let escaped =
-            if !separator.is_empty() && part.contains(separator) { ESCAPED } else { escaped };
-        utf8_percent_encode(part, escaped).to_string()
-    };
-    let parts: Vec<_> = parts.iter().map(|part| encode(part.as_ref())).collect();
-    parts.join(if separator == " " { "%20" } else { separator })
+    let mut joined = String::new();
+    for (index, part) in parts.iter().map(AsRef::as_ref).enumerate() {
+        if index > 0 {
+            joined.push_str(if separator == " " { "%20" } else { separator });
+        }
+        let holds_separator = !separator.is_empty() && part.contains(separator);
+        joined.extend(utf8_percent_encode(part, if holds_separator { ESCAPED } else { escaped }));
+    }
+    joined
 }
 
 pub(super) fn check_filled(path: &str) -> Result<(), Cause> {

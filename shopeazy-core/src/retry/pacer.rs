@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use tokio::sync::oneshot;
@@ -10,6 +10,7 @@ use tracing::Instrument;
 
 use super::pace::{Pace, Phase};
 use crate::clock::{Instant, sleep};
+use crate::lock::lock;
 use crate::runtime::{PerRuntime, spawn};
 use crate::wait::Wait;
 
@@ -193,8 +194,4 @@ impl Drop for Server {
             *lock(&queue.0) = None;
         }
     }
-}
-
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

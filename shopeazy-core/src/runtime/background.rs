@@ -7,6 +7,8 @@ use tokio::runtime::{Builder, Handle, Runtime};
 use tracing::Instrument;
 use tracing::instrument::WithSubscriber;
 
+use crate::cause::{Cause, ErrorKind};
+
 static BACKGROUND: OnceLock<Background> = OnceLock::new();
 
 /// One thread, started by the first blocking call.
@@ -28,6 +30,11 @@ impl Background {
         // Another thread was first. Dropping this one would panic inside a runtime.
         new.into_iter().for_each(Runtime::shutdown_background);
         Ok(running)
+    }
+
+    /// For a call, which may be tried again if this fails.
+    pub(crate) fn for_call() -> Result<&'static Self, Cause> {
+        Self::get().map_err(|why| Cause::temporary(ErrorKind::Connect, why))
     }
 
     /// Blocks this thread until `future` is done, wherever it is called from.

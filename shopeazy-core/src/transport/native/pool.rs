@@ -4,12 +4,13 @@
 //! killed its neighbours. So a whole pool is replaced. Requests that are running keep the old one.
 
 use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::Relaxed};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use super::setup;
 use crate::cause::Cause;
 use crate::clock::Instant;
+use crate::lock::lock;
 use crate::runtime::PerRuntime;
 use crate::transport::{BaseUrl, Settings};
 
@@ -49,7 +50,7 @@ impl Pools {
     }
 
     pub(super) fn lease(&self) -> Result<Lease, Cause> {
-        let mut current = self.current.current().lock().unwrap_or_else(PoisonError::into_inner);
+        let mut current = lock(self.current.current());
         let pool = match &*current {
             None => current.insert(self.open(None)?),
             // Setting up TLS reads files, which can fail. The old pool is then better than none.
