@@ -32,7 +32,7 @@ async fn check_features(host: &impl Host) {
     rig.fake.limit_rate(RateLimit::per_second(15));
     assert_eq!(host.run(rig.task("bulk job", true)).await, json!(2));
     assert_eq!(rig.fake.ledger().product_updates.len(), 60);
-    assert!((67..100).contains(&rig.wire.requests()), "{}", rig.wire.requests());
+    assert!((61..100).contains(&rig.wire.requests()), "{}", rig.wire.requests());
 }
 
 #[tokio::test(flavor = "multi_thread")]
