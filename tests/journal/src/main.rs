@@ -5,6 +5,7 @@ mod replica;
 
 use std::collections::HashSet;
 use std::env;
+use std::path::PathBuf;
 use std::process::{Child, Command};
 use std::time::{Duration, Instant, SystemTime};
 
@@ -28,6 +29,9 @@ struct Arguments {
     /// A shell command to run once half are paid, such as one that restarts the database
     #[arg(long, value_name = "COMMAND")]
     midway: Option<String>,
+    /// This program as an earlier release built it, to be one of the replicas
+    #[arg(long, value_name = "PROGRAM")]
+    beside: Option<PathBuf>,
     /// Be one replica: the fake's URL, the prefix of names, its card, and its first cart
     #[arg(long, hide = true, num_args = 4)]
     replica: Vec<String>,
@@ -52,7 +56,7 @@ impl Drop for Replica {
 
 #[tokio::main(flavor = "current_thread")]
 async fn main() -> Result<()> {
-    let Arguments { database, checkouts, mut midway, replica } = Arguments::parse();
+    let Arguments { database, checkouts, mut midway, beside, replica } = Arguments::parse();
     if let [url, run, card, first] = &replica[..] {
         let carts = (0..checkouts).cycle().skip(first.parse()?).take(checkouts);
         return replica::run(&database, url, run, card, carts).await;
@@ -69,7 +73,8 @@ async fn main() -> Result<()> {
     let start = |number: usize| -> Result<Replica> {
         // Near the others, so that they race for the same carts, each with a card of its own.
         let first = fake.ledger().payments.len().saturating_sub(16).to_string();
-        let mut command = Command::new(env::current_exe()?);
+        let released = beside.clone().filter(|_| number == 0);
+        let mut command = Command::new(released.map_or_else(env::current_exe, Ok)?);
         command.args([&database, "--checkouts", &checkouts.to_string(), "--replica", &fake.url()]);
         Ok(Replica(command.args([&run, &format!("card-{number}"), &first]).spawn()?))
     };

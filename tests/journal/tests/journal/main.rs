@@ -1,15 +1,23 @@
 //! One suite for both databases. The PostgreSQL tests are ignored unless asked for: set
 //! `JOURNAL_TEST_POSTGRES` to the URL of a server on which they may create databases.
 
-/// Makes each function a test on SQLite and a test on PostgreSQL.
+/// Makes each function a test on SQLite and a test on PostgreSQL. A leading `#[ignore]` holds for
+/// all of them.
 macro_rules! on_both_databases {
-    ($(async fn $name:ident($rig:ident: Rig) $body:block)*) => {$(
+    (#[ignore = $why:literal] $(async fn $name:ident($rig:ident: Rig) $body:block)*) => {
+        $(on_both_databases!(@one [ignore = $why] $name $rig $body);)*
+    };
+    ($(async fn $name:ident($rig:ident: Rig) $body:block)*) => {
+        $(on_both_databases!(@one [] $name $rig $body);)*
+    };
+    (@one [$($ignored:meta)?] $name:ident $rig:ident $body:block) => {
         mod $name {
             use super::*;
 
             async fn test($rig: Rig) $body
 
             #[tokio::test]
+            $(#[$ignored])?
             async fn sqlite() {
                 test(Rig::on(Database::sqlite()).await).await;
             }
@@ -20,7 +28,7 @@ macro_rules! on_both_databases {
                 test(Rig::on(Database::postgres().await).await).await;
             }
         }
-    )*};
+    };
 }
 
 mod blocking;
@@ -28,5 +36,6 @@ mod checkouts;
 mod failures;
 mod housekeeping;
 mod names_and_calls;
+mod released;
 mod stored_format;
 mod support;
