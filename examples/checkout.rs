@@ -40,7 +40,7 @@ async fn checkout() -> Result<Ledger, Error> {
     fake.refuse(route::PAY_ORDER, StatusCode::PAYMENT_REQUIRED, "card_declined", "No funds.");
     match pay("first").retry(&policy).await {
         Ok(payment) => report(&payment),
-        Err(error) if error.refused() => {
+        Err(error) if error.declined() => {
             println!("  {error}");
             println!("\nPaying with another card, on a server that is slow to finish");
             fake.inject(Fault::StayInFlight(1));

@@ -53,11 +53,9 @@ impl Till {
     async fn send(&self, call: Call<Payment>) -> Paid {
         let result = call.retry(&RetryPolicy::default()).await;
         // A declined payment must go before the shopper hears of it, or the next start would charge
-        // that card after all. A 401, 403 or 408 says nothing about the card, so in doubt it stays.
-        let is_settled = result.as_ref().err().is_none_or(|error| {
-            let status = error.http_status().map(|status| status.as_u16());
-            !error.may_have_applied() || error.refused() && !matches!(status, Some(401 | 403 | 408))
-        });
+        // that card after all.
+        let is_settled =
+            result.as_ref().err().is_none_or(|error| !error.may_have_applied() || error.declined());
         if is_settled {
             fs::remove_file(self.pending())?;
             self.sync_folder()?;

@@ -56,7 +56,7 @@ async fn submit(State(shop): State<Client>, Form(form): Form<Checkout>) -> (Stat
         Err(error) if error.advice() == Advice::Retry => {
             (StatusCode::SERVICE_UNAVAILABLE, "Please tap Pay again. You will pay once.".into())
         }
-        Err(error) if error.refused() && !is_about_our_store_key(&error) => {
+        Err(error) if error.declined() => {
             // Plain text, so the server's message cannot become markup.
             let why = error.message().unwrap_or("It was declined.");
             (
@@ -66,10 +66,6 @@ async fn submit(State(shop): State<Client>, Form(form): Form<Checkout>) -> (Stat
         }
         Err(_) => (StatusCode::CONFLICT, CHECKING.into()),
     }
-}
-
-fn is_about_our_store_key(error: &Error) -> bool {
-    matches!(error.http_status(), Some(StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN))
 }
 
 async fn place_and_pay(shop: &Client, form: &Checkout) -> Result<String, Error> {

@@ -84,15 +84,15 @@ async fn submit(State(app): State<App>, Form(form): Form<Checkout>) -> (StatusCo
         Ok(order_id) => return (StatusCode::OK, format!("Paid for {order_id}")),
         Err(error) => error,
     };
-    match (error.http_status().map(u16::from), error.advice()) {
-        (_, Advice::Retry) | (Some(401 | 403 | 408), _) => (
-            StatusCode::SERVICE_UNAVAILABLE,
-            "Please tap Pay again later. You will pay once.".into(),
-        ),
-        _ if error.refused() => {
+    match error.advice() {
+        _ if error.declined() => {
             let why = error.message().unwrap_or("It was declined.");
             (StatusCode::PAYMENT_REQUIRED, format!("{why} Please go back and try another card."))
         }
+        Advice::Retry | Advice::FixRequest => (
+            StatusCode::SERVICE_UNAVAILABLE,
+            "Please tap Pay again later. You will pay once.".into(),
+        ),
         _ => (StatusCode::CONFLICT, "We are checking this order, and will be in touch.".into()),
     }
 }

@@ -8,6 +8,7 @@ use storefront_client::ErrorKind::{Connect, Timeout};
 use storefront_client::models::Order;
 use storefront_client::{Advice, Call, Error, Method, StatusCode};
 use tests::faults::table;
+use tests::wire::{Mishap, answer};
 
 use crate::support::*;
 
@@ -71,6 +72,25 @@ async fn display_names_the_operation_the_cause_and_the_next_step() {
         "update_product failed: the server answered 422 validation_error; \
          nothing was done, so fix the request and use a new key"
     );
+}
+
+#[tokio::test]
+async fn a_decline_is_a_refusal_of_the_request_itself_by_the_api_itself() {
+    let from_the_host = |status| Mishap::Answer(answer(status, &["x-vercel-error: X"], "{}"));
+    let declines =
+        [answers(402, ""), answers(400, "{}"), answers(404, "[]"), coded(409, "sold_out")];
+    let others = [answers(404, "<html>"), answers(422, ""), from_the_host(404), from_the_host(402)];
+    let others =
+        [401, 403, 407, 408, 421, 425].map(|status| coded(status, "no")).into_iter().chain(others);
+    for (mishap, is_decline) in
+        declines.into_iter().zip(repeat(true)).chain(others.zip(repeat(false)))
+    {
+        let error = Rig::with([mishap]).await.pay("card").await.unwrap_err();
+        assert_eq!((error.refused(), error.declined()), (true, is_decline), "{error}");
+    }
+    for mishap in [coded(409, "in_flight"), coded(429, "slow_down"), coded(500, "card_declined")] {
+        assert!(!Rig::with([mishap]).await.pay("card").await.unwrap_err().declined());
+    }
 }
 
 #[test]

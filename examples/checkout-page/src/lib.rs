@@ -39,7 +39,7 @@ pub async fn pay(base_url: &str, card: &str) -> Result<String, JsValue> {
         }
         Err(error) => error,
     };
-    Ok(if error.refused() {
+    Ok(if error.declined() {
         // Forgotten before the shopper is told, so that a reload does not try that card again.
         Cart::update(|cart| cart.paying_with = None)?;
         format!("Not paid: {}", error.message().unwrap_or("the card was declined."))

@@ -29,7 +29,7 @@ impl<T, Kind> Call<T, Kind> {
     ///
     /// fake.inject(Fault::Reject(StatusCode::PAYMENT_REQUIRED));
     /// let error = pay("first").await.unwrap_err();
-    /// assert!(error.refused());
+    /// assert!(error.declined());
     ///
     /// pay("second").correcting(&error).await?;
     /// assert_eq!(fake.ledger().payments.len(), 1);

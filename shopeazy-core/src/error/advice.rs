@@ -1,10 +1,11 @@
 //! The advice table and its wording: from how an attempt ended, to what may be done next.
 
-use http::StatusCode;
-
 use super::{ErrorCode, FailedAttempt};
 use crate::cause::ErrorKind;
 use crate::safety::Safety;
+
+/// Marks a response that the API's host gave in its place.
+const HOSTS_ERROR: &str = "x-vercel-error";
 
 /// What to do after an [`Error`](super::Error).
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -18,7 +19,7 @@ pub enum Advice {
     ///
     /// Until the key expires, you can resend the same keyed call: you get the first response if the
     /// write happened, and it happens now if it did not. If the server has
-    /// [`refused`](super::Error::refused) the request, send another with
+    /// [`declined`](super::Error::declined) the request, send another with
     /// [`correcting`](crate::Call::correcting).
     CheckFirst,
 }
@@ -41,6 +42,7 @@ pub(crate) struct Verdict {
     pub may_have_applied: bool,
     pub advice: Advice,
     pub refused: bool,
+    pub declined: bool,
     /// The advice in words, which end the error's message.
     pub next_step: &'static str,
 }
@@ -63,7 +65,7 @@ impl Verdict {
             ErrorKind::Storage => (Advice::Retry, "try again once the database is in order"),
             _ => (Advice::FixRequest, "correct it and try again"),
         };
-        Self { may_have_applied: false, advice, refused: false, next_step }
+        Self { may_have_applied: false, advice, refused: false, declined: false, next_step }
     }
 }
 
@@ -95,6 +97,21 @@ impl FailedAttempt {
         }
     }
 
+    fn is_refusal(&self) -> bool {
+        self.status().is_some_and(|status| status.is_client_error())
+            && self.taken_alone().1 == Advice::FixRequest
+    }
+
+    /// The one definition of a decline: a refusal by the API itself, of the request itself.
+    pub(crate) fn is_decline(&self) -> bool {
+        self.response.as_ref().is_some_and(|response| match response.status.as_u16() {
+            // These are about the credentials, a proxy or the connection.
+            401 | 403 | 407 | 408 | 421 | 425 => false,
+            _ if response.headers.contains_key(HOSTS_ERROR) => false,
+            status => self.is_refusal() && (self.said.is_json || status == 402),
+        })
+    }
+
     /// The verdict on a whole call, of which this is the latest attempt.
     pub(crate) fn verdict(&self, call: CallState) -> Verdict {
         use Advice::{CheckFirst, FixRequest, Retry};
@@ -110,12 +127,8 @@ impl FailedAttempt {
             (KeyedWrite, Retry) if !call.wait_outlasts_key => Retry,
             _ => CheckFirst,
         };
-        let refusal =
-            self.status().filter(|status| status.is_client_error() && alone == FixRequest);
-        // Correcting a 401 or 403 means other credentials, which may be another owner's.
-        let is_about_the_request =
-            |status| !matches!(status, StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN);
-        let can_be_corrected = !call.is_upload && refusal.is_some_and(is_about_the_request);
+        let declined = self.is_decline();
+        let can_be_corrected = declined && !call.is_upload;
 
         let next_step = match (advice, call.safety) {
             (Retry, _) if call.is_journalled => "try again under the same name",
@@ -136,6 +149,6 @@ impl FailedAttempt {
             (CheckFirst, KeyedWrite) => "it may have happened, so keep the key and check first",
             (CheckFirst, _) => "it may have happened, so check first, before you send it again",
         };
-        Verdict { may_have_applied, advice, refused: refusal.is_some(), next_step }
+        Verdict { may_have_applied, advice, refused: self.is_refusal(), declined, next_step }
     }
 }

@@ -16,6 +16,7 @@ pub(crate) struct ErrorBody {
     pub code: Option<ErrorCode>,
     pub message: Option<String>,
     pub request_id: Option<String>,
+    pub is_json: bool,
 }
 
 impl ErrorBody {
@@ -45,7 +46,8 @@ impl ErrorBody {
             (StatusCode::CONFLICT, code) => mention.or(code),
             (_, code) => code.or(mention).or(bare_code.map(ErrorCode::from)),
         };
-        Self { code, message: message.text().or(bare_message), request_id: request_id.text() }
+        let (message, request_id) = (message.text().or(bare_message), request_id.text());
+        Self { code, message, request_id, is_json: true }
     }
 }
 

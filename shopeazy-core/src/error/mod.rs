@@ -84,14 +84,33 @@ impl Error {
         self.0.verdict.may_have_applied
     }
 
-    /// Whether the server turned this request down, as it does a declined card: the last attempt
-    /// got a 4xx that, taken alone, is [`Advice::FixRequest`].
-    ///
-    /// Doubt does not change this. A refusal in doubt is not final, because an earlier request may
-    /// have succeeded or may still arrive. [`Call::correcting`](crate::Call::correcting) is the
-    /// safe way on in both cases.
+    /// Whether the last attempt got a 4xx that, taken alone, is [`Advice::FixRequest`]. That
+    /// includes a wrong store key and a proxy's error page, so use [`declined`](Self::declined) to
+    /// decide what a shopper is told.
     pub fn refused(&self) -> bool {
         self.0.verdict.refused
+    }
+
+    /// Whether ShopEazy turned down this request itself, as it does a card with no funds. Only then
+    /// may a shopper be told so, or another card be tried.
+    ///
+    /// It is [`refused`](Self::refused), less what says nothing about the request: 401, 403, 407,
+    /// 408, 421 and 425, a response with `x-vercel-error`, and one with no JSON body unless it is a
+    /// 402. **Assumed:** that the API's own errors are JSON, and that this header marks its host's.
+    ///
+    /// Doubt does not change this. A decline in doubt is not final, because an earlier request may
+    /// have succeeded or may still arrive. [`Call::correcting`](crate::Call::correcting) is the
+    /// safe way on in both cases.
+    ///
+    /// ```
+    /// use shopeazy_core::{Error, StatusCode};
+    ///
+    /// assert!(Error::from_answer(StatusCode::PAYMENT_REQUIRED, "{}").declined());
+    /// assert!(!Error::from_answer(StatusCode::UNAUTHORIZED, "{}").declined());
+    /// assert!(!Error::from_answer(StatusCode::NOT_FOUND, "<html>").declined());
+    /// ```
+    pub fn declined(&self) -> bool {
+        self.0.verdict.declined
     }
 
     /// The key of a keyed write, also when the client made it.
@@ -210,6 +229,7 @@ impl fmt::Debug for ErrorInner {
             .field("cause", &self.attempt.cause.message)
             .field("attempts", &self.attempts)
             .field("refused", &self.verdict.refused)
+            .field("declined", &self.verdict.declined)
             .field("may_have_applied", &self.verdict.may_have_applied)
             .field("advice", &self.verdict.advice)
             .finish_non_exhaustive()
