@@ -186,3 +186,20 @@ async fn a_token_function_that_is_slow_or_temporarily_failing_is_asked_again() {
     assert_eq!(update(&api).timeout(BRIEF * 2).retry(&quick()).await.unwrap().attempts(), 1);
     assert_eq!(rig.fake.ledger().product_updates.len(), 1);
 }
+
+#[tokio::test]
+async fn a_token_goes_wherever_credentials_are_taken() {
+    let rig = Rig::start().await;
+    let token = |text| storefront_client::Token::new(text);
+    let fetched =
+        Credentials::from_fn("store", move || async move { Ok::<_, String>(token("sez_pub_c")) });
+    let built =
+        storefront_client::Client::builder(token("sez_pub_a")).base_url(rig.fake.url()).build();
+    let lent = token("sez_pub_b");
+    for shop in [built, rig.shop.with_credentials(&lent), rig.shop.with_credentials(fetched)] {
+        shop.unwrap().orders().create(&input()).await.unwrap();
+    }
+    let requests = rig.fake.requests();
+    let sent = requests.iter().map(|request| request.header("authorization").unwrap());
+    assert!(sent.eq(["Bearer sez_pub_a", "Bearer sez_pub_b", "Bearer sez_pub_c"]));
+}

@@ -17,15 +17,16 @@ use crate::transport::{BaseUrl, PlatformTransport, Settings, Transport};
 const DEFAULT_BASE_URL: &str = "https://api.shopeazy.co";
 const SDK_USER_AGENT: &str = concat!("shopeazy-rust-unofficial/", env!("CARGO_PKG_VERSION"));
 
-/// A client type that [`ClientBuilder`] can build.
+/// Either client. Use it as a bound, for a function of yours that takes both and hands them to a
+/// journal or a [`ClientBuilder`]. Only the SDK's clients implement it.
 pub trait ApiClient {
-    /// The API that the client speaks.
+    #[doc(hidden)]
     const API: Api;
 
-    /// Wraps a core.
+    #[doc(hidden)]
     fn from_core(core: ClientCore) -> Self;
 
-    /// The core that it wraps.
+    #[doc(hidden)]
     fn core(&self) -> &ClientCore;
 }
 

@@ -106,7 +106,6 @@ macro_rules! __client_methods {
 #[macro_export]
 macro_rules! __api_client {
     ($api:ident) => {
-        #[doc(hidden)]
         impl $crate::__private::ApiClient for Client {
             const API: $crate::__private::Api = $crate::__private::Api::$api;
 

@@ -11,7 +11,10 @@ use crate::secret::Secret;
 
 pub(super) type BoxError = Box<dyn StdError + Send + Sync>;
 
-/// A token and how long it lasts, for [`Credentials::cached`](crate::Credentials::cached).
+/// A token and how long it lasts.
+///
+/// It goes wherever credentials are taken. Only [`Credentials::cached`](crate::Credentials::cached)
+/// can renew it, so elsewhere its lifetime is not used.
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct Token {
@@ -29,6 +32,18 @@ impl Token {
     /// fetch.
     pub fn expires_in(self, lifetime: Duration) -> Self {
         Self { lifetime, ..self }
+    }
+}
+
+impl From<Token> for Secret {
+    fn from(token: Token) -> Self {
+        token.text
+    }
+}
+
+impl From<&Token> for Secret {
+    fn from(token: &Token) -> Self {
+        token.text.clone()
     }
 }
 
