@@ -4,6 +4,8 @@ use std::borrow::Cow;
 use std::error::Error as StdError;
 use std::sync::Arc;
 
+use crate::conflict::Conflict;
+
 /// The kind of an [`Error`](crate::Error). To decide what to do, use its
 /// [`advice`](crate::Error::advice) instead.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -42,17 +44,23 @@ pub struct Cause {
     pub(crate) source: Option<Arc<dyn StdError + Send + Sync>>,
     /// It held the request back, and may well have passed by the next attempt.
     pub(crate) is_temporary: bool,
+    pub(crate) conflict: Option<Conflict>,
 }
 
 impl Cause {
     /// `message` is a clause, such as "the connection broke".
     pub fn new(kind: ErrorKind, message: impl Into<Cow<'static, str>>) -> Self {
-        Self { kind, message: message.into(), source: None, is_temporary: false }
+        Self { kind, message: message.into(), source: None, is_temporary: false, conflict: None }
     }
 
     /// A mistake of the caller's.
     pub fn invalid_request(message: impl Into<Cow<'static, str>>) -> Self {
         Self::new(ErrorKind::InvalidRequest, message)
+    }
+
+    /// A request that must not be sent, for what has gone before it.
+    pub fn conflict(conflict: Conflict, message: impl Into<Cow<'static, str>>) -> Self {
+        Self { conflict: Some(conflict), ..Self::invalid_request(message) }
     }
 
     /// A setting that cannot be used.

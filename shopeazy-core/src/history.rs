@@ -6,6 +6,7 @@ use std::time::{Duration, SystemTime};
 
 use crate::cause::{Cause, ErrorKind};
 use crate::clock::{Instant, unix_seconds};
+use crate::conflict::Conflict;
 use crate::lock::lock;
 use crate::owner::Fingerprint;
 
@@ -166,7 +167,8 @@ impl Run<'_> {
         let mut state = lock(&self.history.0);
         let has_changed = state.store_key.as_ref().is_some_and(|used| *used != store_key);
         if has_changed && (self.doubts(&state) || state.store_key_is_saved) {
-            return Err(Cause::invalid_request(
+            return Err(Cause::conflict(
+                Conflict::OtherOwner,
                 "the store key has changed, and the idempotency key means nothing under another owner",
             ));
         }

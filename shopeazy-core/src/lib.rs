@@ -19,12 +19,14 @@ macro_rules! example {
 
 // Each paragraph is a layer, and imports only from the layers above it. `tests/layers.rs` checks.
 
-mod cause;
 mod clock;
+mod conflict;
 mod lock;
 mod safety;
 mod secret;
 mod wait;
+
+mod cause;
 
 mod json;
 mod key;
@@ -50,7 +52,8 @@ mod list;
 
 pub use call::{Call, Raw, RawCall, Response, SavedCall, Typed};
 pub use cause::ErrorKind;
-pub use client::{ClientBuilder, Credentials, TemporaryError, Token};
+pub use client::{ApiClient, ClientBuilder, Credentials, TemporaryError, Token};
+pub use conflict::Conflict;
 pub use error::{Advice, Error, ErrorCode};
 pub use http::{HeaderMap, Method, StatusCode};
 pub use key::{IdempotencyKey, IntoIdempotencyKey, new_idempotency_key};

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use bytes::Bytes;
 use shopeazy_core::__private::journal::{self as core, Owner, Veto, Write};
 use shopeazy_core::__private::{Cause, ClientCore};
-use shopeazy_core::{Error, Response, RetryPolicy};
+use shopeazy_core::{Conflict, Error, Response, RetryPolicy};
 
 use crate::entry::{AttemptId, Entry, InDoubt, Request, State, StoredResponse};
 use crate::journal::Journal;
@@ -79,7 +79,13 @@ impl Action<'_> {
                                requests was declined or met a key in use";
                     return Err(match key_reused {
                         Some(error) => error,
-                        None => self.not_sent(OPERATION, Cause::invalid_request(why)).await,
+                        None => {
+                            self.not_sent(
+                                OPERATION,
+                                Cause::conflict(Conflict::NothingToResend, why),
+                            )
+                            .await
+                        }
                     });
                 }
             };
@@ -185,7 +191,10 @@ impl Action<'_> {
                 let loaded = Action { journal: &journal, name: &name }.load().await?;
                 match rules::may_go_on(loaded.as_ref().map(|loaded| &loaded.entry), &id) {
                     true => Ok(()),
-                    false => Err(Cause::invalid_request("the request has been declined meanwhile")),
+                    false => Err(Cause::conflict(
+                        Conflict::Stopped,
+                        "the request has been declined meanwhile",
+                    )),
                 }
             })
         })

@@ -10,7 +10,9 @@ mod rules;
 mod store;
 
 pub use journal::{Journal, MAX_NAME_BYTES, Unfinished};
-pub use shopeazy_core::{Advice, Error, ErrorKind, Response, RetryPolicy};
+pub use shopeazy_core::{
+    Advice, ApiClient, Call, Conflict, Error, ErrorKind, Response, RetryPolicy,
+};
 
 /// What the simulation builds on. Not a public API: it may change in any release.
 #[doc(hidden)]

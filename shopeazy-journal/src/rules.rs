@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use shopeazy_core::__private::journal::{self as core, Owner};
 use shopeazy_core::__private::{Cause, key_expired, key_life_left};
-use shopeazy_core::{Error, IdempotencyKey};
+use shopeazy_core::{Conflict, Error, IdempotencyKey};
 
 use crate::entry::{Attempt, AttemptId, Done, Entry, InDoubt, Request, State, StoredResponse};
 use crate::likeness::Likeness;
@@ -42,15 +42,22 @@ impl Outcome {
 
 /// Elsewhere the key would not prevent a second write, and the response is someone else's.
 pub(crate) fn check_owner(entry: &Entry, owner: &Owner) -> Result<(), Cause> {
-    owner.scope(&entry.key).difference(&entry.scope).map_or(Ok(()), |part| Err(taken_by(part)))
+    owner
+        .scope(&entry.key)
+        .difference(&entry.scope)
+        .map_or(Ok(()), |part| Err(taken_by(Conflict::OtherOwner, part)))
 }
 
 pub(crate) fn check_operation(entry: &Entry, operation: &str) -> Result<(), Cause> {
-    if entry.operation == operation { Ok(()) } else { Err(taken_by("operation")) }
+    if entry.operation == operation {
+        Ok(())
+    } else {
+        Err(taken_by(Conflict::OtherOperation, "operation"))
+    }
 }
 
-fn taken_by(part: &str) -> Cause {
-    Cause::invalid_request(format!("the name is in use under another {part}"))
+fn taken_by(conflict: Conflict, part: &str) -> Cause {
+    Cause::conflict(conflict, format!("the name is in use under another {part}"))
 }
 
 /// The stored response, unless it is that of another request.
@@ -58,7 +65,10 @@ pub(crate) fn replay<'a>(done: &'a Done, request: &Likeness) -> Result<&'a Store
     if done.request == *request {
         return Ok(&done.response);
     }
-    Err(Cause::invalid_request("the action has already been done, with another request"))
+    Err(Cause::conflict(
+        Conflict::Changed,
+        "the action has already been done, with another request",
+    ))
 }
 
 pub(crate) fn check_key_lives(first_sent: u64, now: u64) -> Result<(), Cause> {
@@ -76,7 +86,8 @@ pub(crate) fn begin(
         *other != likeness && (request.is_upload || held.is_upload)
     };
     if doubt.requests.iter().any(clashes) || (request.is_upload && doubt.key_reused) {
-        return Err(Cause::invalid_request(
+        return Err(Cause::conflict(
+            Conflict::Changed,
             "the request has changed while an upload is in doubt, and the server cannot compare those",
         ));
     }
@@ -157,7 +168,8 @@ pub(crate) fn check_forgettable(first_sent: u64, is_done: bool, now: u64) -> Res
     if is_done || key_life_left(first_sent, now).is_ok_and(|left| left.is_zero()) {
         return Ok(());
     }
-    Err(Cause::invalid_request(
+    Err(Cause::conflict(
+        Conflict::InDoubt,
         "the entry is in doubt and its key has not expired, so forgetting it could write twice",
     ))
 }

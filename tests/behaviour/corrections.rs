@@ -22,6 +22,7 @@ async fn assert_not_sent<T: 'static>(rig: &Rig, call: Call<T>, cause: &str) -> E
     let error = call.retry(&quick()).await.unwrap_err();
     assert!(error.to_string().contains(cause), "{error}");
     assert_eq!((verdict(&error), error.refused()), ((true, CheckFirst), false), "{error}");
+    assert_eq!(error.conflict().is_some(), error.kind() == ErrorKind::InvalidRequest, "{error}");
     assert_eq!(rig.wire.requests(), requests);
     error
 }

@@ -7,6 +7,8 @@
 use std::sync::Arc;
 
 use super::{Call, Plan};
+use crate::cause::Cause;
+use crate::conflict::Conflict;
 use crate::error::{Error, ErrorInner, Origin};
 use crate::owner::KeyScope;
 use crate::safety::Safety;
@@ -47,7 +49,7 @@ impl<T, Kind> Call<T, Kind> {
 }
 
 impl Plan {
-    fn take_over(&mut self, failed: &ErrorInner) -> Result<(), String> {
+    fn take_over(&mut self, failed: &ErrorInner) -> Result<(), Cause> {
         let has_own_past =
             self.history.is_frozen() || (self.history.in_doubt() && self.request.key != failed.key);
         let origin = failed.origin.as_ref();
@@ -59,23 +61,28 @@ impl Plan {
         }
 
         if has_own_past {
-            return Err("a call that may itself have been sent cannot correct another".into());
+            let why = "a call that may itself have been sent cannot correct another";
+            return Err(Cause::conflict(Conflict::InDoubt, why));
         }
         if self.request.operation != failed.operation {
-            return Err(format!("it cannot correct {}, which is in doubt", failed.operation));
+            let why = format!("it cannot correct {}, which is in doubt", failed.operation);
+            return Err(Cause::conflict(Conflict::OtherOperation, why));
         }
         let (Some(key), true, Some(Origin { history, scope: Some(scope) })) =
             (&failed.key, self.is_correction, origin)
         else {
             let why = "the call in doubt cannot be corrected: \
                        it has no key, is an upload, or belongs to a journal";
-            return Err(why.into());
+            return Err(Cause::conflict(Conflict::InDoubt, why));
         };
         let owner = history.store_key().unwrap_or_else(|| scope.owner.clone());
         let adopted = match history.key_is_foreign() {
             true => Err("client"),
             false => self.adopt(key, KeyScope { owner, ..scope.clone() }),
         };
-        adopted.map_err(|part| format!("the call in doubt was made under another {part}"))
+        adopted.map_err(|part| {
+            let why = format!("the call in doubt was made under another {part}");
+            Cause::conflict(Conflict::OtherOwner, why)
+        })
     }
 }

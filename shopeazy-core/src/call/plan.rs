@@ -6,6 +6,7 @@ use std::time::Duration;
 use super::journal::Supervision;
 use crate::cause::Cause;
 use crate::client::ClientCore;
+use crate::conflict::Conflict;
 use crate::error::{CallState, Error, ErrorInner, FailedAttempt, Origin};
 use crate::history::History;
 use crate::key::IdempotencyKey;
@@ -45,15 +46,17 @@ impl Plan {
     /// Fails with the first mistake made while building.
     pub(super) fn mistake(&self) -> Result<(), Cause> {
         self.request.check()?;
-        let why = if self.history.is_journalled() {
-            "the call was given to a journal, and can now be sent only through `once`"
-        } else if self.is_correction && self.request.is_upload() {
-            // Only now, since a body can be set after `correcting`.
-            "an upload cannot correct a call in doubt, as the server does not compare files"
-        } else {
-            return Ok(());
-        };
-        Err(Cause::invalid_request(why))
+        if self.history.is_journalled() {
+            let why = "the call was given to a journal, and can now be sent only through `once`";
+            return Err(Cause::invalid_request(why));
+        }
+        // Only now, since a body can be set after `correcting`.
+        if self.is_correction && self.request.is_upload() {
+            let why =
+                "an upload cannot correct a call in doubt, as the server does not compare files";
+            return Err(Cause::conflict(Conflict::Changed, why));
+        }
+        Ok(())
     }
 
     /// Takes over a key that was first used in `scope`. Fails with the part that differs here.
@@ -70,9 +73,9 @@ impl Plan {
     }
 
     /// Stops the call for good, in doubt: here, its key would not prevent a second write.
-    pub(super) fn strand(&mut self, why: String) {
+    pub(super) fn strand(&mut self, why: Cause) {
         self.history.mark_key_foreign();
-        self.request.note_mistake(Cause::invalid_request(why));
+        self.request.note_mistake(why);
     }
 
     pub(super) fn not_sent(&self, cause: Cause) -> Error {

@@ -12,6 +12,7 @@ use serde_json::Value;
 use super::Plan;
 use crate::cause::Cause;
 use crate::client::ClientCore;
+use crate::conflict::Conflict;
 use crate::error::Error;
 use crate::history::History;
 use crate::key::IdempotencyKey;
@@ -148,7 +149,8 @@ impl SavedCall {
         let mut plan = Plan { history, ..Plan::new(client, request) };
         let scope = KeyScope { api: record.api, base_url: record.base_url, owner: record.owner };
         if let Err(part) = plan.adopt(&record.key, scope) {
-            plan.strand(format!("the call was saved under another {part}"));
+            let why = format!("the call was saved under another {part}");
+            plan.strand(Cause::conflict(Conflict::OtherOwner, why));
         }
         plan
     }

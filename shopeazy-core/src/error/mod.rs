@@ -22,6 +22,7 @@ pub(crate) use body::is_plain;
 pub use code::ErrorCode;
 
 use crate::cause::{Cause, ErrorKind};
+use crate::conflict::Conflict;
 use crate::history::History;
 use crate::json;
 use crate::key::IdempotencyKey;
@@ -111,6 +112,21 @@ impl Error {
     /// ```
     pub fn declined(&self) -> bool {
         self.0.verdict.declined
+    }
+
+    /// What stood in the way, if the SDK held the request back because of an earlier one. The kind
+    /// is then [`InvalidRequest`](ErrorKind::InvalidRequest).
+    ///
+    #[doc = example!()]
+    /// let saved = shop.orders().create(&input).save()?;
+    /// let other_store = shop.with_credentials("sez_pub_other")?;
+    ///
+    /// let error = other_store.resume::<Order>(saved).await.unwrap_err();
+    /// assert_eq!(error.conflict(), Some(Conflict::OtherOwner));
+    /// # Ok(()) }
+    /// ```
+    pub fn conflict(&self) -> Option<Conflict> {
+        self.0.attempt.cause.conflict
     }
 
     /// The key of a keyed write, also when the client made it.

@@ -1,0 +1,22 @@
+//! Why a request was held back for what had gone before it.
+
+/// What stood in the way of a request that was not sent. See
+/// [`Error::conflict`](crate::Error::conflict).
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Conflict {
+    /// The action was done with another request, or is in doubt with one that the server could not
+    /// tell from this one, as with two uploads.
+    Changed,
+    /// The action began under another API, base URL, store key or merchant. Here its key would not
+    /// prevent a second write.
+    OtherOwner,
+    /// The name, or the error being corrected, belongs to another operation.
+    OtherOperation,
+    /// The journal holds no request of this action that may be sent again.
+    NothingToResend,
+    /// This request, or a later one of the same action, was declined while it waited.
+    Stopped,
+    /// The action is in doubt, and what was asked could make it happen twice.
+    InDoubt,
+}
