@@ -10,9 +10,9 @@ pub use generated::models;
 pub use shopeazy_core::BlockingItems;
 pub use shopeazy_core::{
     Advice, ApiClient, Call, Conflict, Credentials, Error, ErrorCode, ErrorKind, FilePart,
-    HeaderMap, IdempotencyKey, IntoIdempotencyKey, Items, Method, Multipart, Nullable, Paging,
-    Params, Raw, RawCall, Response, RetryBudget, RetryEvent, RetryPolicy, SavedCall, Secret,
-    StatusCode, TemporaryError, Token, Typed, new_idempotency_key,
+    HeaderMap, IdempotencyKey, IntoIdempotencyKey, Items, Method, Multipart, Nullable, Page,
+    Paging, Params, Raw, RawCall, Response, RetryBudget, RetryEvent, RetryPolicy, SavedCall,
+    Secret, StatusCode, TemporaryError, Token, Typed, new_idempotency_key,
 };
 
 /// Sets up a [`Client`]. Start with [`Client::builder`].

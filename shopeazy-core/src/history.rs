@@ -72,6 +72,14 @@ impl History {
         Self(Mutex::new(State { first_sent, key_ends, in_doubt: true, ..State::default() }))
     }
 
+    /// The key is as old as its first send by either.
+    pub(crate) fn inherit_age(&self, other: &Self) {
+        let State { first_sent, key_ends, .. } = *lock(&other.0);
+        let mut state = lock(&self.0);
+        state.first_sent = state.first_sent.into_iter().chain(first_sent).min();
+        state.key_ends = state.key_ends.into_iter().chain(key_ends).min();
+    }
+
     pub(crate) fn is_frozen(&self) -> bool {
         let state = lock(&self.0);
         state.frozen || state.running > 0

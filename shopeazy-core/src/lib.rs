@@ -40,6 +40,8 @@ mod transport;
 mod history;
 mod model;
 
+mod lineage;
+
 mod error;
 
 mod retry;
@@ -59,7 +61,7 @@ pub use http::{HeaderMap, Method, StatusCode};
 pub use key::{IdempotencyKey, IntoIdempotencyKey, new_idempotency_key};
 #[cfg(feature = "blocking")]
 pub use list::BlockingItems;
-pub use list::Items;
+pub use list::{Items, Page};
 pub use model::Nullable;
 pub use paging::Paging;
 pub use request::{FilePart, Multipart, Params};

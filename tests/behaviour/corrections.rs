@@ -40,6 +40,60 @@ async fn without_doubt_a_correction_has_its_own_key() {
 }
 
 #[tokio::test]
+async fn one_error_that_is_corrected_twice_pays_once() {
+    let rig = Rig::with_order([declined(), Mishap::LoseAnswer]).await;
+    let error = rig.pay("first").await.unwrap_err();
+    rig.pay("second").correcting(&error).await.unwrap_err();
+    let again = rig.pay("third").correcting(&error).await.unwrap_err();
+    assert_eq!(
+        (again.code(), again.may_have_applied()),
+        (Some(&ErrorCode::IdempotencyKeyReused), true)
+    );
+    assert_eq!(rig.cards(), ["second"]);
+}
+
+#[tokio::test]
+async fn corrections_that_are_built_together_pay_once() {
+    let rig = Rig::with_order([declined()]).await;
+    let (error, key) = (rig.pay("first").await.unwrap_err(), new_idempotency_key());
+    let one = rig.pay("second").correcting(&error).idempotency_key(&key);
+    let other = rig.pay("third").correcting(&error).idempotency_key(new_idempotency_key());
+    assert_eq!([one.key(), other.key()], [Some(&key); 2]);
+    let (one, other) = tokio::join!(one.send(), other.send());
+    assert_eq!((one.is_ok() != other.is_ok(), rig.cards().len()), (true, 1));
+}
+
+#[tokio::test]
+async fn the_errors_of_clones_and_of_corrections_are_one_action() {
+    let rig = Rig::with_order([declined(), declined(), declined(), Mishap::LoseAnswer]).await;
+    let first = rig.pay("first");
+    let (error, twins) = (first.clone().await.unwrap_err(), first.clone().await.unwrap_err());
+    let second = rig.pay("second").correcting(&error).await.unwrap_err();
+    assert_eq!(verdict(&second), (false, FixRequest));
+    rig.pay("third").correcting(&second).await.unwrap_err();
+
+    for stale in [&error, &twins, &second] {
+        assert!(rig.pay("fourth").correcting(stale).await.unwrap_err().may_have_applied());
+    }
+    assert_not_sent(&rig, first, "same action").await;
+    let other_store = rig.shop.with_credentials("sez_pub_other").unwrap();
+    assert_not_sent(&rig, pay(&other_store, "fifth").correcting(&error), "same action").await;
+    assert_eq!(rig.cards(), ["third"]);
+}
+
+#[tokio::test]
+async fn a_second_correction_that_no_key_protects_is_not_sent() {
+    let rig = Rig::with([declined(), Mishap::LoseAnswer, declined(), Mishap::LoseAnswer]).await;
+    let unkeyed = |rig: &Rig, _: &str| Call::from(rig.shop.write_unkeyed(Method::POST, UNKEYED));
+    for call in [upload, unkeyed] {
+        let error = call(&rig, "one").await.unwrap_err();
+        call(&rig, "two").correcting(&error).await.unwrap_err();
+        assert_not_sent(&rig, call(&rig, "three").correcting(&error), "same action").await;
+    }
+    assert_eq!(rig.fake.ledger().other_writes.len(), 2);
+}
+
+#[tokio::test]
 async fn in_doubt_another_card_pays_once_under_the_same_key() {
     for resumed in [false, true] {
         let rig = Rig::with_order([declined(), declined()]).await;

@@ -6,20 +6,24 @@
 
 use std::sync::Arc;
 
-use super::{Call, Plan};
+use super::{Call, Correction, Plan};
 use crate::cause::Cause;
 use crate::conflict::Conflict;
 use crate::error::{Error, ErrorInner, Origin};
-use crate::owner::KeyScope;
+use crate::lineage::Member;
 use crate::safety::Safety;
 
 impl<T, Kind> Call<T, Kind> {
     /// Makes this call the correction of one that failed, such as a second card after a declined
     /// one. It is right after any error of the same operation.
     ///
-    /// If the failed call is not in doubt, this one keeps its own new key. If it is, this one takes
-    /// over its key, its owner, the time of its first send and its doubt. It then either does the
-    /// write, or gets `409 idempotency_key_reused` because an earlier request has.
+    /// If the failed call is in doubt, this one takes over its key, its owner, the time of its
+    /// first send and its doubt. It then either does the write, or gets
+    /// `409 idempotency_key_reused` because an earlier request has.
+    ///
+    /// Otherwise the first correction keeps its own new key. Every other correction of the same
+    /// call, or of one of its corrections, takes that key and shares their doubt. So they write
+    /// once between them, even if an old error is used again or they are sent together.
     ///
     /// That protects only a keyed write that is not an upload, under the same owner, while the key
     /// lives. In any other case of doubt, the call sends nothing and advises
@@ -38,26 +42,50 @@ impl<T, Kind> Call<T, Kind> {
     /// # Ok(()) }
     /// ```
     pub fn correcting(mut self, error: &Error) -> Self {
-        let history = error.0.origin.as_ref().map(|origin| &origin.history);
-        if (error.may_have_applied() || history.is_some_and(|history| history.in_doubt()))
-            && let Err(why) = self.plan.take_over(&error.0)
+        let failed = &*error.0;
+        let origin = failed.origin.as_ref();
+        if (error.may_have_applied() || origin.is_some_and(|it| it.member.history.in_doubt()))
+            && let Err(why) = self.plan.take_over(failed)
         {
             self.plan.strand(why);
+        } else if let Some(origin) =
+            origin.filter(|_| self.plan.request.operation == failed.operation)
+        {
+            self.plan.join(origin);
         }
         self
     }
 }
 
 impl Plan {
+    /// Becomes one action with the other corrections.
+    fn join(&mut self, failed: &Origin) {
+        self.lineage = Arc::clone(&failed.lineage);
+        let fixed = self.lineage.correct(&failed.member, self.request.key.as_ref());
+        // A key that may have been sent stays. The lineage then decides if it can be again.
+        let correction = if fixed == self.request.key || self.has_past() {
+            Correction::OwnKey
+        } else {
+            self.request.key = fixed;
+            Correction::Later
+        };
+        self.correction.get_or_insert(correction);
+    }
+
+    fn has_past(&self) -> bool {
+        self.history.is_frozen() || self.history.in_doubt()
+    }
+
     fn take_over(&mut self, failed: &ErrorInner) -> Result<(), Cause> {
         let has_own_past =
             self.history.is_frozen() || (self.history.in_doubt() && self.request.key != failed.key);
-        let origin = failed.origin.as_ref();
+        let member = failed.origin.as_ref().map(|origin| &origin.member);
         // Its own, so that clones which do not correct anything are left as they were.
-        self.history = Arc::new(origin.map(|o| o.history.for_correction()).unwrap_or_default());
-        if self.request.safety == Safety::KeyedWrite && failed.key.is_some() {
+        self.history = Arc::new(member.map(|it| it.history.for_correction()).unwrap_or_default());
+        let takes_key = self.request.safety == Safety::KeyedWrite && failed.key.is_some();
+        if takes_key {
             self.request.key.clone_from(&failed.key);
-            self.is_correction = true;
+            self.correction = Some(Correction::InDoubt);
         }
 
         if has_own_past {
@@ -68,17 +96,18 @@ impl Plan {
             let why = format!("it cannot correct {}, which is in doubt", failed.operation);
             return Err(Cause::conflict(Conflict::OtherOperation, why));
         }
-        let (Some(key), true, Some(Origin { history, scope: Some(scope) })) =
-            (&failed.key, self.is_correction, origin)
-        else {
+        let (Some(key), Some(member), Some(scope)) = (
+            failed.key.as_ref().filter(|_| takes_key),
+            member,
+            member.and_then(Member::true_scope),
+        ) else {
             let why = "the call in doubt cannot be corrected: \
                        it has no key, is an upload, or belongs to a journal";
             return Err(Cause::conflict(Conflict::InDoubt, why));
         };
-        let owner = history.store_key().unwrap_or_else(|| scope.owner.clone());
-        let adopted = match history.key_is_foreign() {
+        let adopted = match member.history.key_is_foreign() {
             true => Err("client"),
-            false => self.adopt(key, KeyScope { owner, ..scope.clone() }),
+            false => self.adopt(key, scope),
         };
         adopted.map_err(|part| {
             let why = format!("the call in doubt was made under another {part}");

@@ -12,7 +12,7 @@ use super::{Call, Decoder, Plan, Response, SavedCall, Typed, trace};
 use crate::cause::{Cause, ErrorKind};
 use crate::client::{Bearer, ClientCore, no_token_within};
 use crate::clock::timeout;
-use crate::error::{CallState, Error, ErrorCode, ErrorInner, FailedAttempt};
+use crate::error::{CallState, Error, ErrorCode, ErrorInner, FailedAttempt, Origin};
 use crate::history::History;
 use crate::key::IdempotencyKey;
 use crate::owner::{Fingerprint, KeyScope};
@@ -127,14 +127,19 @@ impl Write {
         let Call { plan, decoder, .. } = call;
         let key = plan.request.check().and_then(|()| match &plan.request.key {
             None => Err(Cause::invalid_request("a journal takes only a keyed write")),
-            Some(key) if plan.history.give_to_journal() => Ok(key.clone()),
+            Some(key)
+                if !plan.lineage.casts_doubt_on(&plan.history)
+                    && plan.history.give_to_journal() =>
+            {
+                Ok(key.clone())
+            }
             Some(_) => Err(Cause::invalid_request(
                 "the call was sent, saved, resumed or put in doubt outside the journal",
             )),
         });
         match key {
             Ok(key) => Ok((Self { plan, key, expected: decoder.expected() }, decoder)),
-            Err(cause) => Err(NotTaken { cause, in_doubt: plan.history.in_doubt() }),
+            Err(cause) => Err(NotTaken { cause, in_doubt: plan.in_doubt() }),
         }
     }
 
@@ -184,6 +189,7 @@ impl Write {
     ) -> Result<Response<Bytes>, Error> {
         let mut plan = self.plan;
         plan.request.key = Some(key.clone());
+        plan.lineage = Arc::default();
         plan.history = Arc::new(History::of_journal_entry(first_sent, owner.scope(key).owner));
         plan.journal = Some(Box::new(Supervision { store_key: owner.store_key.clone(), veto }));
         Call::<_, Typed>::new(*plan, Decoder::expecting(self.expected)).send().await
@@ -260,5 +266,12 @@ pub fn outside_call(activity: &'static str, cause: Cause) -> Error {
 fn judged(operation: Cow<'static, str>, attempt: FailedAttempt, in_doubt: bool) -> Error {
     let state = CallState { is_journalled: true, in_doubt, ..CallState::KEYED_WRITE };
     let verdict = attempt.verdict(state);
-    Error::new(ErrorInner { operation, attempt, verdict, key: None, attempts: 0, origin: None })
+    Error::new(ErrorInner {
+        operation,
+        attempt,
+        verdict,
+        key: None,
+        attempts: 0,
+        origin: Some(Origin::default()),
+    })
 }

@@ -22,7 +22,7 @@ use serde_json::Value;
 use tracing::Instrument;
 
 pub use decode::Decoder;
-use plan::Plan;
+use plan::{Correction, Plan};
 pub use response::Response;
 pub use saved::SavedCall;
 
@@ -158,8 +158,17 @@ impl<T, Kind> Call<T, Kind> {
     /// # Ok(()) }
     /// ```
     pub fn idempotency_key(self, key: impl IntoIdempotencyKey) -> Self {
-        let keeps_key = self.plan.is_correction;
-        self.edit_unless_frozen("key", |request| if keeps_key { request } else { request.key(key) })
+        let keeps_key =
+            matches!(self.plan.correction, Some(Correction::Later | Correction::InDoubt));
+        let call =
+            self.edit_unless_frozen(
+                "key",
+                |request| if keeps_key { request } else { request.key(key) },
+            );
+        if call.plan.correction == Some(Correction::OwnKey) {
+            call.plan.lineage.fix_key(call.key().cloned());
+        }
+        call
     }
 
     /// Says that this key may have been sent before, by a call that this one is not a clone of.

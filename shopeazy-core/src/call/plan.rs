@@ -10,6 +10,7 @@ use crate::conflict::Conflict;
 use crate::error::{CallState, Error, ErrorInner, FailedAttempt, Origin};
 use crate::history::History;
 use crate::key::IdempotencyKey;
+use crate::lineage::{Lineage, Member};
 use crate::owner::KeyScope;
 use crate::request::Request;
 use crate::retry::RetryPolicy;
@@ -22,10 +23,21 @@ pub(super) struct Plan {
     pub history: Arc<History>,
     pub retry: Option<RetryPolicy>,
     pub timeout: Option<Duration>,
-    /// The key is that of an earlier request in doubt, which this one corrects.
-    pub is_correction: bool,
+    pub lineage: Arc<Lineage>,
+    pub correction: Option<Correction>,
     /// Set while a journal sends the call.
     pub journal: Option<Box<Supervision>>,
+}
+
+/// Where the key of a call that corrects another comes from.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Correction {
+    /// It has its own, which later corrections take.
+    OwnKey,
+    /// It is that of the first correction.
+    Later,
+    /// It is that of the request in doubt which it corrects.
+    InDoubt,
 }
 
 impl Plan {
@@ -38,7 +50,8 @@ impl Plan {
             history,
             retry: None,
             timeout: None,
-            is_correction: false,
+            lineage: Arc::default(),
+            correction: None,
             journal: None,
         }
     }
@@ -51,7 +64,7 @@ impl Plan {
             return Err(Cause::invalid_request(why));
         }
         // Only now, since a body can be set after `correcting`.
-        if self.is_correction && self.request.is_upload() {
+        if self.correction == Some(Correction::InDoubt) && self.request.is_upload() {
             let why =
                 "an upload cannot correct a call in doubt, as the server does not compare files";
             return Err(Cause::conflict(Conflict::Changed, why));
@@ -82,6 +95,17 @@ impl Plan {
         self.error(cause.into(), self.history.in_doubt(), 0)
     }
 
+    pub(super) fn in_doubt(&self) -> bool {
+        self.history.in_doubt() || self.lineage.casts_doubt_on(&self.history)
+    }
+
+    pub(super) fn member(&self) -> Member {
+        let is_compared = !self.request.is_upload() && self.journal.is_none();
+        let key = self.request.key.as_ref().filter(|_| is_compared);
+        let claim = key.map(|key| (key.clone(), self.client.scope(key)));
+        Member { history: Arc::clone(&self.history), claim }
+    }
+
     pub(super) fn error(&self, attempt: FailedAttempt, in_doubt: bool, attempts: u32) -> Error {
         let Request { operation, safety, key, .. } = &self.request;
         let (safety, is_upload) = (*safety, self.request.is_upload());
@@ -90,13 +114,9 @@ impl Plan {
                 wait >= self.history.key_life_left(self.client.now()).unwrap_or_default()
             });
         let is_journalled = self.journal.is_some();
-        let origin = (safety != Safety::Read).then(|| Origin {
-            history: Arc::clone(&self.history),
-            scope: key
-                .as_ref()
-                .filter(|_| !is_upload && !is_journalled)
-                .map(|key| self.client.scope(key)),
-        });
+        let in_doubt = in_doubt || self.lineage.casts_doubt_on(&self.history);
+        let origin = (safety != Safety::Read)
+            .then(|| Origin { member: self.member(), lineage: Arc::clone(&self.lineage) });
         Error::new(ErrorInner {
             operation: operation.clone(),
             verdict: attempt.verdict(CallState {

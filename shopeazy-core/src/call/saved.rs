@@ -96,6 +96,7 @@ impl SavedCall {
         let Some(key) = &plan.request.key else {
             return Err(plan.not_sent(Cause::invalid_request("only a keyed write can be saved")));
         };
+        plan.lineage.admit(|| plan.member()).map_err(|conflict| plan.not_sent(conflict))?;
         let mut scope = plan.client.scope(key);
         let (saved_at, store_key) = plan.history.note_saved(plan.client.now());
         scope.owner = store_key.unwrap_or(scope.owner);

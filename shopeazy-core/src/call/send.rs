@@ -25,6 +25,9 @@ pub(super) async fn send<T>(plan: &Plan, decoder: &Decoder<T>) -> Result<Respons
         drop(run);
         return Err(trace::not_sent(plan.not_sent(mistake)));
     }
+    if plan.correction.is_some() {
+        plan.lineage.note_awaited(&plan.history);
+    }
     let mut sender = Sender { plan, run, attempts: 0, token_serial: None };
     let per_attempt = plan.timeout.unwrap_or(plan.client.shared.timeout);
     let mut retries = plan.retry.as_ref().map(Retries::start);
@@ -119,14 +122,14 @@ impl Sender<'_> {
             Some(journal) => Box::pin(journal.before_attempt(client, self.attempts)).await?,
             None => client.bearer().await?,
         };
-        if let Some(key) = &request.key {
-            if client.fetches_its_owner() {
-                self.run.use_store_key(Fingerprint::new(bearer.header.as_bytes(), key))?;
-            }
+        if let Some(key) = request.key.as_ref().filter(|_| client.fetches_its_owner()) {
+            self.run.use_store_key(Fingerprint::new(bearer.header.as_bytes(), key))?;
+        }
+        self.plan.lineage.admit(|| self.plan.member())?;
+        match request.key {
             // Checked last, since the pacer and the token may have taken a while.
-            history.key_life_left(client.now())?;
-        } else {
-            history.freeze();
+            Some(_) => _ = history.key_life_left(client.now())?,
+            None => history.freeze(),
         }
         let request = raw_request(self.plan, bearer.header, accept)?;
         (self.attempts, self.token_serial) = (self.attempts + 1, bearer.serial);

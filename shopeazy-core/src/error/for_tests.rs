@@ -4,7 +4,7 @@ use std::time::SystemTime;
 
 use http::{HeaderMap, StatusCode};
 
-use super::{CallState, Error, ErrorInner, FailedAttempt};
+use super::{CallState, Error, ErrorInner, FailedAttempt, Origin};
 use crate::cause::{Cause, ErrorKind};
 use crate::key::new_idempotency_key;
 use crate::transport::RawResponse;
@@ -54,7 +54,7 @@ impl Error {
             verdict: attempt.verdict(CallState { in_doubt, ..CallState::KEYED_WRITE }),
             key: Some(new_idempotency_key()),
             attempts: was_started.into(),
-            origin: None,
+            origin: Some(Origin::default()),
             attempt,
         })
     }

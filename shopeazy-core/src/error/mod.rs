@@ -23,10 +23,9 @@ pub use code::ErrorCode;
 
 use crate::cause::{Cause, ErrorKind};
 use crate::conflict::Conflict;
-use crate::history::History;
 use crate::json;
 use crate::key::IdempotencyKey;
-use crate::owner::KeyScope;
+use crate::lineage::{Lineage, Member};
 
 /// Why a call failed, whether it may have gone through anyway, and what to do next.
 ///
@@ -60,12 +59,10 @@ pub(crate) struct ErrorInner {
 }
 
 /// What a correction must know of the write that failed.
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub(crate) struct Origin {
-    /// Live, since a clone of the call may add doubt after this error.
-    pub history: Arc<History>,
-    /// `None` unless the key can pass to a changed request.
-    pub scope: Option<KeyScope>,
+    pub member: Member,
+    pub lineage: Arc<Lineage>,
 }
 
 impl Error {

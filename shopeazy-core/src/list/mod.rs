@@ -26,7 +26,7 @@ use crate::paging::Paging;
 use crate::safety::Safety;
 use crate::transport::BoxFuture;
 
-/// The response of a generated operation that is one page of a list.
+/// The response of a generated operation that is one page of a list, for [`Call::items`].
 pub trait Page {
     /// What the list is of.
     type Item: Decode;

@@ -50,7 +50,7 @@ struct User {
     /// The mark of the latest request.
     mark: u32,
     stored: Option<String>,
-    /// All that this process has seen of the latest call, however stale.
+    /// All that this process has seen of the latest call and those that it corrects, however stale.
     errors: Vec<Error>,
 }
 
@@ -130,9 +130,13 @@ impl User {
                     continue;
                 }
                 4 | 5 if !self.errors.is_empty() => {
-                    let error = self.errors.swap_remove(self.random.usize(..self.errors.len()));
-                    call = self.build().correcting(&error);
+                    call = self.correct_any();
                     continue;
+                }
+                8 if !self.errors.is_empty() => {
+                    let (one, other) = (self.correct_any(), self.correct_any());
+                    call = one.clone();
+                    <[_; 2]>::from(tokio::join!(self.send(one), self.send(other))).into()
                 }
                 6 => {
                     let patience = self.random.choice([LATENCY * 3 / 2, SECOND, MINUTE]).unwrap();
@@ -151,13 +155,14 @@ impl User {
             let advice: Vec<_> = results.iter().map(|e| e.as_ref().map(Error::advice)).collect();
             self.errors.extend(results.into_iter().flatten());
             // A keyed call is resent even after a success, which must do no harm.
-            if advice.contains(&Some(Advice::FixRequest)) {
+            if advice.contains(&Some(Advice::FixRequest)) && self.random.bool() {
+                self.errors.clear();
                 call = self.build();
             } else if !is_keyed && advice != [Some(Advice::Retry)] {
-                match self.errors.pop() {
-                    Some(error) => call = self.build().correcting(&error),
-                    None => break,
+                if self.errors.is_empty() {
+                    break;
                 }
+                call = self.correct_any();
             }
         }
         sleep(HOUR).await;
@@ -167,7 +172,6 @@ impl User {
     fn build(&mut self) -> Call<Value> {
         self.mark += 1;
         self.stored = None;
-        self.errors.clear();
         let call = self.client.raw_call(match self.write {
             Write::Unkeyed => Request::raw_unkeyed_write(Method::POST, "/pay"),
             _ => Request::raw_keyed_write(Method::POST, "/pay", new_idempotency_key()),
@@ -179,6 +183,11 @@ impl User {
             _ => call.json(&json!({ "card": card })),
         };
         call.header("x-mark", self.mark.to_string()).into()
+    }
+
+    fn correct_any(&mut self) -> Call<Value> {
+        let (call, at) = (self.build(), self.random.usize(..self.errors.len()));
+        call.correcting(&self.errors[at])
     }
 
     /// Before its first send, a call cannot know a store key that a function gives.
@@ -215,13 +224,13 @@ impl User {
 
     /// The error, or `None` on success.
     async fn send(&self, call: Call<Value>) -> Option<Error> {
-        let seed = self.seed;
+        let (seed, key) = (self.seed, call.key().cloned());
         let result = timeout(LONGEST_CALL, call).await;
         let error = result.unwrap_or_else(|_| panic!("seed {seed}: a call did not end")).err();
         let state = self.world.state();
         match &error {
             None => assert!(
-                state.server.ledger.iter().any(|write| write.mark == self.mark),
+                state.server.ledger.iter().any(|write| write.has_key(key.as_ref())),
                 "seed {seed}: a success was not written"
             ),
             Some(error) => assert!(

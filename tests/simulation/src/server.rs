@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::time::Duration;
 
 use http::HeaderValue;
+use shopeazy_core::IdempotencyKey;
 
 use crate::world::HOUR;
 
@@ -36,6 +37,10 @@ pub struct Sent {
 impl Sent {
     pub fn has_bad_card(&self) -> bool {
         self.body.windows(BAD_CARD.len()).any(|part| part == BAD_CARD.as_bytes())
+    }
+
+    pub fn has_key(&self, key: Option<&IdempotencyKey>) -> bool {
+        self.key.as_ref().map(HeaderValue::as_bytes) == key.map(|key| key.as_str().as_bytes())
     }
 
     fn looks_like(&self, other: &Self) -> bool {
