@@ -193,10 +193,6 @@ impl Run<'_> {
         self.attempt_unproven = false;
     }
 
-    pub(crate) fn has_earlier_unproven_attempt(&self) -> bool {
-        self.earlier_attempt_unproven
-    }
-
     pub(crate) fn in_doubt(&self) -> bool {
         self.doubts(&lock(&self.history.0))
     }

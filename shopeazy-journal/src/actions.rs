@@ -3,14 +3,14 @@
 //! Each commit replaces the entry only if nobody else has meanwhile. If somebody has, the rules are
 //! applied again to what they left.
 
-use std::sync::Arc;
+use std::time::Duration;
 
-use bytes::Bytes;
-use shopeazy_core::__private::journal::{self as core, Owner, Veto, Write};
-use shopeazy_core::__private::{Cause, ClientCore};
-use shopeazy_core::{Conflict, Error, Response, RetryPolicy};
+use serde_json::Value;
+use shopeazy_core::__private::journal::{Expected, Facts, Failure, Gate, Owner, Said, Write};
+use shopeazy_core::__private::{BoxFuture, Cause, ClientCore, Decoder, RawResponse};
+use shopeazy_core::{Conflict, Error, IdempotencyKey, Response, RetryPolicy};
 
-use crate::entry::{AttemptId, Entry, InDoubt, Request, State, StoredResponse};
+use crate::entry::{AttemptId, Entry, InDoubt, Request, State};
 use crate::journal::Journal;
 use crate::likeness::Likeness;
 use crate::rules::{self, Outcome, Settled};
@@ -30,7 +30,7 @@ struct Recorded {
 
 enum Begun<T> {
     Recorded(T),
-    AlreadyDone(Response<Bytes>),
+    AlreadyDone(IdempotencyKey, RawResponse),
 }
 
 /// One name in one journal.
@@ -41,31 +41,31 @@ pub(crate) struct Action<'a> {
 }
 
 impl Action<'_> {
-    pub(crate) async fn once(
-        self,
-        operation: &str,
-        write: Write,
-    ) -> Result<Response<Bytes>, Error> {
+    pub(crate) async fn once<T>(self, mut write: Write<T>) -> Result<Response<T>, Error> {
+        let operation = write.operation().clone();
         let owner = match write.owner().await {
             Ok(owner) => owner,
-            Err(cause) => return Err(self.not_sent(operation, cause).await),
+            Err(cause) => return Err(self.not_sent(Failure::new(operation, cause)).await),
         };
-        match self.record(operation, &write, &owner).await {
-            Ok(Begun::Recorded(recorded)) => self.send(write, &owner, recorded, None).await,
-            Ok(Begun::AlreadyDone(response)) => Ok(response),
-            Err(cause) => Err(core::not_sent(operation, cause, true)),
-        }
+        let result = match self.record(&operation, &write, &owner).await {
+            Ok(Begun::Recorded(recorded)) => self.send(&mut write, &owner, recorded, false).await.0,
+            Ok(Begun::AlreadyDone(key, stored)) => {
+                write.decoder.replay(&operation, stored, &key, 0).map_err(|failure| (failure, true))
+            }
+            Err(cause) => Err((Failure::new(operation, cause), true)),
+        };
+        result.map_err(|(failure, in_doubt)| failure.judge(in_doubt))
     }
 
     pub(crate) async fn finish(
         self,
         client: &ClientCore,
         policy: &RetryPolicy,
-    ) -> Result<Response<Bytes>, Error> {
+    ) -> Result<Response<Value>, Error> {
         const OPERATION: &str = "finishing an action";
-        let stopped = |cause| core::not_sent(OPERATION, cause, true);
+        let stopped = |cause| Failure::new(OPERATION, cause).judge(true);
         let owner = Owner::of(client, Some(policy)).await.map_err(stopped)?;
-        let (mut tried, mut key_reused) = (Vec::new(), None);
+        let (mut tried, mut key_reused) = (Vec::new(), None::<Failure>);
         loop {
             let (request, recorded) = match self
                 .record_resend(&owner, &tried)
@@ -73,38 +73,40 @@ impl Action<'_> {
                 .map_err(stopped)?
             {
                 Some(Begun::Recorded(next)) => next,
-                Some(Begun::AlreadyDone(response)) => return Ok(response),
+                Some(Begun::AlreadyDone(key, stored)) => {
+                    let replay =
+                        Decoder::expecting(Expected::Anything).replay(OPERATION, stored, &key, 0);
+                    return replay.map_err(|failure| failure.judge(true));
+                }
                 None => {
                     let why = "there is nothing to resend: the name has no entry, or each of its \
                                requests was declined or met a key in use";
+                    let nothing = Cause::conflict(Conflict::NothingToResend, why);
                     return Err(match key_reused {
-                        Some(error) => error,
-                        None => {
-                            self.not_sent(
-                                OPERATION,
-                                Cause::conflict(Conflict::NothingToResend, why),
-                            )
-                            .await
-                        }
+                        Some(failure) => failure.judge(true),
+                        None => self.not_sent(Failure::new(OPERATION, nothing)).await,
                     });
                 }
             };
             tried.push(recorded.likeness.clone());
-            let write = Write::restore(request.call, request.expects, &owner, policy);
-            let veto = self.veto_once_stopped(recorded.id.clone());
-            match self.send(write, &owner, recorded, Some(veto)).await {
+            let decoder = Decoder::expecting(request.expects);
+            let mut write = Write::restore(&request.call, decoder, &owner, Some(policy));
+            match self.send(&mut write, &owner, recorded, true).await {
                 // An earlier request holds the key, and its resend will give the response.
-                Err(error) if core::key_was_reused(&error) => key_reused = Some(error),
-                result => return result,
+                (Err((failure, _)), Said::KeyReused | Said::MentionsKeyReused) => {
+                    key_reused = Some(failure)
+                }
+                (result, _) => {
+                    return result.map_err(|(failure, in_doubt)| failure.judge(in_doubt));
+                }
             }
         }
     }
 
     /// An error from before the first commit. It is in doubt unless the name is seen to have no
     /// entry.
-    pub(crate) async fn not_sent(self, operation: &str, cause: Cause) -> Error {
-        let is_clean = matches!(self.journal.store.load(self.name).await, Ok(None));
-        core::not_sent(operation, cause, !is_clean)
+    pub(crate) async fn not_sent(self, failure: Failure) -> Error {
+        failure.judge(!matches!(self.journal.store.load(self.name).await, Ok(None)))
     }
 
     pub(crate) async fn load(self) -> Result<Option<Loaded>, Cause> {
@@ -113,10 +115,10 @@ impl Action<'_> {
     }
 
     /// The first commit of `once`.
-    async fn record(
+    async fn record<T>(
         self,
         operation: &str,
-        write: &Write,
+        write: &Write<T>,
         owner: &Owner,
     ) -> Result<Begun<Recorded>, Cause> {
         let (likeness, is_upload) = (Likeness::of(&write.compared()), write.compared().is_upload);
@@ -141,15 +143,14 @@ impl Action<'_> {
             let doubt = match &mut entry.state {
                 State::InDoubt(doubt) => doubt,
                 State::Done(done) => {
-                    return rules::replay(done, &likeness)?
-                        .replay(&entry.key, 0)
-                        .map(Begun::AlreadyDone);
+                    let stored = rules::replay(done, &likeness)?.replay()?;
+                    return Ok(Begun::AlreadyDone(entry.key, stored));
                 }
             };
             rules::check_key_lives(entry.first_sent, now)?;
-            let call = write.save(&entry.key, entry.scope.clone(), entry.first_sent);
+            let call = write.save(owner, &entry.key, entry.first_sent);
             let (id, request) =
-                (AttemptId::random(), Request { call, expects: write.expected, is_upload });
+                (AttemptId::random(), Request { call, expects: write.expected(), is_upload });
             rules::begin(doubt, id.clone(), likeness.clone(), request)?;
             if let Some(loaded) = self.commit(revision, entry).await? {
                 return Ok(Begun::Recorded(Recorded { loaded, id, likeness }));
@@ -169,7 +170,7 @@ impl Action<'_> {
             let doubt = match &mut entry.state {
                 State::InDoubt(doubt) => doubt,
                 State::Done(done) => {
-                    return Ok(Some(Begun::AlreadyDone(done.response.replay(&entry.key, 0)?)));
+                    return Ok(Some(Begun::AlreadyDone(entry.key, done.response.replay()?)));
                 }
             };
             rules::check_key_lives(entry.first_sent, self.journal.now())?;
@@ -183,61 +184,45 @@ impl Action<'_> {
         Ok(None)
     }
 
-    fn veto_once_stopped(self, id: AttemptId) -> Veto {
-        let (journal, name) = (self.journal.clone(), self.name.to_owned());
-        Arc::new(move || {
-            let (journal, name, id) = (journal.clone(), name.clone(), id.clone());
-            Box::pin(async move {
-                let loaded = Action { journal: &journal, name: &name }.load().await?;
-                match rules::may_go_on(loaded.as_ref().map(|loaded| &loaded.entry), &id) {
-                    true => Ok(()),
-                    false => Err(Cause::conflict(
-                        Conflict::Stopped,
-                        "the request has been declined meanwhile",
-                    )),
-                }
-            })
-        })
-    }
-
-    async fn send(
+    /// A failure comes with the doubt of the action.
+    async fn send<T>(
         self,
-        write: Write,
+        write: &mut Write<T>,
         owner: &Owner,
         Recorded { loaded, id, likeness }: Recorded,
-        veto: Option<Veto>,
-    ) -> Result<Response<Bytes>, Error> {
-        let (key, is_finishing) = (loaded.entry.key.clone(), veto.is_some());
-        let error = match write.send(owner, &key, loaded.entry.first_sent, veto).await {
-            Ok(response) => {
-                let outcome = Outcome::Succeeded(StoredResponse::of(&response));
-                if let Err(cause) = self.settle(loaded, &id, &outcome).await {
-                    // The write is done. The entry stays in doubt, and a resend will settle it.
-                    let error = core::outside_call("recording a success", cause);
-                    tracing::warn!(target: "shopeazy", "{error}");
-                }
-                return Ok(response);
-            }
-            Err(error) => error,
-        };
-        match self.settle(loaded, &id, &Outcome::of_error(&error)).await {
-            Ok((Settled::Clean, _)) => Err(core::without_doubt(error)),
+        is_finishing: bool,
+    ) -> (Result<Response<T>, (Failure, bool)>, Said) {
+        let key = loaded.entry.key.clone();
+        let age = Duration::from_secs(self.journal.now().saturating_sub(loaded.entry.first_sent));
+        let mut gate = Veto { action: self, id: is_finishing.then_some(&id) };
+        let report = write.send(owner, (&key, age), &mut gate).await;
+        let (settled, facts) =
+            (self.settle(loaded, &id, &Outcome::of(&report)).await, report.facts);
+        if let (Some(_), Err(cause)) = (&report.success, &settled) {
+            // The write is done. The entry stays in doubt, and a resend will settle it.
+            let error = Failure::outside_action("recording a success", cause.clone());
+            tracing::warn!(target: "shopeazy", "{error}");
+        }
+        let result = report.result.or_else(|failure| match settled {
+            _ if report.success.is_some() => Err((failure, true)),
+            Ok((Settled::Clean, _)) => Err((failure, false)),
             // A twin has succeeded meanwhile.
             Ok((_, Some(Entry { state: State::Done(done), key: its_key, .. })))
                 if its_key == key =>
             {
                 let request = if is_finishing { &done.request } else { &likeness };
-                let response = rules::replay(&done, request);
-                match response.and_then(|response| response.replay(&key, error.attempts())) {
-                    Ok(response) => Ok(response),
-                    Err(_) if core::key_was_reused(&error) => Err(error),
-                    Err(cause) => Err(core::overruled(error, cause)),
+                match rules::replay(&done, request).and_then(|stored| stored.replay()) {
+                    Ok(stored) => write.decoder.replay(write.operation(), stored, &key, facts.sent),
+                    Err(_) if facts.said == Said::KeyReused => Err(failure),
+                    Err(cause) => Err(failure.with_cause(cause)),
                 }
+                .map_err(|failure| (failure, true))
             }
-            Ok(_) => Err(error),
+            Ok(_) => Err((failure, true)),
             // A decline that `finish` does not know of must not be shown to the shopper.
-            Err(cause) => Err(core::overruled(error, cause)),
-        }
+            Err(cause) => Err((failure.with_cause(cause), true)),
+        });
+        (result, facts.said)
     }
 
     /// The second commit. Also gives the entry as it then is.
@@ -273,5 +258,27 @@ impl Action<'_> {
         let row = entry.to_row()?;
         let is_stored = self.journal.store.put(self.name, revision, &row).await?;
         Ok(is_stored.then_some(Loaded { entry, revision: row.revision }))
+    }
+}
+
+/// Stops an attempt of `finish` once a decline has been recorded.
+struct Veto<'a> {
+    action: Action<'a>,
+    id: Option<&'a AttemptId>,
+}
+
+impl Gate for Veto<'_> {
+    fn before_send(&mut self, _: Facts) -> BoxFuture<'_, Result<(), Cause>> {
+        Box::pin(async {
+            let Some(id) = self.id else { return Ok(()) };
+            let loaded = self.action.load().await?;
+            match rules::may_go_on(loaded.as_ref().map(|loaded| &loaded.entry), id) {
+                true => Ok(()),
+                false => Err(Cause::conflict(
+                    Conflict::Stopped,
+                    "the request has been declined meanwhile",
+                )),
+            }
+        })
     }
 }

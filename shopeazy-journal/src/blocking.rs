@@ -4,7 +4,8 @@ use std::time::Duration;
 
 use serde::de::DeserializeOwned;
 use serde_json::Value;
-use shopeazy_core::__private::{ApiClient, Background, Cause, journal as core};
+use shopeazy_core::__private::journal::Failure;
+use shopeazy_core::__private::{ApiClient, Background, Cause};
 use shopeazy_core::{Call, Error, ErrorKind, Response, RetryPolicy};
 
 use crate::{Journal, Unfinished};
@@ -91,6 +92,6 @@ impl Journal {
 fn block_on<T: Send>(work: impl Future<Output = Result<T, Error>> + Send) -> Result<T, Error> {
     // In doubt, since no entry has been seen.
     let failed =
-        |why| core::not_sent("using the journal", Cause::new(ErrorKind::Storage, why), true);
+        |why| Failure::new("using the journal", Cause::new(ErrorKind::Storage, why)).judge(true);
     Background::get().map_err(failed)?.block_on(work)
 }

@@ -3,12 +3,11 @@
 use std::collections::BTreeMap;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-use bytes::Bytes;
 use http::header::{HeaderMap, HeaderName, HeaderValue, SET_COOKIE};
 use serde::{Deserialize, Serialize};
-use shopeazy_core::__private::journal::{self as core, Expected};
-use shopeazy_core::__private::{Cause, KeyScope, random_uuid};
-use shopeazy_core::{ErrorKind, IdempotencyKey, Response, SavedCall, StatusCode};
+use shopeazy_core::__private::journal::Expected;
+use shopeazy_core::__private::{Cause, KeyScope, RawResponse, random_uuid};
+use shopeazy_core::{ErrorKind, IdempotencyKey, SavedCall, StatusCode};
 
 use crate::likeness::Likeness;
 use crate::store::Row;
@@ -114,21 +113,17 @@ impl Entry {
 
 impl StoredResponse {
     /// Leaves out cookies, which may be credentials.
-    pub(crate) fn of(response: &Response<Bytes>) -> Self {
-        let headers = response.headers().iter().filter(|(name, _)| *name != SET_COOKIE);
+    pub(crate) fn of(response: &RawResponse) -> Self {
+        let headers = response.headers.iter().filter(|(name, _)| *name != SET_COOKIE);
         let text = |value: &HeaderValue| String::from_utf8_lossy(value.as_bytes()).into_owned();
         Self {
-            status: response.http_status().as_u16(),
+            status: response.status.as_u16(),
             headers: headers.map(|(name, value)| (name.to_string(), text(value))).collect(),
-            base64: BASE64_STANDARD.encode(&**response),
+            base64: BASE64_STANDARD.encode(&response.body),
         }
     }
 
-    pub(crate) fn replay(
-        &self,
-        key: &IdempotencyKey,
-        attempts: u32,
-    ) -> Result<Response<Bytes>, Cause> {
+    pub(crate) fn replay(&self) -> Result<RawResponse, Cause> {
         let read = || {
             let mut headers = HeaderMap::new();
             for (name, value) in &self.headers {
@@ -137,9 +132,13 @@ impl StoredResponse {
             }
             headers.try_insert("idempotent-replay", HeaderValue::from_static("true")).ok()?;
             let body = BASE64_STANDARD.decode(&self.base64).ok()?;
-            Some((StatusCode::from_u16(self.status).ok()?, headers, body.into()))
+            Some(RawResponse {
+                status: StatusCode::from_u16(self.status).ok()?,
+                headers,
+                body: body.into(),
+            })
         };
-        Ok(core::response(read().ok_or_else(damaged)?, key.clone(), attempts))
+        read().ok_or_else(damaged)
     }
 }
 

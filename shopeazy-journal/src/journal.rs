@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use serde::de::DeserializeOwned;
 use serde_json::Value;
-use shopeazy_core::__private::journal::{self as core, NotTaken, Owner, Write};
+use shopeazy_core::__private::journal::{Failure, Owner, Write};
 use shopeazy_core::__private::{ApiClient, Cause, Decoder, SystemClock, WallClock, unix_seconds};
 use shopeazy_core::{Call, Error, Response, RetryPolicy};
 
@@ -69,7 +69,7 @@ impl Journal {
     pub async fn open(url: impl AsRef<str>) -> Result<Self, Error> {
         match store::open(url.as_ref()).await {
             Ok(store) => Ok(Self { store, clock: Arc::new(SystemClock) }),
-            Err(cause) => Err(core::outside_call("opening the journal", cause)),
+            Err(cause) => Err(Failure::outside_action("opening the journal", cause)),
         }
     }
 
@@ -106,19 +106,15 @@ impl Journal {
         name: impl AsRef<str>,
         call: Call<T, Kind>,
     ) -> Result<Response<T>, Error> {
-        let operation = core::operation(&call);
-        let action = self.action(name.as_ref());
-        let (action, (write, decoder)) = match (action, Write::take(call)) {
-            (Ok(action), Ok(taken)) => (action, taken),
-            (_, Err(NotTaken { cause, in_doubt: true })) => {
-                return Err(core::not_sent(&operation, cause, true));
+        match (self.action(name.as_ref()), Write::take(call)) {
+            (Ok(action), Ok(write)) => action.once(write).await,
+            (_, Err((failure, true))) => Err(failure.judge(true)),
+            (Ok(action), Err((failure, false))) => Err(action.not_sent(failure).await),
+            (Err(cause), Err((failure, false))) => Err(failure.with_cause(cause).judge(false)),
+            (Err(cause), Ok(write)) => {
+                Err(Failure::new(write.operation().clone(), cause).judge(false))
             }
-            (Err(cause), _) => return Err(core::not_sent(&operation, cause, false)),
-            (Ok(action), Err(NotTaken { cause, .. })) => {
-                return Err(action.not_sent(&operation, cause).await);
-            }
-        };
-        core::decode(&operation, action.once(&operation, write).await?, &decoder)
+        }
     }
 
     /// The actions in doubt, oldest first, of all tenants. Some may be running now.
@@ -128,7 +124,8 @@ impl Journal {
     /// [`Storage`](crate::ErrorKind::Storage).
     pub async fn unfinished(&self) -> Result<Vec<Unfinished>, Error> {
         let listed = self.store.unfinished().await;
-        let listed = listed.map_err(|cause| core::outside_call("listing the journal", cause))?;
+        let listed =
+            listed.map_err(|cause| Failure::outside_action("listing the journal", cause))?;
         let now = self.now();
         let describe = |(name, operation, first_sent): Listed| {
             let age = now.saturating_sub(first_sent.try_into().unwrap_or_default());
@@ -157,10 +154,10 @@ impl Journal {
         policy: &RetryPolicy,
     ) -> Result<Response<Value>, Error> {
         const OPERATION: &str = "finishing an action";
-        let action =
-            self.action(name.as_ref()).map_err(|cause| core::outside_call(OPERATION, cause))?;
-        let response = action.finish(client.core(), policy).await?;
-        core::decode(OPERATION, response, &Decoder::json_or_null())
+        let action = self
+            .action(name.as_ref())
+            .map_err(|cause| Failure::outside_action(OPERATION, cause))?;
+        action.finish(client.core(), policy).await
     }
 
     /// The stored response of an action, or `None` unless it is done. Nothing is sent.
@@ -176,19 +173,22 @@ impl Journal {
         name: impl AsRef<str>,
     ) -> Result<Option<Response<T>>, Error> {
         const OPERATION: &str = "reading a stored response";
-        let action =
-            self.action(name.as_ref()).map_err(|cause| core::outside_call(OPERATION, cause))?;
+        let action = self
+            .action(name.as_ref())
+            .map_err(|cause| Failure::outside_action(OPERATION, cause))?;
         let client = client.core();
         let stored = async {
             let Some(Loaded { entry, .. }) = action.load().await? else { return Ok(None) };
             rules::check_owner(&entry, &Owner::of(client, None).await?)?;
             match &entry.state {
-                State::Done(done) => done.response.replay(&entry.key, 0).map(Some),
+                State::Done(done) => Ok(Some((done.response.replay()?, entry.key))),
                 State::InDoubt(_) => Ok(None),
             }
         };
-        let stored = stored.await.map_err(|cause| core::not_sent(OPERATION, cause, true))?;
-        stored.map(|response| core::decode(OPERATION, response, &Decoder::chosen())).transpose()
+        let stored = stored.await.map_err(|cause| Failure::new(OPERATION, cause).judge(true))?;
+        let decoded =
+            stored.map(|(stored, key)| Decoder::chosen().replay(OPERATION, stored, &key, 0));
+        decoded.transpose().map_err(|failure| failure.judge(true))
     }
 
     /// Deletes an action's entry, **so that its name can write again**. Use it after a person has
@@ -200,13 +200,13 @@ impl Journal {
     /// whose key has not expired, and [`Storage`](crate::ErrorKind::Storage).
     pub async fn forget(&self, name: impl AsRef<str>) -> Result<bool, Error> {
         const OPERATION: &str = "forgetting an action";
-        let failed = |cause| core::outside_call(OPERATION, cause);
+        let failed = |cause| Failure::outside_action(OPERATION, cause);
         let name = self.action(name.as_ref()).map_err(failed)?.name;
         // By the row alone, so that a damaged entry can be forgotten too.
         while let Some(row) = self.store.load(name).await.map_err(failed)? {
             let first_sent = row.first_sent.try_into().unwrap_or_default();
             rules::check_forgettable(first_sent, row.finished.is_some(), self.now())
-                .map_err(|cause| core::not_sent(OPERATION, cause, true))?;
+                .map_err(|cause| Failure::new(OPERATION, cause).judge(true))?;
             if self.store.delete(name, row.revision).await.map_err(failed)? {
                 return Ok(true);
             }
@@ -225,7 +225,7 @@ impl Journal {
     /// [`InvalidRequest`](crate::ErrorKind::InvalidRequest) for an age under 24 hours, and
     /// [`Storage`](crate::ErrorKind::Storage), by when some may have been deleted.
     pub async fn prune(&self, older_than: Duration) -> Result<u64, Error> {
-        let failed = |cause| core::outside_call("pruning the journal", cause);
+        let failed = |cause| Failure::outside_action("pruning the journal", cause);
         let before = rules::prune_before(older_than, self.now()).map_err(failed)?;
         let mut pruned = 0;
         loop {

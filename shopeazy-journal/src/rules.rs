@@ -2,9 +2,9 @@
 
 use std::time::Duration;
 
-use shopeazy_core::__private::journal::{self as core, Owner};
+use shopeazy_core::__private::journal::{Owner, Report, Said};
 use shopeazy_core::__private::{Cause, key_expired, key_life_left};
-use shopeazy_core::{Conflict, Error, IdempotencyKey};
+use shopeazy_core::{Conflict, IdempotencyKey};
 
 use crate::entry::{Attempt, AttemptId, Done, Entry, InDoubt, Request, State, StoredResponse};
 use crate::likeness::Likeness;
@@ -28,15 +28,19 @@ pub(crate) enum Evidence {
 }
 
 impl Outcome {
-    pub(crate) fn of_error(error: &Error) -> Self {
-        // These three are about the credentials or the connection, and not about the request.
-        let says_nothing = matches!(error.http_status().map(u16::from), Some(401 | 403 | 408));
-        let evidence = match core::key_was_reused(error) {
-            true => Evidence::KeyReused,
-            false if error.refused() && !says_nothing => Evidence::Declined,
-            false => Evidence::None,
+    pub(crate) fn of<T>(Report { facts, success, .. }: &Report<T>) -> Self {
+        let evidence = match facts.said {
+            Said::KeyReused | Said::MentionsKeyReused => Evidence::KeyReused,
+            Said::Declined => Evidence::Declined,
+            Said::Nothing => Evidence::None,
         };
-        Self::Failed { may_have_written: core::may_itself_have_written(error), evidence }
+        match success {
+            Some(response) => Self::Succeeded(StoredResponse::of(response)),
+            None => Self::Failed {
+                may_have_written: facts.is_unproven || facts.in_flight > 0,
+                evidence,
+            },
+        }
     }
 }
 

@@ -92,37 +92,43 @@ impl<T: Union> Decoder<T> {
 }
 
 impl Decoder<Value> {
-    /// As JSON, or else as `null`.
-    pub fn json_or_null() -> Self {
-        Self {
-            wants_json: false,
-            decode: |response| Ok(json::read(&response.body).unwrap_or_default()),
+    /// For a stored request, whose type is not known. A body that is as expected and yet gives no
+    /// `Value` is `null`.
+    pub fn expecting(expected: Expected) -> Self {
+        fn or_null(response: &RawResponse) -> Result<Value, Cause> {
+            Ok(json::read(&response.body).unwrap_or_default())
         }
+        let decode: fn(&RawResponse) -> _ = match expected {
+            Expected::Anything => or_null,
+            Expected::JsonOrNothing => |response| json_text(response).and(or_null(response)),
+            Expected::Json => |response| match response.body.trim_ascii() {
+                [] => Err(no_body()),
+                _ => json_text(response).and(or_null(response)),
+            },
+        };
+        Self { wants_json: expected != Expected::Anything, decode }
     }
+}
+
+impl Decoder<Bytes> {
+    /// As it is, if it is JSON or empty.
+    pub(super) fn json_text() -> Self {
+        Self { wants_json: true, decode: json_text }
+    }
+}
+
+fn json_text(response: &RawResponse) -> Result<Bytes, Cause> {
+    json::read::<IgnoredAny>(&response.body).map(|_| response.body.clone())
+}
+
+pub(super) fn no_body() -> Cause {
+    Cause::new(ErrorKind::Decode, "the response has no body")
 }
 
 impl Decoder<Vec<u8>> {
     /// As it is.
     pub fn bytes() -> Self {
         Self { wants_json: false, decode: |response| Ok(response.body.to_vec()) }
-    }
-}
-
-impl Decoder<Bytes> {
-    /// As it is, if it is what was expected.
-    pub(super) fn expecting(expected: Expected) -> Self {
-        fn whole_json(response: &RawResponse) -> Result<Bytes, Cause> {
-            json::read::<IgnoredAny>(&response.body).map(|_| response.body.clone())
-        }
-        let decode: fn(&RawResponse) -> _ = match expected {
-            Expected::Anything => |response| Ok(response.body.clone()),
-            Expected::JsonOrNothing => whole_json,
-            Expected::Json => |response| match response.body.trim_ascii() {
-                [] => Err(Cause::new(ErrorKind::Decode, "the response has no body")),
-                _ => whole_json(response),
-            },
-        };
-        Self { wants_json: expected != Expected::Anything, decode }
     }
 }
 

@@ -9,6 +9,7 @@ mod plan;
 mod response;
 mod saved;
 mod send;
+mod supervision;
 mod trace;
 
 use std::fmt;
@@ -25,6 +26,7 @@ pub use decode::Decoder;
 use plan::{Correction, Plan};
 pub use response::Response;
 pub use saved::SavedCall;
+use send::Ended;
 
 use crate::cause::Cause;
 use crate::client::ClientCore;
@@ -105,10 +107,14 @@ impl<T, Kind> Call<T, Kind> {
     /// [`ErrorKind`](crate::ErrorKind) for the causes and [`Error::advice`] for what to do.
     pub async fn send(self) -> Result<Response<T>, Error> {
         let span = trace::call_span(&self.plan);
-        let sending = pin!(send::send(&self.plan, &self.decoder));
+        let sending = pin!(send::send(&self.plan, &self.decoder, None));
         let result = sending.instrument(span.clone()).await;
-        trace::call_ended(&span, &result);
-        result
+        result.inspect(|response| trace::call_succeeded(&span, response)).map_err(|ended| {
+            let Ended { attempt, in_doubt, attempts, number } = *ended;
+            let error = self.plan.error(attempt, in_doubt, attempts);
+            trace::call_failed(&span, &error);
+            span.in_scope(|| trace::ended_in(error, number))
+        })
     }
 
     /// Sends the call, and blocks this thread until it is done. Needs the feature `blocking`.

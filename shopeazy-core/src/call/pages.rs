@@ -2,7 +2,6 @@
 
 use bytes::Bytes;
 
-use super::decode::Expected;
 use super::{Call, Decoder, Response, trace};
 use crate::cause::Cause;
 use crate::error::{Error, FailedAttempt};
@@ -12,7 +11,7 @@ use crate::transport::RawResponse;
 impl<T, Kind> Call<T, Kind> {
     /// The same call, whose JSON is left as text.
     pub(crate) fn for_pages(self) -> Call<Bytes> {
-        Call::new(*self.plan, Decoder::expecting(Expected::JsonOrNothing))
+        Call::new(*self.plan, Decoder::json_text())
     }
 
     pub(crate) fn request(&self) -> &Request {
@@ -33,6 +32,6 @@ impl<T, Kind> Call<T, Kind> {
             body: value,
         });
         let attempt = FailedAttempt { response, ..cause.into() };
-        trace::not_sent(self.plan.error(attempt, self.plan.history.in_doubt(), attempts))
+        trace::ended_in(self.plan.error(attempt, self.plan.history.in_doubt(), attempts), None)
     }
 }

@@ -3,7 +3,6 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::journal::Supervision;
 use crate::cause::Cause;
 use crate::client::ClientCore;
 use crate::conflict::Conflict;
@@ -25,8 +24,8 @@ pub(super) struct Plan {
     pub timeout: Option<Duration>,
     pub lineage: Arc<Lineage>,
     pub correction: Option<Correction>,
-    /// Set while a journal sends the call.
-    pub journal: Option<Box<Supervision>>,
+    /// A journal sends the call.
+    pub is_journalled: bool,
 }
 
 /// Where the key of a call that corrects another comes from.
@@ -52,7 +51,7 @@ impl Plan {
             timeout: None,
             lineage: Arc::default(),
             correction: None,
-            journal: None,
+            is_journalled: false,
         }
     }
 
@@ -100,32 +99,33 @@ impl Plan {
     }
 
     pub(super) fn member(&self) -> Member {
-        let is_compared = !self.request.is_upload() && self.journal.is_none();
+        let is_compared = !self.request.is_upload() && !self.is_journalled;
         let key = self.request.key.as_ref().filter(|_| is_compared);
         let claim = key.map(|key| (key.clone(), self.client.scope(key)));
         Member { history: Arc::clone(&self.history), claim }
     }
 
+    pub(super) fn state(&self, attempt: &FailedAttempt, in_doubt: bool) -> CallState {
+        let safety = self.request.safety;
+        let outlasts_key =
+            |wait| wait >= self.history.key_life_left(self.client.now()).unwrap_or_default();
+        CallState {
+            safety,
+            is_upload: self.request.is_upload(),
+            is_journalled: self.is_journalled,
+            in_doubt: in_doubt || self.lineage.casts_doubt_on(&self.history),
+            wait_outlasts_key: safety == Safety::KeyedWrite
+                && attempt.retry_after.is_some_and(outlasts_key),
+        }
+    }
+
     pub(super) fn error(&self, attempt: FailedAttempt, in_doubt: bool, attempts: u32) -> Error {
         let Request { operation, safety, key, .. } = &self.request;
-        let (safety, is_upload) = (*safety, self.request.is_upload());
-        let wait_outlasts_key = safety == Safety::KeyedWrite
-            && attempt.retry_after.is_some_and(|wait| {
-                wait >= self.history.key_life_left(self.client.now()).unwrap_or_default()
-            });
-        let is_journalled = self.journal.is_some();
-        let in_doubt = in_doubt || self.lineage.casts_doubt_on(&self.history);
-        let origin = (safety != Safety::Read)
+        let origin = (*safety != Safety::Read)
             .then(|| Origin { member: self.member(), lineage: Arc::clone(&self.lineage) });
         Error::new(ErrorInner {
             operation: operation.clone(),
-            verdict: attempt.verdict(CallState {
-                safety,
-                is_upload,
-                is_journalled,
-                in_doubt,
-                wait_outlasts_key,
-            }),
+            verdict: attempt.verdict(self.state(&attempt, in_doubt)),
             attempt,
             key: key.clone(),
             attempts,

@@ -7,79 +7,106 @@ use http::header::{ACCEPT, AUTHORIZATION, USER_AGENT};
 use http::{HeaderMap, HeaderValue, StatusCode};
 
 use super::admit::Admission;
+use super::supervision::Supervision;
 use super::{Decoder, Plan, Response, trace};
 use crate::cause::{Cause, ErrorKind};
 use crate::client::no_token_within;
 use crate::clock::timeout;
-use crate::error::{Error, FailedAttempt};
+use crate::error::{Error, FailedAttempt, Verdict};
 use crate::history::Run;
 use crate::owner::Fingerprint;
 use crate::retry::{Resend, Retries};
 use crate::safety::Safety;
 use crate::transport::{RawRequest, RawResponse};
 
-pub(super) async fn send<T>(plan: &Plan, decoder: &Decoder<T>) -> Result<Response<T>, Error> {
+/// How a call that did not succeed ended. Its `Error` is for the caller of the loop to make.
+pub(super) struct Ended {
+    pub attempt: FailedAttempt,
+    pub in_doubt: bool,
+    /// Requests started.
+    pub attempts: u32,
+    /// The number of the attempt that it ended in, unless it ended between two.
+    pub number: Option<u32>,
+}
+
+pub(super) async fn send<T>(
+    plan: &Plan,
+    decoder: &Decoder<T>,
+    journal: Option<&mut Supervision<'_>>,
+) -> Result<Response<T>, Box<Ended>> {
+    let mut retries = plan.retry.as_ref().map(|policy| match &journal {
+        Some(journal) => Retries::resume(policy, journal.started, journal.sent_before),
+        None => Retries::start(policy),
+    });
+    let attempts = journal.as_ref().map_or(0, |journal| journal.sent_before);
     // Before the check, so that a journal cannot take the call between the two.
     let run = plan.history.begin();
+    let mut sender = Sender { plan, journal, run, attempts, token_serial: None, has_token: false };
     if let Err(mistake) = plan.mistake() {
-        drop(run);
-        return Err(trace::not_sent(plan.not_sent(mistake)));
+        return Err(sender.end(mistake.into(), None));
     }
     if plan.correction.is_some() {
         plan.lineage.note_awaited(&plan.history);
     }
-    let mut sender = Sender { plan, run, attempts: 0, token_serial: None };
     let per_attempt = plan.timeout.unwrap_or(plan.client.shared.timeout);
-    let mut retries = plan.retry.as_ref().map(Retries::start);
     let is_paced = retries.as_ref().is_some_and(Retries::is_paced);
     let pacer = is_paced.then_some(&plan.client.authorizer.pacer);
     let places = &plan.client.shared.places;
-    let mut last_failure = None;
+    let mut last_failure: Option<Error> = None;
     loop {
         let admission = match Admission::at_once(pacer, places) {
             Some(admission) => admission,
             None => {
                 let limit = retries.as_ref().map_or(per_attempt, Retries::wait_limit);
                 let waited = Box::pin(Admission::within(limit, pacer, places)).await;
-                waited.map_err(|cause| sender.give_up(last_failure.take(), cause))?
+                // What the server last said tells more than that the turn never came.
+                let last_said =
+                    |cause: Cause| last_failure.take().map_or(cause.into(), |it| it.0.attempt);
+                waited.map_err(last_said).map_err(|attempt| sender.end(attempt, None))?
             }
         };
-        let time_left = retries.as_ref().map(|r| r.attempt_limit(admission.has_waited));
+        let has_waited = admission.has_waited || plan.is_journalled;
+        let time_left = retries.as_ref().map(|retries| retries.attempt_limit(has_waited));
         let limit = time_left.map_or(per_attempt, |left| left.min(per_attempt));
         let number = sender.attempts + 1;
-        let error = match sender.attempt(decoder, limit).await {
+        let failed = match sender.attempt(decoder, limit).await {
             Ok(response) => {
                 admission.end(retries.as_ref(), None);
                 retries.iter().for_each(Retries::note_success);
                 trace::attempt_succeeded(&response);
                 return Ok(response);
             }
-            Err(attempt) => {
-                admission.end(retries.as_ref(), Some(&attempt));
-                sender.judge(*attempt)
-            }
+            Err(failed) => *failed,
         };
-        let resend = sender.drop_rejected_token(&error);
-        let delay = retries.as_mut().and_then(|retries| retries.next_delay(&error, resend));
-        trace::attempt_failed(number, &error, delay);
-        match retries.as_ref().zip(delay) {
-            Some((retries, delay)) if Box::pin(retries.wait(&error, delay)).await => {}
-            _ => return Err(error),
+        admission.end(retries.as_ref(), Some(&failed));
+        let verdict = sender.note(&failed);
+        let resend = sender.drop_rejected_token(&failed, verdict);
+        let delay = retries.as_mut().and_then(|it| it.next_delay(&failed, verdict.advice, resend));
+        let Some((retries, delay)) = retries.as_ref().zip(delay) else {
+            return Err(sender.end(failed, Some(number)));
+        };
+        let error = plan.error(failed, sender.run.in_doubt(), sender.attempts);
+        trace::will_retry(plan, number, &error, delay);
+        if !Box::pin(retries.wait(&error, delay)).await {
+            return Err(sender.end(error.0.attempt, None));
         }
         last_failure = Some(error);
     }
 }
 
-struct Sender<'a> {
+struct Sender<'a, 'journal> {
     plan: &'a Plan,
+    journal: Option<&'a mut Supervision<'journal>>,
     run: Run<'a>,
     /// Requests started so far.
     attempts: u32,
     /// Which cached token the latest request had.
     token_serial: Option<u64>,
+    /// The attempt under way has got that far.
+    has_token: bool,
 }
 
-impl Sender<'_> {
+impl Sender<'_, '_> {
     /// Sends at most one request, and succeeds only on a whole 2xx that decodes.
     async fn attempt<T>(
         &mut self,
@@ -88,11 +115,16 @@ impl Sender<'_> {
     ) -> Result<Response<T>, Box<FailedAttempt>> {
         let attempts_before = self.attempts;
         let mut response = None;
+        self.has_token = false;
         // Pinned in place, since moving it into the timeout would copy it.
         let ended = timeout(limit, pin!(self.exchange(decoder.accept(), &mut response))).await;
         let mut problem = match ended {
             Ok(result) => result.err(),
-            Err(_) if self.attempts == attempts_before => Some(no_token_within(limit)),
+            Err(_) if !self.has_token => Some(no_token_within(limit)),
+            Err(_) if self.attempts == attempts_before => {
+                let why = format!("the journal's database did not respond within {limit:?}");
+                Some(Cause::new(ErrorKind::Storage, why))
+            }
             Err(_) => Some(Cause::new(ErrorKind::Timeout, format!("timed out after {limit:?}"))),
         };
         let Some(response) = response else {
@@ -100,7 +132,11 @@ impl Sender<'_> {
             return Err(Box::new(cause.into()));
         };
         if problem.is_none() && response.status.is_success() {
-            match decoder.decode(&response) {
+            let decoded = match &mut self.journal {
+                Some(journal) => journal.decode(decoder, &response),
+                None => decoder.decode(&response),
+            };
+            match decoded {
                 Ok(value) => {
                     let RawResponse { status, headers, .. } = response;
                     let (key, attempts) = (self.plan.request.key.clone(), self.attempts);
@@ -118,14 +154,18 @@ impl Sender<'_> {
         response: &mut Option<RawResponse>,
     ) -> Result<(), Cause> {
         let Plan { client, request, history, .. } = self.plan;
-        let bearer = match &self.plan.journal {
-            Some(journal) => Box::pin(journal.before_attempt(client, self.attempts)).await?,
+        let bearer = match self.journal.as_mut().and_then(|journal| journal.store_key.take()) {
+            Some(store_key) => store_key,
             None => client.bearer().await?,
         };
+        self.has_token = true;
         if let Some(key) = request.key.as_ref().filter(|_| client.fetches_its_owner()) {
             self.run.use_store_key(Fingerprint::new(bearer.header.as_bytes(), key))?;
         }
-        self.plan.lineage.admit(|| self.plan.member())?;
+        match &mut self.journal {
+            Some(journal) => journal.gate.before_send(journal.facts).await?,
+            None => self.plan.lineage.admit(|| self.plan.member())?,
+        }
         match request.key {
             // Checked last, since the pacer and the token may have taken a while.
             Some(_) => _ = history.key_life_left(client.now())?,
@@ -133,35 +173,34 @@ impl Sender<'_> {
         }
         let request = raw_request(self.plan, bearer.header, accept)?;
         (self.attempts, self.token_serial) = (self.attempts + 1, bearer.serial);
+        self.journal.iter_mut().for_each(|journal| journal.facts.sent += 1);
         self.run.start_attempt();
         client.shared.transport.exchange(request, response).await
     }
 
-    fn judge(&mut self, mut attempt: FailedAttempt) -> Error {
+    /// Notes what a failure proves, and gives the verdict on the call so far.
+    fn note(&mut self, failed: &FailedAttempt) -> Verdict {
         // Its response then says nothing about the request before it.
         let may_be_a_repeat =
-            attempt.response.is_some() && self.plan.client.shared.transport.may_repeat_unseen();
-        attempt.follows_unproven = self.run.has_earlier_unproven_attempt() || may_be_a_repeat;
-        let (may_have_applied, _) = attempt.taken_alone();
+            failed.response.is_some() && self.plan.client.shared.transport.may_repeat_unseen();
+        self.journal.iter_mut().for_each(|journal| journal.facts.note(failed, may_be_a_repeat));
+        let (may_have_applied, _) = failed.taken_alone();
         self.run.end_attempt(may_have_applied || may_be_a_repeat);
-        self.plan.error(attempt, self.run.in_doubt(), self.attempts)
+        failed.verdict(self.plan.state(failed, self.run.in_doubt()))
     }
 
-    /// The error of a call whose turn never came. What the server last said tells more than
-    /// `cause`.
-    fn give_up(&self, last_failure: Option<Error>, cause: Cause) -> Error {
-        let attempt = last_failure.map_or_else(|| cause.into(), |error| error.0.attempt);
-        trace::not_sent(self.plan.error(attempt, self.run.in_doubt(), self.attempts))
+    fn end(&self, attempt: FailedAttempt, number: Option<u32>) -> Box<Ended> {
+        Box::new(Ended { attempt, in_doubt: self.run.in_doubt(), attempts: self.attempts, number })
     }
 
-    fn drop_rejected_token(&self, error: &Error) -> Resend {
-        let is_rejected = error.http_status() == Some(StatusCode::UNAUTHORIZED);
+    fn drop_rejected_token(&self, failed: &FailedAttempt, verdict: Verdict) -> Resend {
+        let is_rejected = failed.status() == Some(StatusCode::UNAUTHORIZED);
         let Some(serial) = self.token_serial.filter(|_| is_rejected) else {
             return Resend::IfAdvised;
         };
         self.plan.client.authorizer.reject(serial);
         let could_repeat =
-            self.plan.request.safety == Safety::UnkeyedWrite && error.may_have_applied();
+            self.plan.request.safety == Safety::UnkeyedWrite && verdict.may_have_applied;
         if could_repeat { Resend::IfAdvised } else { Resend::WithNewToken }
     }
 }

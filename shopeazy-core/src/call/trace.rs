@@ -2,6 +2,7 @@
 //!
 //! Nothing here may record a token, key, body, query or filled-in path.
 
+use std::fmt::Display;
 use std::time::Duration;
 
 use http::StatusCode;
@@ -32,20 +33,21 @@ pub(super) fn call_span(plan: &Plan) -> Span {
     )
 }
 
-pub(super) fn call_ended<T>(span: &Span, result: &Result<Response<T>, Error>) {
-    if span.is_disabled() {
-        return;
+pub(super) fn call_succeeded<T>(span: &Span, response: &Response<T>) {
+    call_ended(span, Some(response.status), response.attempts);
+}
+
+pub(super) fn call_failed(span: &Span, error: &Error) {
+    span.record("otel.status_code", "ERROR");
+    span.record("error.type", debug(error.kind()));
+    call_ended(span, error.http_status(), error.attempts());
+}
+
+fn call_ended(span: &Span, status: Option<StatusCode>, attempts: u32) {
+    if !span.is_disabled() {
+        span.record("http.response.status_code", status.map(status_code));
+        span.record("http.request.resend_count", resends(attempts));
     }
-    let (status, attempts) = match result {
-        Ok(response) => (Some(response.status), response.attempts),
-        Err(error) => {
-            span.record("otel.status_code", "ERROR");
-            span.record("error.type", debug(error.kind()));
-            (error.http_status(), error.attempts())
-        }
-    };
-    span.record("http.response.status_code", status.map(status_code));
-    span.record("http.request.resend_count", resends(attempts));
 }
 
 /// Signed, since OpenTelemetry's exporter turns an unsigned number into text.
@@ -57,13 +59,23 @@ fn resends(attempts: u32) -> Option<i64> {
     (attempts > 1).then(|| i64::from(attempts) - 1)
 }
 
-pub(super) fn not_sent(error: Error) -> Error {
-    tracing::warn!(
-        target: TARGET,
-        { "error.type" = ?error.kind(), shopeazy.may_have_applied = error.may_have_applied() },
-        "{error}",
-    );
+/// Logs the error that a caller gets, with the number of the attempt if one ended in it.
+pub(super) fn ended_in(error: Error, attempt: Option<u32>) -> Error {
+    match attempt {
+        Some(number) => attempt_failed(number, &error, Some(error.may_have_applied()), None),
+        None => tracing::warn!(
+            target: TARGET,
+            { "error.type" = ?error.kind(), shopeazy.may_have_applied = error.may_have_applied() },
+            "{error}",
+        ),
+    }
     error
+}
+
+/// A journal has yet to judge its attempts, so theirs are logged with no doubt or advice.
+pub(super) fn will_retry(plan: &Plan, attempt: u32, error: &Error, delay: Duration) {
+    let in_doubt = (!plan.is_journalled).then(|| error.may_have_applied());
+    attempt_failed(attempt, error, in_doubt, Some(delay));
 }
 
 pub(super) fn attempt_succeeded<T>(response: &Response<T>) {
@@ -80,7 +92,9 @@ pub(super) fn attempt_succeeded<T>(response: &Response<T>) {
     );
 }
 
-pub(super) fn attempt_failed(attempt: u32, error: &Error, retry_in: Option<Duration>) {
+fn attempt_failed(attempt: u32, error: &Error, in_doubt: Option<bool>, retry_in: Option<Duration>) {
+    let message: &dyn Display =
+        if in_doubt.is_some() { error } else { &error.0.attempt.cause.message };
     tracing::warn!(
         target: TARGET,
         {
@@ -90,9 +104,9 @@ pub(super) fn attempt_failed(attempt: u32, error: &Error, retry_in: Option<Durat
             "error.type" = ?error.kind(),
             shopeazy.error_code = error.code().map(ErrorCode::as_str).filter(|code| is_plain(code)),
             shopeazy.request_id = error.request_id().filter(|id| is_plain(id)),
-            shopeazy.may_have_applied = error.may_have_applied(),
+            shopeazy.may_have_applied = in_doubt,
             shopeazy.retry_delay_ms = retry_in.map(|delay| delay.as_millis()),
         },
-        "{error}",
+        "{message}",
     );
 }

@@ -16,8 +16,6 @@ pub(crate) struct FailedAttempt {
     pub response: Option<RawResponse>,
     pub said: ErrorBody,
     pub retry_after: Option<Duration>,
-    /// An earlier request of the same await may have written.
-    pub follows_unproven: bool,
 }
 
 impl FailedAttempt {
@@ -42,7 +40,6 @@ impl FailedAttempt {
             said,
             retry_after: retry_after(&response.headers, now),
             response: Some(response),
-            follows_unproven: false,
         }
     }
 
@@ -57,13 +54,7 @@ impl FailedAttempt {
 
 impl From<Cause> for FailedAttempt {
     fn from(cause: Cause) -> Self {
-        Self {
-            cause,
-            response: None,
-            said: ErrorBody::default(),
-            retry_after: None,
-            follows_unproven: false,
-        }
+        Self { cause, response: None, said: ErrorBody::default(), retry_after: None }
     }
 }
 

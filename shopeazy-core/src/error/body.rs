@@ -17,6 +17,8 @@ pub(crate) struct ErrorBody {
     pub message: Option<String>,
     pub request_id: Option<String>,
     pub is_json: bool,
+    /// `code` stood where a code does, and was not only mentioned.
+    pub is_own_code: bool,
 }
 
 impl ErrorBody {
@@ -40,6 +42,7 @@ impl ErrorBody {
         };
         let code = code.text().map(ErrorCode::from);
         let mention = mention.map(|mention| mention.code.into());
+        let own_code = code.clone().or(bare_code.clone().map(ErrorCode::from));
         let code = match (status, code) {
             (_, Some(code @ (ErrorCode::InFlight | ErrorCode::IdempotencyKeyReused))) => Some(code),
             // A mention makes a 409 more careful. `"error": "Conflict"` would make it less so.
@@ -47,7 +50,7 @@ impl ErrorBody {
             (_, code) => code.or(mention).or(bare_code.map(ErrorCode::from)),
         };
         let (message, request_id) = (message.text().or(bare_message), request_id.text());
-        Self { code, message, request_id, is_json: true }
+        Self { is_own_code: code == own_code, code, message, request_id, is_json: true }
     }
 }
 

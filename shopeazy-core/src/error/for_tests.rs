@@ -4,7 +4,7 @@ use std::time::SystemTime;
 
 use http::{HeaderMap, StatusCode};
 
-use super::{CallState, Error, ErrorInner, FailedAttempt, Origin};
+use super::{CallState, Error, FailedAttempt};
 use crate::cause::{Cause, ErrorKind};
 use crate::key::new_idempotency_key;
 use crate::transport::RawResponse;
@@ -49,13 +49,9 @@ impl Error {
         let was_started =
             matches!(attempt.cause.kind, Connect | Timeout | Transport | Api | Decode);
         let in_doubt = attempt.cause.kind == ErrorKind::Storage;
-        Self::new(ErrorInner {
-            operation: "a test call".into(),
-            verdict: attempt.verdict(CallState { in_doubt, ..CallState::KEYED_WRITE }),
-            key: Some(new_idempotency_key()),
-            attempts: was_started.into(),
-            origin: Some(Origin::default()),
-            attempt,
-        })
+        let state = CallState { in_doubt, ..CallState::KEYED_WRITE };
+        let mut error = Self::judged("a test call".into(), attempt, state);
+        (error.0.key, error.0.attempts) = (Some(new_idempotency_key()), was_started.into());
+        error
     }
 }

@@ -208,6 +208,16 @@ impl Error {
         Self(Box::new(inner))
     }
 
+    /// Of a write that has no key or count of attempts yet, and that nothing has corrected.
+    pub(crate) fn judged(
+        operation: Cow<'static, str>,
+        attempt: FailedAttempt,
+        state: CallState,
+    ) -> Self {
+        let (verdict, origin) = (attempt.verdict(state), Some(Origin::default()));
+        Self::new(ErrorInner { operation, attempt, verdict, key: None, attempts: 0, origin })
+    }
+
     pub(crate) fn outside_call(activity: &'static str, cause: Cause) -> Self {
         Self::new(ErrorInner {
             operation: activity.into(),

@@ -7,7 +7,7 @@ use http::StatusCode;
 use super::schedule::Schedule;
 use super::{RetryBudget, RetryEvent, RetryPolicy};
 use crate::clock::{Instant, sleep};
-use crate::error::{Advice, Error};
+use crate::error::{Advice, Error, FailedAttempt};
 
 /// An attempt with less time than this would mostly add doubt.
 const SHORTEST_ATTEMPT: Duration = Duration::from_secs(1);
@@ -35,8 +35,12 @@ pub(crate) struct Retries<'a> {
 
 impl<'a> Retries<'a> {
     pub(crate) fn start(policy: &'a RetryPolicy) -> Self {
-        let started = Instant::now();
-        Self { policy, started, failures: 0, has_renewed_token: false, schedule: None }
+        Self::resume(policy, Instant::now(), 0)
+    }
+
+    /// For an await that has already spent some of its time and attempts.
+    pub(crate) fn resume(policy: &'a RetryPolicy, started: Instant, failures: u32) -> Self {
+        Self { policy, started, failures, has_renewed_token: false, schedule: None }
     }
 
     pub(crate) fn is_paced(&self) -> bool {
@@ -57,8 +61,13 @@ impl<'a> Retries<'a> {
         if is_fresh { self.policy.max_elapsed } else { self.time_left() }.max(SHORTEST_ATTEMPT)
     }
 
-    /// The wait before resending after `error`, or `None` to give up.
-    pub(crate) fn next_delay(&mut self, error: &Error, resend: Resend) -> Option<Duration> {
+    /// The wait before resending after `failed`, or `None` to give up.
+    pub(crate) fn next_delay(
+        &mut self,
+        failed: &FailedAttempt,
+        advice: Advice,
+        resend: Resend,
+    ) -> Option<Duration> {
         let policy = self.policy;
         self.failures = self.failures.saturating_add(1);
         let room = self.time_left().checked_sub(SHORTEST_ATTEMPT)?;
@@ -69,17 +78,17 @@ impl<'a> Retries<'a> {
             self.has_renewed_token = true;
             return Some(Duration::ZERO);
         }
-        if error.advice() != Advice::Retry {
+        if advice != Advice::Retry {
             return None;
         }
         let schedule = self.schedule.get_or_insert_with(|| {
             Schedule::new(policy.initial_delay, policy.max_delay, policy.jitter)
         });
-        let (backoff, asked) = (schedule.next_delay(), error.retry_after().unwrap_or_default());
+        let (backoff, asked) = (schedule.next_delay(), failed.retry_after.unwrap_or_default());
         let spare = room.checked_sub(backoff.max(asked))?;
         let spread = asked.min(2 * LONGEST_SPREAD).mul_f64(policy.jitter).min(spare / 2);
         // The pacer already keeps these from piling up.
-        let is_free = policy.is_paced && error.http_status() == Some(StatusCode::TOO_MANY_REQUESTS);
+        let is_free = policy.is_paced && failed.status() == Some(StatusCode::TOO_MANY_REQUESTS);
         let is_paid = is_free || policy.budget.as_ref().is_none_or(RetryBudget::take);
         let luck = f64::from(getrandom::u32().unwrap_or_default()) / f64::from(u32::MAX);
         is_paid.then(|| backoff.max(asked + spread.mul_f64(luck)))

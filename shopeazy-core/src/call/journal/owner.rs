@@ -1,0 +1,67 @@
+//! Who a journal's write is sent as, which it must know before it records the write.
+
+use crate::call::Plan;
+use crate::cause::Cause;
+use crate::client::{Bearer, ClientCore, no_token_within};
+use crate::clock::{Instant, timeout};
+use crate::error::{CallState, Error, FailedAttempt};
+use crate::key::IdempotencyKey;
+use crate::owner::{Fingerprint, KeyScope};
+use crate::retry::{Resend, Retries, RetryPolicy};
+
+/// A client, with its real store key if a function gives that.
+#[derive(Clone)]
+#[expect(missing_debug_implementations, reason = "it holds a credential")]
+pub struct Owner {
+    pub(super) client: ClientCore,
+    pub(super) store_key: Option<Bearer>,
+}
+
+impl Owner {
+    /// Asks for the store key, if need be, and again after a failure that `policy` retries.
+    pub async fn of(client: &ClientCore, policy: Option<&RetryPolicy>) -> Result<Self, Cause> {
+        Self::since(Instant::now(), client, policy).await
+    }
+
+    pub(super) async fn of_plan(plan: &Plan, started: Instant) -> Result<Self, Cause> {
+        Self::since(started, &plan.client, plan.retry.as_ref()).await
+    }
+
+    async fn since(
+        started: Instant,
+        client: &ClientCore,
+        policy: Option<&RetryPolicy>,
+    ) -> Result<Self, Cause> {
+        let client = client.clone();
+        if !client.fetches_its_owner() {
+            return Ok(Self { client, store_key: None });
+        }
+        let mut retries = policy.map(|policy| Retries::resume(policy, started, 0));
+        loop {
+            let cause = match timeout(client.shared.timeout, client.bearer()).await {
+                Ok(Ok(bearer)) => return Ok(Self { client, store_key: Some(bearer) }),
+                Ok(Err(cause)) => cause,
+                Err(_) => no_token_within(client.shared.timeout),
+            };
+            let Some(retries) = &mut retries else { return Err(cause) };
+            let attempt = FailedAttempt::from(cause.clone());
+            let state = CallState { is_journalled: true, in_doubt: true, ..CallState::KEYED_WRITE };
+            let advice = attempt.verdict(state).advice;
+            let delay = retries.next_delay(&attempt, advice, Resend::IfAdvised);
+            let for_the_hook = Error::judged("fetching the store key".into(), attempt, state);
+            match delay {
+                Some(delay) if retries.wait(&for_the_hook, delay).await => {}
+                _ => return Err(cause),
+            }
+        }
+    }
+
+    /// Where this owner would send `key`.
+    pub fn scope(&self, key: &IdempotencyKey) -> KeyScope {
+        let mut scope = self.client.scope(key);
+        if let Some(bearer) = &self.store_key {
+            scope.owner = Fingerprint::new(bearer.header.as_bytes(), key);
+        }
+        scope
+    }
+}
