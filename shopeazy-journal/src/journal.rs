@@ -10,9 +10,9 @@ use shopeazy_core::__private::journal::{Failure, Owner, Write};
 use shopeazy_core::__private::{ApiClient, Cause, Decoder, SystemClock, WallClock, unix_seconds};
 use shopeazy_core::{Call, Error, Response, RetryPolicy};
 
-use crate::actions::{Action, Loaded};
-use crate::entry::State;
-use crate::rules;
+use crate::once::send::{Action, Loaded};
+use crate::record::entry::State;
+use crate::record::rules;
 use crate::store::{self, Listed, Store};
 
 /// The longest name of an action, in bytes of UTF-8.

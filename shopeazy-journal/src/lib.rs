@@ -1,12 +1,10 @@
 #![doc = include_str!("../README.md")]
 
-mod actions;
 #[cfg(feature = "blocking")]
 mod blocking;
-mod entry;
 mod journal;
-mod likeness;
-mod rules;
+mod once;
+mod record;
 mod store;
 
 pub use journal::{Journal, MAX_NAME_BYTES, Unfinished};

@@ -10,10 +10,10 @@ use shopeazy_core::__private::journal::{Expected, Facts, Failure, Gate, Owner, S
 use shopeazy_core::__private::{BoxFuture, Cause, ClientCore, Decoder, RawResponse};
 use shopeazy_core::{Conflict, Error, IdempotencyKey, Response, RetryPolicy};
 
-use crate::entry::{AttemptId, Entry, InDoubt, Request, State};
 use crate::journal::Journal;
-use crate::likeness::Likeness;
-use crate::rules::{self, Outcome, Settled};
+use crate::record::entry::{AttemptId, Entry, InDoubt, Request, State};
+use crate::record::likeness::Likeness;
+use crate::record::rules::{self, Outcome, Settled};
 
 /// An entry, with the revision at which it was stored.
 pub(crate) struct Loaded {

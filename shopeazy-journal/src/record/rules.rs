@@ -6,8 +6,10 @@ use shopeazy_core::__private::journal::{Owner, Report, Said};
 use shopeazy_core::__private::{Cause, key_expired, key_life_left};
 use shopeazy_core::{Conflict, IdempotencyKey};
 
-use crate::entry::{Attempt, AttemptId, Done, Entry, InDoubt, Request, State, StoredResponse};
-use crate::likeness::Likeness;
+use crate::record::entry::{
+    Attempt, AttemptId, Done, Entry, InDoubt, Request, State, StoredResponse,
+};
+use crate::record::likeness::Likeness;
 
 const DAY: Duration = Duration::from_secs(24 * 60 * 60);
 

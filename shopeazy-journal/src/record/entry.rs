@@ -9,7 +9,7 @@ use shopeazy_core::__private::journal::Expected;
 use shopeazy_core::__private::{Cause, KeyScope, RawResponse, random_uuid};
 use shopeazy_core::{ErrorKind, IdempotencyKey, SavedCall, StatusCode};
 
-use crate::likeness::Likeness;
+use crate::record::likeness::Likeness;
 use crate::store::Row;
 
 /// An action with no entry has done nothing, so an entry is deleted once that is proven.

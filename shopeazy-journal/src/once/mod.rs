@@ -1,0 +1,3 @@
+//! Named actions: `once`, and what goes with it.
+
+pub(crate) mod send;
