@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 use std::error::Error as StdError;
+use std::fmt;
 use std::sync::Arc;
 
 use crate::conflict::Conflict;
@@ -45,6 +46,12 @@ pub struct Cause {
     /// It held the request back, and may well have passed by the next attempt.
     pub(crate) is_temporary: bool,
     pub(crate) conflict: Option<Conflict>,
+}
+
+impl fmt::Display for Cause {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.message)
+    }
 }
 
 impl Cause {

@@ -75,7 +75,7 @@ pub mod __private {
     pub use crate::call::{Decoder, journal};
     pub use crate::cause::Cause;
     pub use crate::client::{ApiClient, ClientCore};
-    pub use crate::clock::{SystemClock, WallClock, unix_seconds};
+    pub use crate::clock::{Instant, SystemClock, WallClock, sleep, timeout, unix_seconds};
     pub use crate::history::{key_expired, key_life_left};
     pub use crate::key::random_uuid;
     pub use crate::list::Page;

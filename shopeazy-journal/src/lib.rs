@@ -1,13 +1,16 @@
 #![doc = include_str!("../README.md")]
 
+mod attempt;
 #[cfg(feature = "blocking")]
 mod blocking;
 mod journal;
 mod once;
 mod record;
+mod slot;
 mod store;
 
-pub use journal::{Journal, MAX_NAME_BYTES, Unfinished};
+pub use journal::{Journal, MAX_NAME_BYTES};
+pub use once::Unfinished;
 pub use shopeazy_core::{
     Advice, ApiClient, Call, Conflict, Error, ErrorKind, Response, RetryPolicy,
 };

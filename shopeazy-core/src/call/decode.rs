@@ -39,6 +39,13 @@ impl<T> Decoder<T> {
         }
     }
 
+    /// A model with no required field is read from an empty body too, but is not from `null`.
+    pub(super) fn expects_a_model(&self) -> bool {
+        let (status, headers, body) =
+            (StatusCode::OK, HeaderMap::new(), Bytes::from_static(b"null"));
+        self.wants_json && self.decode(&RawResponse { status, headers, body }).is_err()
+    }
+
     pub(super) fn decode(&self, response: &RawResponse) -> Result<T, Cause> {
         (self.decode)(response)
     }

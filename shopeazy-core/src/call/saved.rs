@@ -91,6 +91,11 @@ impl SavedCall {
         &self.0.operation
     }
 
+    #[doc(hidden)]
+    pub fn __headers(&self) -> &[(String, String)] {
+        &self.0.headers
+    }
+
     pub(super) fn of(plan: &Plan) -> Result<Self, Error> {
         plan.mistake().map_err(|mistake| plan.not_sent(mistake))?;
         let Some(key) = &plan.request.key else {

@@ -163,7 +163,7 @@ impl Sender<'_, '_> {
             self.run.use_store_key(Fingerprint::new(bearer.header.as_bytes(), key))?;
         }
         match &mut self.journal {
-            Some(journal) => journal.gate.before_send(journal.facts).await?,
+            Some(journal) => journal.before_send().await?,
             None => self.plan.lineage.admit(|| self.plan.member())?,
         }
         match request.key {

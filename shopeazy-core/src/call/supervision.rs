@@ -1,19 +1,21 @@
 //! What the loop asks of a journal, and notes for it, while it sends for one.
 
+use std::time::Duration;
+
 use http::StatusCode;
 
-use super::decode::Decoder;
+use super::decode::{Decoder, no_body};
 use crate::cause::{Cause, ErrorKind};
 use crate::client::Bearer;
 use crate::clock::Instant;
 use crate::error::{ErrorCode, FailedAttempt};
-use crate::transport::{BoxFuture, RawResponse};
+use crate::transport::{BoxFuture, RawResponse, is_replay};
 
 /// The journal's say in each request.
 pub trait Gate: Send {
     /// Asked last of all before a request leaves. A failure holds it back, and ends the send unless
     /// it is one of `Storage`.
-    fn before_send(&mut self, so_far: Facts) -> BoxFuture<'_, Result<(), Cause>>;
+    fn before_send(&mut self) -> BoxFuture<'_, Result<(), Cause>>;
 }
 
 /// What is known of the requests of one send, with no judgement of the action.
@@ -35,6 +37,8 @@ pub enum Said {
     /// Nothing.
     #[default]
     Nothing,
+    /// It is a refusal that says nothing about the request, such as a 403.
+    Refused,
     /// It is a decline.
     Declined,
     /// Its own code is `idempotency_key_reused`.
@@ -49,6 +53,10 @@ pub(super) struct Supervision<'a> {
     pub store_key: Option<Bearer>,
     /// When the caller began to wait, which is before the journal's first commit.
     pub started: Instant,
+    /// No request leaves later than this after `started`.
+    pub time_to_send: Duration,
+    /// An empty body is a whole response.
+    pub may_be_empty: bool,
     /// Requests that the same call has made under an earlier entry.
     pub sent_before: u32,
     pub facts: Facts,
@@ -57,15 +65,33 @@ pub(super) struct Supervision<'a> {
 }
 
 impl Supervision<'_> {
-    /// Decodes a whole 2xx, and keeps it if it shows the write done.
+    pub(super) async fn before_send(&mut self) -> Result<(), Cause> {
+        self.gate.before_send().await?;
+        if self.started.elapsed() > self.time_to_send {
+            let why = "the call ran out of time before its request could be sent";
+            return Err(Cause::temporary(ErrorKind::Timeout, why));
+        }
+        Ok(())
+    }
+
+    /// Decodes a whole 2xx, and keeps it if it shows the write done. Anything on the way can answer
+    /// 200, so it must be what the call expects, unless the server marks it as its own replay.
     pub(super) fn decode<T>(
         &mut self,
         decoder: &Decoder<T>,
         response: &RawResponse,
     ) -> Result<T, Cause> {
-        Decoder::expecting(decoder.expected()).decode(response)?;
-        self.success = Some(response.clone());
-        decoder.decode(response)
+        let is_replay = is_replay(&response.headers);
+        let is_empty =
+            response.body.trim_ascii().is_empty() && response.status != StatusCode::NO_CONTENT;
+        let decoded = match is_empty && !self.may_be_empty && !is_replay {
+            true => Err(no_body()),
+            false => decoder.decode(response),
+        };
+        if decoded.is_ok() || (is_replay && response.cut_json().is_none()) {
+            self.success = Some(response.clone());
+        }
+        decoded
     }
 }
 
@@ -81,6 +107,7 @@ impl Facts {
             (Some(ErrorCode::IdempotencyKeyReused), false) => self.said = Said::MentionsKeyReused,
             (Some(ErrorCode::InFlight), true) => self.in_flight += 1,
             _ if attempt.is_decline() => self.said = Said::Declined,
+            _ if attempt.is_refusal() => self.said = Said::Refused,
             // It was held back.
             _ if attempt.cause.kind == ErrorKind::KeyExpired => {}
             _ => self.is_unproven |= attempt.taken_alone().0,

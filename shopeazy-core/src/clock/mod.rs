@@ -9,9 +9,9 @@ mod web;
 use std::time::{Duration, SystemTime};
 
 #[cfg(not(target_arch = "wasm32"))]
-pub(crate) use tokio::time::{Instant, sleep, timeout};
+pub use tokio::time::{Instant, sleep, timeout};
 #[cfg(target_arch = "wasm32")]
-pub(crate) use web::{Instant, sleep, timeout};
+pub use web::{Instant, sleep, timeout};
 
 /// The calendar time, which can be wrong and can jump.
 pub trait WallClock: Send + Sync {

@@ -7,14 +7,17 @@ use std::time::Duration;
 
 use gloo_timers::future::TimeoutFuture;
 use send_wrapper::SendWrapper;
-pub(crate) use web_time::Instant;
+pub use web_time::Instant;
 
 /// `setTimeout` fires at once on a delay that overflows an `i32`.
 const LONGEST_TIMER_MS: u128 = i32::MAX as u128;
 
-pub(crate) struct Elapsed;
+/// The time ran out.
+#[derive(Debug)]
+pub struct Elapsed;
 
-pub(crate) async fn sleep(duration: Duration) {
+/// Waits.
+pub async fn sleep(duration: Duration) {
     let mut left = duration.as_nanos().div_ceil(1_000_000);
     while left > 0 {
         let step = left.min(LONGEST_TIMER_MS);
@@ -24,10 +27,8 @@ pub(crate) async fn sleep(duration: Duration) {
     }
 }
 
-pub(crate) async fn timeout<T>(
-    limit: Duration,
-    work: impl Future<Output = T>,
-) -> Result<T, Elapsed> {
+/// Gives `work` this long.
+pub async fn timeout<T>(limit: Duration, work: impl Future<Output = T>) -> Result<T, Elapsed> {
     let (mut work, mut timer) = (pin!(work), pin!(sleep(limit)));
     poll_fn(|context| match work.as_mut().poll(context) {
         Poll::Ready(output) => Poll::Ready(Ok(output)),

@@ -97,7 +97,7 @@ impl FailedAttempt {
         }
     }
 
-    fn is_refusal(&self) -> bool {
+    pub(crate) fn is_refusal(&self) -> bool {
         self.status().is_some_and(|status| status.is_client_error())
             && self.taken_alone().1 == Advice::FixRequest
     }

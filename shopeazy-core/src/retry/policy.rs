@@ -7,6 +7,9 @@ use std::time::Duration;
 use super::RetryBudget;
 use crate::error::Error;
 
+/// An attempt with less time than this would mostly add doubt.
+pub(super) const SHORTEST_ATTEMPT: Duration = Duration::from_secs(1);
+
 /// The opt-in retry helper. Give it to [`Call::retry`](crate::Call::retry).
 ///
 /// It follows ShopEazy's rule of thumb: after no response, `409 in_flight`, 429 or a 5xx, it
@@ -110,6 +113,11 @@ impl RetryPolicy {
     /// Calls `hook` before each wait. It runs on the calling task, so it should not block.
     pub fn on_retry(self, hook: impl Fn(&RetryEvent<'_>) + Send + Sync + 'static) -> Self {
         Self { on_retry: Some(Arc::new(hook)), ..self }
+    }
+
+    /// How long after its start an await may begin a request, and how long that may then take.
+    pub(crate) fn time_to_send(&self) -> (Duration, Duration) {
+        (self.max_elapsed.max(SHORTEST_ATTEMPT), SHORTEST_ATTEMPT)
     }
 
     /// Jitter is the one thing that a simulation's seed does not decide.

@@ -4,13 +4,12 @@ use std::time::Duration;
 
 use http::StatusCode;
 
+use super::policy::SHORTEST_ATTEMPT;
 use super::schedule::Schedule;
 use super::{RetryBudget, RetryEvent, RetryPolicy};
 use crate::clock::{Instant, sleep};
 use crate::error::{Advice, Error, FailedAttempt};
 
-/// An attempt with less time than this would mostly add doubt.
-const SHORTEST_ATTEMPT: Duration = Duration::from_secs(1);
 /// The most that jitter adds to a `Retry-After`, so that calls which were told to wait together do
 /// not return together.
 const LONGEST_SPREAD: Duration = Duration::from_secs(1);

@@ -1,3 +1,10 @@
 //! Named actions: `once`, and what goes with it.
+//!
+//! An action with no entry has done nothing, so an entry is deleted once that is proven.
 
-pub(crate) mod send;
+mod finish;
+mod housekeeping;
+mod named;
+mod send;
+
+pub use housekeeping::Unfinished;

@@ -1,18 +1,14 @@
-//! What the journal knows of one action. This is a stored format: see `docs/journal.md`.
+//! One action: its key, where that key means something, and how far it has got.
 
-use std::collections::BTreeMap;
-
-use base64::prelude::{BASE64_STANDARD, Engine};
-use http::header::{HeaderMap, HeaderName, HeaderValue, SET_COOKIE};
 use serde::{Deserialize, Serialize};
-use shopeazy_core::__private::journal::Expected;
-use shopeazy_core::__private::{Cause, KeyScope, RawResponse, random_uuid};
-use shopeazy_core::{ErrorKind, IdempotencyKey, SavedCall, StatusCode};
+use shopeazy_core::__private::journal::Owner;
+use shopeazy_core::__private::{Cause, KeyScope, key_expired, key_life_left};
+use shopeazy_core::{Conflict, IdempotencyKey};
 
-use crate::record::likeness::Likeness;
-use crate::store::Row;
+use super::doubt::InDoubt;
+use super::likeness::Likeness;
+use super::response::StoredResponse;
 
-/// An action with no entry has done nothing, so an entry is deleted once that is proven.
 #[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Entry {
     #[serde(skip)]
@@ -32,40 +28,6 @@ pub(crate) enum State {
     Done(Done),
 }
 
-#[derive(Clone, Default, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub(crate) struct InDoubt {
-    /// Those not proven to have done nothing, oldest first.
-    pub attempts: Vec<Attempt>,
-    /// What those attempts sent.
-    pub requests: BTreeMap<Likeness, Request>,
-    /// The server has said that some other request holds the key.
-    pub key_reused: bool,
-}
-
-/// One `once`, or one resend by `finish`, with all of its retries.
-#[derive(Clone, Serialize, Deserialize)]
-pub(crate) struct Attempt {
-    pub id: AttemptId,
-    pub request: Likeness,
-    /// It has ended with no proof either way. Otherwise it is running, or was killed.
-    pub ended: bool,
-    /// A decline has been recorded since it began, so `finish` must not resend it.
-    pub stopped: bool,
-}
-
-#[derive(Clone, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(transparent)]
-pub(crate) struct AttemptId(String);
-
-#[derive(Clone, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub(crate) struct Request {
-    pub call: SavedCall,
-    pub expects: Expected,
-    pub is_upload: bool,
-}
-
 #[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Done {
     /// In Unix seconds.
@@ -75,74 +37,47 @@ pub(crate) struct Done {
     pub response: StoredResponse,
 }
 
-#[derive(Clone, Serialize, Deserialize)]
-pub(crate) struct StoredResponse {
-    status: u16,
-    headers: Vec<(String, String)>,
-    base64: String,
-}
-
-impl AttemptId {
-    pub(crate) fn random() -> Self {
-        Self(random_uuid().simple().to_string())
-    }
-}
-
 impl Entry {
-    pub(crate) fn from_row(row: &Row) -> Result<Self, Cause> {
-        let mut entry: Self = serde_json::from_str(&row.details).map_err(|_| damaged())?;
-        entry.operation.clone_from(&row.operation);
-        entry.first_sent = row.first_sent.try_into().map_err(|_| damaged())?;
-        Ok(entry)
+    /// With no attempt yet.
+    pub(crate) fn new(operation: &str, key: &IdempotencyKey, owner: &Owner, now: u64) -> Self {
+        let (scope, state) = (owner.scope(key), State::InDoubt(InDoubt::default()));
+        Self { operation: operation.to_owned(), first_sent: now, key: key.clone(), scope, state }
     }
 
-    pub(crate) fn to_row(&self) -> Result<Row, Cause> {
-        let seconds = |time: u64| i64::try_from(time).unwrap_or(i64::MAX);
-        Ok(Row {
-            revision: random_uuid().as_u64_pair().1.cast_signed(),
-            operation: self.operation.clone(),
-            first_sent: seconds(self.first_sent),
-            finished: match &self.state {
-                State::InDoubt(_) => None,
-                State::Done(done) => Some(seconds(done.finished)),
-            },
-            details: serde_json::to_string(self).map_err(|_| damaged())?,
-        })
+    /// Elsewhere the key would not prevent a second write, and the response is someone else's.
+    pub(crate) fn check_owner(&self, owner: &Owner) -> Result<(), Cause> {
+        let difference = owner.scope(&self.key).difference(&self.scope);
+        difference.map_or(Ok(()), |part| Err(taken_by(Conflict::OtherOwner, part)))
     }
-}
 
-impl StoredResponse {
-    /// Leaves out cookies, which may be credentials.
-    pub(crate) fn of(response: &RawResponse) -> Self {
-        let headers = response.headers.iter().filter(|(name, _)| *name != SET_COOKIE);
-        let text = |value: &HeaderValue| String::from_utf8_lossy(value.as_bytes()).into_owned();
-        Self {
-            status: response.status.as_u16(),
-            headers: headers.map(|(name, value)| (name.to_string(), text(value))).collect(),
-            base64: BASE64_STANDARD.encode(&response.body),
+    pub(crate) fn check_operation(&self, operation: &str) -> Result<(), Cause> {
+        match self.operation == operation {
+            true => Ok(()),
+            false => Err(taken_by(Conflict::OtherOperation, "operation")),
         }
     }
 
-    pub(crate) fn replay(&self) -> Result<RawResponse, Cause> {
-        let read = || {
-            let mut headers = HeaderMap::new();
-            for (name, value) in &self.headers {
-                let value = HeaderValue::from_bytes(value.as_bytes()).ok()?;
-                headers.try_append(HeaderName::try_from(name).ok()?, value).ok()?;
-            }
-            headers.try_insert("idempotent-replay", HeaderValue::from_static("true")).ok()?;
-            let body = BASE64_STANDARD.decode(&self.base64).ok()?;
-            Some(RawResponse {
-                status: StatusCode::from_u16(self.status).ok()?,
-                headers,
-                body: body.into(),
-            })
-        };
-        read().ok_or_else(damaged)
+    pub(crate) fn check_key_lives(&self, now: u64) -> Result<(), Cause> {
+        if key_life_left(self.first_sent, now)?.is_zero() { Err(key_expired()) } else { Ok(()) }
+    }
+
+    pub(crate) fn succeed(&mut self, request: &Likeness, response: &StoredResponse, now: u64) {
+        let (request, response) = (request.clone(), response.clone());
+        self.state = State::Done(Done { finished: now, request, response });
     }
 }
 
-/// serde's own message may quote a body.
-fn damaged() -> Cause {
-    Cause::new(ErrorKind::Storage, "the journal's entry for this name is damaged")
+impl Done {
+    /// The stored response, unless it is that of another request.
+    pub(crate) fn response_to(&self, request: &Likeness) -> Result<&StoredResponse, Cause> {
+        let why = "the action has already been done, with another request";
+        match self.request == *request {
+            true => Ok(&self.response),
+            false => Err(Cause::conflict(Conflict::Changed, why)),
+        }
+    }
+}
+
+fn taken_by(conflict: Conflict, part: &str) -> Cause {
+    Cause::conflict(conflict, format!("the name is in use under another {part}"))
 }

@@ -1,189 +1,192 @@
-//! What may be sent, and what an outcome proves. These functions do no I/O.
+//! What may be sent under a key, and what the end of an attempt proves.
 
-use std::time::Duration;
+use shopeazy_core::__private::journal::{Facts, Said};
+use shopeazy_core::__private::{Cause, random_uuid};
+use shopeazy_core::Conflict;
 
-use shopeazy_core::__private::journal::{Owner, Report, Said};
-use shopeazy_core::__private::{Cause, key_expired, key_life_left};
-use shopeazy_core::{Conflict, IdempotencyKey};
+use super::doubt::{Attempt, InDoubt, Note, Request};
+use super::likeness::Likeness;
+use super::response::StoredResponse;
 
-use crate::record::entry::{
-    Attempt, AttemptId, Done, Entry, InDoubt, Request, State, StoredResponse,
-};
-use crate::record::likeness::Likeness;
+/// Each holds a card, so there is a limit.
+const MOST_REQUESTS: usize = 32;
 
-const DAY: Duration = Duration::from_secs(24 * 60 * 60);
+/// Where an attempt stands among the others.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Turn {
+    /// The caller asks for this request now, so it is the latest.
+    Asked,
+    /// The journal sends it again, and it is no later than it was.
+    Resent,
+}
+
+/// What a running attempt knows of its own record.
+pub(crate) struct Ticket {
+    id: String,
+    pub request: Likeness,
+    /// No other attempt could still send when it began.
+    began_alone: bool,
+}
 
 /// How an attempt ended.
-pub(crate) enum Outcome {
+pub(crate) enum Ending {
     Succeeded(StoredResponse),
-    Failed { may_have_written: bool, evidence: Evidence },
+    Declined(Facts, StoredResponse),
+    Failed(Facts),
 }
 
-/// What a failure says about the entry's other attempts.
-#[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Evidence {
-    None,
-    /// The request was turned down, and the app may now tell the shopper so.
-    Declined,
-    /// Another request holds the key.
-    KeyReused,
-}
-
-impl Outcome {
-    pub(crate) fn of<T>(Report { facts, success, .. }: &Report<T>) -> Self {
-        let evidence = match facts.said {
-            Said::KeyReused | Said::MentionsKeyReused => Evidence::KeyReused,
-            Said::Declined => Evidence::Declined,
-            Said::Nothing => Evidence::None,
+impl InDoubt {
+    /// Records an attempt as unproven, before anything is sent. Times are in Unix seconds.
+    pub(crate) fn begin(
+        &mut self,
+        (likeness, request): (&Likeness, &Request),
+        turn: Turn,
+        (now, deadline): (u64, u64),
+    ) -> Result<Ticket, Cause> {
+        self.check_comparable(likeness, request)?;
+        let may_send = |other: &Attempt| {
+            let is_in_time = other.note.as_ref().is_none_or(|note| now <= note.deadline);
+            !other.ended && !other.stopped && is_in_time
         };
-        match success {
-            Some(response) => Self::Succeeded(StoredResponse::of(response)),
-            None => Self::Failed {
-                may_have_written: facts.is_unproven || facts.in_flight > 0,
-                evidence,
-            },
-        }
+        let began_alone = !self.attempts.iter().any(may_send);
+        let original = self.attempts.iter().rposition(|other| other.request == *likeness);
+        let original = original.filter(|_| turn == Turn::Resent);
+        let lifted =
+            original.and_then(|at| self.attempts[at].note.as_ref()).is_some_and(|it| it.lifted);
+
+        self.notes.step += 1;
+        let id = random_uuid().simple().to_string();
+        let note = Some(Note { began: self.notes.step, deadline, lifted, ..Note::default() });
+        let attempt = Attempt {
+            id: id.clone(),
+            request: likeness.clone(),
+            ended: false,
+            stopped: false,
+            note,
+        };
+        self.insert(original.map_or(self.attempts.len(), |at| at + 1), attempt, request);
+        Ok(Ticket { id, request: likeness.clone(), began_alone })
     }
-}
 
-/// Elsewhere the key would not prevent a second write, and the response is someone else's.
-pub(crate) fn check_owner(entry: &Entry, owner: &Owner) -> Result<(), Cause> {
-    owner
-        .scope(&entry.key)
-        .difference(&entry.scope)
-        .map_or(Ok(()), |part| Err(taken_by(Conflict::OtherOwner, part)))
-}
-
-pub(crate) fn check_operation(entry: &Entry, operation: &str) -> Result<(), Cause> {
-    if entry.operation == operation {
+    fn check_comparable(&self, likeness: &Likeness, request: &Request) -> Result<(), Cause> {
+        let clashes = |(other, held): (&Likeness, &Request)| {
+            other != likeness && (request.is_upload || held.is_upload)
+        };
+        if self.requests.iter().any(clashes) || (request.is_upload && self.key_reused) {
+            let why = "the request has changed while an upload is in doubt, \
+                       and the server cannot compare those";
+            return Err(Cause::conflict(Conflict::Changed, why));
+        }
+        if self.requests.len() >= MOST_REQUESTS && !self.requests.contains_key(likeness) {
+            let why =
+                format!("{MOST_REQUESTS} different requests are in doubt, which is the limit");
+            return Err(Cause::conflict(Conflict::InDoubt, why));
+        }
         Ok(())
-    } else {
-        Err(taken_by(Conflict::OtherOperation, "operation"))
     }
-}
 
-fn taken_by(conflict: Conflict, part: &str) -> Cause {
-    Cause::conflict(conflict, format!("the name is in use under another {part}"))
-}
-
-/// The stored response, unless it is that of another request.
-pub(crate) fn replay<'a>(done: &'a Done, request: &Likeness) -> Result<&'a StoredResponse, Cause> {
-    if done.request == *request {
-        return Ok(&done.response);
+    /// The requests that no decline has stopped, latest first. One may come more than once.
+    pub(crate) fn resendable(&self) -> impl Iterator<Item = (&Likeness, &Request)> {
+        let due = self.attempts.iter().rev().filter(|attempt| !attempt.stopped);
+        due.filter_map(|attempt| Some((&attempt.request, self.request_of(attempt)?)))
     }
-    Err(Cause::conflict(
-        Conflict::Changed,
-        "the action has already been done, with another request",
-    ))
-}
 
-pub(crate) fn check_key_lives(first_sent: u64, now: u64) -> Result<(), Cause> {
-    if key_life_left(first_sent, now)?.is_zero() { Err(key_expired()) } else { Ok(()) }
-}
-
-/// Records an attempt as unproven, before anything is sent.
-pub(crate) fn begin(
-    doubt: &mut InDoubt,
-    id: AttemptId,
-    likeness: Likeness,
-    request: Request,
-) -> Result<(), Cause> {
-    let clashes = |(other, held): (&Likeness, &Request)| {
-        *other != likeness && (request.is_upload || held.is_upload)
-    };
-    if doubt.requests.iter().any(clashes) || (request.is_upload && doubt.key_reused) {
-        return Err(Cause::conflict(
-            Conflict::Changed,
-            "the request has changed while an upload is in doubt, and the server cannot compare those",
-        ));
-    }
-    doubt.requests.insert(likeness.clone(), request);
-    doubt.attempts.push(Attempt { id, request: likeness, ended: false, stopped: false });
-    Ok(())
-}
-
-/// The request that `finish` sends next: the shopper's latest that no decline has stopped.
-pub(crate) fn next_to_resend<'a>(
-    doubt: &'a InDoubt,
-    tried: &[Likeness],
-) -> Option<(&'a Likeness, &'a Request)> {
-    let is_due = |attempt: &&Attempt| !attempt.stopped && !tried.contains(&attempt.request);
-    doubt.requests.get_key_value(&doubt.attempts.iter().rfind(is_due)?.request)
-}
-
-/// Whether an attempt of `finish` may still send. A decline can be recorded while it waits to
-/// retry.
-pub(crate) fn may_go_on(entry: Option<&Entry>, id: &AttemptId) -> bool {
-    let Some(Entry { state: State::InDoubt(doubt), .. }) = entry else { return false };
-    doubt.attempts.iter().any(|attempt| attempt.id == *id && !attempt.stopped)
-}
-
-/// What settling an attempt did to its entry.
-#[derive(PartialEq)]
-pub(crate) enum Settled {
-    /// The entry does not hold that attempt, or no longer.
-    Ignored,
-    Changed,
-    /// Every attempt is now proven to have done nothing.
-    Clean,
-}
-
-pub(crate) fn settle(
-    entry: &mut Entry,
-    (key, id): (&IdempotencyKey, &AttemptId),
-    outcome: &Outcome,
-    now: u64,
-) -> Settled {
-    let State::InDoubt(doubt) = &mut entry.state else { return Settled::Ignored };
-    let running = doubt.attempts.iter().position(|attempt| attempt.id == *id && !attempt.ended);
-    let Some(index) = running.filter(|_| entry.key == *key) else { return Settled::Ignored };
-    let Attempt { request, stopped: was_stopped, .. } = doubt.attempts[index].clone();
-
-    let (may_have_written, evidence) = match outcome {
-        Outcome::Succeeded(response) => {
-            entry.state = State::Done(Done { finished: now, request, response: response.clone() });
-            return Settled::Changed;
+    /// Whether an attempt may still send. A decline can be recorded while it waits.
+    pub(crate) fn may_send(&self, ticket: &Ticket) -> bool {
+        match self.position(ticket) {
+            Some(at) => !self.attempts[at].stopped && !self.attempts[at].shares_decline(),
+            // It has been folded into a twin.
+            None => {
+                self.attempts.iter().any(|twin| twin.request == ticket.request && !twin.stopped)
+            }
         }
-        Outcome::Failed { may_have_written, evidence } => (*may_have_written, *evidence),
-    };
-    if may_have_written {
-        doubt.attempts[index].ended = true;
-        // It stands for the earlier ones of its request that have ended, so the list stays short.
-        let later = doubt.attempts.split_off(index);
-        doubt.attempts.retain(|earlier| !(earlier.ended && earlier.request == request));
-        doubt.attempts.extend(later);
-    } else {
-        doubt.attempts.remove(index);
     }
-    match evidence {
-        Evidence::Declined => doubt.attempts.iter_mut().for_each(|other| other.stopped = true),
-        // Only an attempt that began after the decline shows that something has taken the key
-        // since.
-        Evidence::KeyReused if !was_stopped => {
-            doubt.attempts.iter_mut().for_each(|other| other.stopped = false);
+
+    /// The decline that the same request got while this attempt ran.
+    pub(crate) fn shared_decline(&self, ticket: &Ticket) -> Option<&StoredResponse> {
+        let shares = self.position(ticket).is_none_or(|at| self.attempts[at].shares_decline());
+        self.notes.declines.get(&ticket.request).filter(|_| shares)
+    }
+
+    /// Records the end of an attempt that did not succeed.
+    pub(crate) fn fail(&mut self, ticket: &Ticket, facts: Facts, decline: Option<&StoredResponse>) {
+        let position = self.position(ticket);
+        let began = position.and_then(|at| Some(self.attempts[at].note.as_ref()?.began));
+        let was_alone = ticket.began_alone && began == Some(self.notes.step);
+        let outlived_a_decline = began.is_some_and(|began| began < self.notes.declined_at);
+        self.notes.step += 1;
+
+        if let Some(at) = position {
+            // `in_flight` is the holder's doubt. It is gone once the holder is known to have been
+            // declined. With no such proof, the holder may be a proxy's copy of this very request.
+            let holder_was_declined =
+                self.attempts[at].shares_decline() || (decline.is_some() && outlived_a_decline);
+            self.end(at, facts, facts.in_flight > 0 && !holder_was_declined);
         }
-        Evidence::KeyReused | Evidence::None => {}
+        if let Some(decline) = decline {
+            self.stop_for(decline, &ticket.request, position, began);
+        }
+        if facts.said == Said::KeyReused && was_alone {
+            self.lift();
+        }
+        self.key_reused |= matches!(facts.said, Said::KeyReused | Said::MentionsKeyReused);
+        self.attempts.retain(|attempt| attempt.id != ticket.id || attempt.ended);
+        self.tidy();
     }
-    doubt.key_reused |= evidence == Evidence::KeyReused;
-    doubt.requests.retain(|likeness, _| doubt.attempts.iter().any(|a| a.request == *likeness));
-    if doubt.attempts.is_empty() && !doubt.key_reused { Settled::Clean } else { Settled::Changed }
-}
 
-/// While its key lives, an entry in doubt is all that prevents a second write.
-pub(crate) fn check_forgettable(first_sent: u64, is_done: bool, now: u64) -> Result<(), Cause> {
-    if is_done || key_life_left(first_sent, now).is_ok_and(|left| left.is_zero()) {
-        return Ok(());
+    /// Marks an attempt as ended, unless it is proven to have done nothing.
+    fn end(&mut self, at: usize, facts: Facts, met_in_flight: bool) {
+        let (attempt, step) = (&mut self.attempts[at], self.notes.step);
+        if facts.is_unproven || met_in_flight {
+            attempt.ended = true;
+        } else if facts.said == Said::MentionsKeyReused {
+            // That proves nothing, and yet the request was most likely never run. So it is kept,
+            // to be resent only once something is seen to hold the key.
+            (attempt.ended, attempt.stopped) = (true, true);
+        }
+        if let Some(note) = attempt.note.as_mut().filter(|_| met_in_flight && !facts.is_unproven) {
+            note.in_flight_until = Some(step);
+        }
     }
-    Err(Cause::conflict(
-        Conflict::InDoubt,
-        "the entry is in doubt and its key has not expired, so forgetting it could write twice",
-    ))
-}
 
-/// The time before which a finished entry may go.
-pub(crate) fn prune_before(older_than: Duration, now: u64) -> Result<u64, Cause> {
-    if older_than < DAY {
-        return Err(Cause::invalid_request("the age to prune at must be 24 hours or more"));
+    /// A decline stops its twins and the requests before it, and no later one. It also shows that
+    /// the key was free, so an earlier lift no longer holds.
+    fn stop_for(
+        &mut self,
+        decline: &StoredResponse,
+        request: &Likeness,
+        at: Option<usize>,
+        began: Option<u64>,
+    ) {
+        for (index, other) in self.attempts.iter_mut().enumerate() {
+            let is_twin = other.request == *request;
+            let was_lifted = other.note.as_ref().is_some_and(|note| note.lifted);
+            other.stopped |= is_twin || was_lifted || at.is_none_or(|at| index < at);
+            if let Some(note) = other.note.as_mut().filter(|_| is_twin) {
+                note.shares_decline = true;
+            }
+        }
+        let met_it_in_flight = |index, other: &Attempt| {
+            let overlapped =
+                began.zip(other.in_flight_until()).is_some_and(|(began, ended)| began < ended);
+            other.request == *request && overlapped && Some(index) != at
+        };
+        let kept =
+            self.attempts.drain(..).enumerate().filter(|(index, it)| !met_it_in_flight(*index, it));
+        self.attempts = kept.map(|(_, attempt)| attempt).collect();
+        self.notes.declined_at = self.notes.step;
+        self.notes.declines.insert(request.clone(), decline.clone());
     }
-    Ok(now.saturating_sub(older_than.as_secs()))
+
+    /// Something holds the key and none of ours is running, so a resend can only be replayed.
+    fn lift(&mut self) {
+        for attempt in self.attempts.iter_mut().filter(|attempt| attempt.stopped) {
+            attempt.stopped = false;
+            attempt.note.get_or_insert_default().lifted = true;
+        }
+    }
+
+    fn position(&self, ticket: &Ticket) -> Option<usize> {
+        self.attempts.iter().position(|attempt| attempt.id == ticket.id && !attempt.ended)
+    }
 }

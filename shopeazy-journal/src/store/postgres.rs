@@ -1,6 +1,6 @@
 //! PostgreSQL, for several machines.
 
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 use shopeazy_core::__private::{Cause, PerRuntime};
 use sqlx::pool::PoolConnection;
@@ -26,6 +26,12 @@ pub(super) struct Postgres {
 sql_store!(Postgres);
 
 impl Postgres {
+    async fn time(&self) -> Result<Option<SystemTime>, Cause> {
+        let query = sqlx::query_scalar("SELECT extract(epoch FROM clock_timestamp())::float8");
+        let seconds = query.fetch_one(&mut *self.connection().await?).await.map_err(failed)?;
+        Ok(Duration::try_from_secs_f64(seconds).ok().map(|time| SystemTime::UNIX_EPOCH + time))
+    }
+
     async fn connection(&self) -> Result<PoolConnection<sqlx::Postgres>, Cause> {
         self.pools.current().acquire().await.map_err(failed)
     }

@@ -3,14 +3,10 @@
 //! The tables are a stored format: see `docs/journal.md`. They carry their own version, since
 //! `_sqlx_migrations` belongs to the app.
 
-use std::time::Duration;
-
 use shopeazy_core::__private::Cause;
 use shopeazy_core::ErrorKind;
 
 const VERSION: i64 = 1;
-/// A database that has gone silent must not hold a checkout for ever.
-const TIMEOUT: Duration = Duration::from_secs(20);
 
 pub(super) const READ_VERSION: &str = "SELECT max(version) FROM shopeazy_journal_schema";
 pub(super) const CREATE_TABLES: &str = "
@@ -25,6 +21,10 @@ pub(super) const CREATE_TABLES: &str = "
         details TEXT NOT NULL
     );
     CREATE INDEX shopeazy_journal_entries_by_finish ON shopeazy_journal_entries (finished);";
+
+pub(super) const INSERT: &str = "
+    INSERT INTO shopeazy_journal_entries (name, revision, operation, first_sent, finished, details)
+    VALUES ($1, $2, $3, $4, $5, $6) ON CONFLICT (name) DO NOTHING";
 
 pub(super) fn check_version(found: Option<i64>) -> Result<(), Cause> {
     let why = match found {
@@ -49,19 +49,12 @@ pub(super) fn bad_url(_: sqlx::Error) -> Cause {
     Cause::invalid_config("the database's URL is not valid, or has an unknown parameter")
 }
 
-pub(super) async fn in_time<T>(work: impl Future<Output = Result<T, Cause>>) -> Result<T, Cause> {
-    tokio::time::timeout(TIMEOUT, work).await.unwrap_or_else(|_| {
-        let why = format!("the journal's database did not respond within {TIMEOUT:?}");
-        Err(Cause::new(ErrorKind::Storage, why))
-    })
-}
-
-/// Implements `Store` for a type with a method `connection`. A generic one would be far longer.
+/// Implements `Store` for a type with the methods `connection` and `time`. A generic one would be far longer.
 macro_rules! sql_store {
     ($store:ty) => {
         const _: () = {
-            use $crate::store::sql::{failed, in_time};
-            use $crate::store::{Listed, Row, Store, Stored};
+            use $crate::store::sql::failed;
+            use $crate::store::{Listed, Row, Store, Stored, in_time};
 
             impl Store for $store {
                 fn load<'a>(&'a self, name: &'a str) -> Stored<'a, Option<Row>> {
@@ -83,6 +76,23 @@ macro_rules! sql_store {
                     }))
                 }
 
+                fn now(&self) -> Stored<'_, Option<std::time::SystemTime>> {
+                    Box::pin(in_time(self.time()))
+                }
+
+                fn create<'a>(&'a self, name: &'a str, row: &'a Row) -> Stored<'a, bool> {
+                    let query = sqlx::query($crate::store::sql::INSERT);
+                    let query = query.bind(name).bind(row.revision).bind(&row.operation);
+                    let query = query.bind(row.first_sent).bind(row.finished).bind(&row.details);
+                    Box::pin(in_time(async move {
+                        // The commit is sent only while we still wait, and the name is locked.
+                        let mut connection = self.connection().await?;
+                        let mut open = sqlx::Connection::begin(&mut *connection).await.map_err(failed)?;
+                        let done = query.execute(&mut *open).await.map_err(failed)?;
+                        open.commit().await.map_err(failed).map(|()| done.rows_affected() == 1)
+                    }))
+                }
+
                 fn put<'a>(
                     &'a self,
                     name: &'a str,
@@ -90,11 +100,7 @@ macro_rules! sql_store {
                     row: &'a Row,
                 ) -> Stored<'a, bool> {
                     let query = sqlx::query(match revision {
-                        None => {
-                            "INSERT INTO shopeazy_journal_entries
-                                 (name, revision, operation, first_sent, finished, details)
-                             VALUES ($1, $2, $3, $4, $5, $6) ON CONFLICT (name) DO NOTHING"
-                        }
+                        None => $crate::store::sql::INSERT,
                         Some(_) => {
                             "UPDATE shopeazy_journal_entries
                              SET revision = $2, operation = $3, first_sent = $4, finished = $5,

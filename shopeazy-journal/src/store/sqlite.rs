@@ -28,6 +28,11 @@ pub(super) struct Sqlite {
 sql_store!(Sqlite);
 
 impl Sqlite {
+    /// Its processes share a machine, and so a clock.
+    async fn time(&self) -> Result<Option<std::time::SystemTime>, Cause> {
+        Ok(None)
+    }
+
     /// SQLite goes on writing to a file that has been deleted, where no later process would look.
     async fn connection(&self) -> Result<MutexGuard<'_, SqliteConnection>, Cause> {
         let connection = self.connection.lock().await;

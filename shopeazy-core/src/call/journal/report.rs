@@ -5,6 +5,7 @@ use std::time::SystemTime;
 
 use tracing::Span;
 
+use crate::call::decode::no_body;
 use crate::call::supervision::Facts;
 use crate::call::{Decoder, Response, trace};
 use crate::cause::Cause;
@@ -78,6 +79,25 @@ impl Failure {
         self
     }
 
+    /// Gives a twin's success in the place of this failure.
+    pub fn into_replay<T>(
+        mut self,
+        decoder: &Decoder<T>,
+        stored: RawResponse,
+    ) -> Result<Response<T>, Self> {
+        match decoder.decode(&stored) {
+            Ok(value) => {
+                let (RawResponse { status, headers, .. }, Unjudged { key, attempts, .. }) =
+                    (stored, *self.0);
+                Ok(Response { value, status, headers, key, attempts })
+            }
+            Err(cause) => {
+                self.0.attempt = FailedAttempt { response: Some(stored), ..cause.into() };
+                Err(self)
+            }
+        }
+    }
+
     /// Makes the one error, with the doubt of the whole action, and logs it.
     pub fn judge(self, in_doubt: bool) -> Error {
         let Unjudged { operation, attempt, state, key, attempts, span } = *self.0;
@@ -94,29 +114,15 @@ impl Failure {
 }
 
 impl<T> Decoder<T> {
-    /// Decodes a success that a journal has stored, after this many requests of the caller's own.
+    /// Decodes a success that a journal has stored.
     pub fn replay(
         &self,
         operation: &str,
         stored: RawResponse,
         key: &IdempotencyKey,
-        attempts: u32,
     ) -> Result<Response<T>, Failure> {
-        let key = Some(key.clone());
-        match self.decode(&stored) {
-            Ok(value) => Ok(Response {
-                value,
-                status: stored.status,
-                headers: stored.headers,
-                key,
-                attempts,
-            }),
-            Err(cause) => {
-                let mut failure = Failure::new(operation.to_owned(), cause);
-                failure.0.attempt.response = Some(stored);
-                (failure.0.key, failure.0.attempts) = (key, attempts);
-                Err(failure)
-            }
-        }
+        let mut failure = Failure::new(operation.to_owned(), no_body());
+        failure.0.key = Some(key.clone());
+        failure.into_replay(self, stored)
     }
 }

@@ -29,6 +29,8 @@ pub struct Write<T> {
     pub decoder: Decoder<T>,
     /// When the caller began to wait.
     pub started: Instant,
+    /// An empty body is a whole response, since no model is expected.
+    pub may_be_empty: bool,
     /// Requests so far, under any entry.
     sent: u32,
 }
@@ -79,7 +81,8 @@ impl<T> Write<T> {
 
     fn new(mut plan: Box<Plan>, key: IdempotencyKey, decoder: Decoder<T>) -> Self {
         (plan.is_journalled, plan.lineage, plan.correction) = (true, Arc::default(), None);
-        Self { plan, key, decoder, started: Instant::now(), sent: 0 }
+        let may_be_empty = !decoder.expects_a_model();
+        Self { plan, key, decoder, started: Instant::now(), may_be_empty, sent: 0 }
     }
 
     /// Such as `orders.pay`.
@@ -90,6 +93,29 @@ impl<T> Write<T> {
     /// What its response must be.
     pub fn expected(&self) -> Expected {
         self.decoder.expected()
+    }
+
+    /// How much longer a send may go on, with its last request.
+    pub fn time_to_end(&self) -> Duration {
+        let (to_send, for_the_last) = self.time_to_send();
+        to_send.saturating_add(for_the_last).saturating_sub(self.started.elapsed())
+    }
+
+    /// Without a policy, a call may wait for a place as long as for a response, on top of the
+    /// default policy's time for the journal.
+    fn time_to_send(&self) -> (Duration, Duration) {
+        let per_attempt = self.plan.timeout.unwrap_or(self.plan.client.shared.timeout);
+        match &self.plan.retry {
+            Some(policy) => policy.time_to_send(),
+            None => {
+                (RetryPolicy::default().time_to_send().0.saturating_add(per_attempt), per_attempt)
+            }
+        }
+    }
+
+    /// For what stops it from being sent.
+    pub fn not_sent(&self, cause: Cause) -> Failure {
+        Failure::new(self.operation().clone(), cause)
     }
 
     /// Learns who the call is sent as.
@@ -131,6 +157,8 @@ impl<T> Write<T> {
             gate,
             store_key: owner.store_key.clone(),
             started: self.started,
+            time_to_send: self.time_to_send().0,
+            may_be_empty: self.may_be_empty,
             sent_before: self.sent,
             facts: Facts::default(),
             success: None,

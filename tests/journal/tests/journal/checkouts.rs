@@ -113,13 +113,14 @@ on_both_databases! {
         assert!(report.contains("40 orders for 40 carts, 40 payments for 40 orders"), "{report}");
     }
 
-    async fn a_success_of_the_wrong_shape_is_still_done(rig: Rig) {
+    async fn a_success_of_the_wrong_shape_is_done_once_the_server_replays_it(rig: Rig) {
         rig.fake.respond(route::CREATE_ORDER, |_, usual| Reply::new(usual.status, json!({ "data": 1 })));
-        for _ in 0..2 {
+        for _ in 0..3 {
             let error = rig.order().await.unwrap_err();
             assert_eq!((error.kind(), verdict(&error)), (ErrorKind::Decode, (false, true, CheckFirst)));
         }
-        assert_eq!((rig.fake.requests().len(), rig.unfinished().await.len()), (1, 0));
+        assert_eq!((rig.fake.requests().len(), rig.unfinished().await.len()), (2, 0));
+        assert_eq!(rig.fake.ledger().orders.len(), 1);
     }
 }
 

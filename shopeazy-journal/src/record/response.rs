@@ -1,0 +1,46 @@
+//! A response as the journal keeps it.
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use http::header::{HeaderMap, HeaderName, HeaderValue, SET_COOKIE};
+use serde::{Deserialize, Serialize};
+use shopeazy_core::__private::{Cause, RawResponse};
+use shopeazy_core::StatusCode;
+
+use super::damaged;
+
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct StoredResponse {
+    status: u16,
+    headers: Vec<(String, String)>,
+    base64: String,
+}
+
+impl StoredResponse {
+    /// Leaves out cookies, which may be credentials.
+    pub(crate) fn of(response: &RawResponse) -> Self {
+        let headers = response.headers.iter().filter(|(name, _)| *name != SET_COOKIE);
+        let text = |value: &HeaderValue| String::from_utf8_lossy(value.as_bytes()).into_owned();
+        Self {
+            status: response.status.as_u16(),
+            headers: headers.map(|(name, value)| (name.to_string(), text(value))).collect(),
+            base64: BASE64_STANDARD.encode(&response.body),
+        }
+    }
+
+    /// A success is marked as the server would mark its own replay.
+    pub(crate) fn replay(&self) -> Result<RawResponse, Cause> {
+        let read = || {
+            let (status, mut headers) = (StatusCode::from_u16(self.status).ok()?, HeaderMap::new());
+            for (name, value) in &self.headers {
+                let value = HeaderValue::from_bytes(value.as_bytes()).ok()?;
+                headers.try_append(HeaderName::try_from(name).ok()?, value).ok()?;
+            }
+            if status.is_success() {
+                headers.try_insert("idempotent-replay", HeaderValue::from_static("true")).ok()?;
+            }
+            let body = BASE64_STANDARD.decode(&self.base64).ok()?.into();
+            Some(RawResponse { status, headers, body })
+        };
+        read().ok_or_else(damaged)
+    }
+}
