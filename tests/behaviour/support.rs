@@ -1,7 +1,5 @@
 //! A fake, a wire in front of it, and both clients.
 
-use std::io;
-use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use merchant_client::models::{Product, ProductUpdate};
@@ -9,10 +7,9 @@ use shopeazy_fake::{Endpoint, FakeShopEazy};
 use storefront_client::models::{Customer, NewOrder, Order, OrderLine, PayOrder, Payment};
 use storefront_client::{Advice, Call, Error, ErrorKind, Method, RetryPolicy, new_idempotency_key};
 pub use tests::faults::{answers, coded};
+pub use tests::log::Log;
 use tests::wire::{Mishap, Wire};
 use tokio::net::TcpSocket;
-use tracing::subscriber::DefaultGuard;
-use tracing_subscriber::fmt::format::FmtSpan;
 
 pub const STORE_KEY: &str = "sez_pub_test";
 /// A storefront endpoint of the tests' own, which ignores keys.
@@ -128,37 +125,4 @@ pub fn closed_port() -> (TcpSocket, String) {
     socket.bind("127.0.0.1:0".parse().unwrap()).unwrap();
     let url = format!("http://{}", socket.local_addr().unwrap());
     (socket, url)
-}
-
-/// Everything that this thread traces, at every level and from every crate.
-#[derive(Clone, Default)]
-pub struct Log(Arc<Mutex<Vec<u8>>>);
-
-impl Log {
-    pub fn capture() -> (Self, DefaultGuard) {
-        // With one subscriber in the process, tracing would let another test's thread, which has
-        // none, switch a call site off for all.
-        let _ = tracing::subscriber::set_global_default(tracing_subscriber::registry());
-        let log = Self::default();
-        let writer = log.clone();
-        let subscriber = tracing_subscriber::fmt()
-            .with_max_level(tracing::Level::TRACE)
-            .with_span_events(FmtSpan::CLOSE)
-            .with_writer(move || writer.clone());
-        (log, tracing::subscriber::set_default(subscriber.finish()))
-    }
-
-    pub fn text(&self) -> String {
-        String::from_utf8(self.0.lock().unwrap().clone()).unwrap()
-    }
-}
-
-impl io::Write for Log {
-    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.0.lock().unwrap().write(bytes)
-    }
-
-    fn flush(&mut self) -> io::Result<()> {
-        Ok(())
-    }
 }

@@ -2,6 +2,7 @@
 
 pub mod faults;
 pub mod front;
+pub mod log;
 pub mod soak;
 pub mod wire;
 
