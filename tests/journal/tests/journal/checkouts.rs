@@ -126,15 +126,9 @@ on_both_databases! {
 
 #[tokio::test]
 async fn a_portals_page_is_no_success() {
-    let rig = Rig::on(Database::sqlite()).await;
-    let portal = |number| match number {
-        0 => tests::wire::Mishap::Answer(tests::wire::answer(200, &[], "<html>Sign in</html>")),
-        _ => tests::wire::Mishap::None,
-    };
-    let wire = tests::wire::Wire::start(&rig.fake.url(), portal).await.unwrap();
+    let portal = [tests::wire::Mishap::None, tests::faults::answers(200, "<html>Sign in</html>")];
+    let (rig, _wire) = Rig::on(Database::sqlite()).await.through(portal).await;
     rig.order().await.unwrap();
-    let rig =
-        Rig { shop: Client::builder("sez_pub_test").base_url(&wire.url).build().unwrap(), ..rig };
     let pay = || rig.journal.once(PAY, rig.payment("good"));
     assert_eq!(pay().await.unwrap_err().kind(), ErrorKind::Decode);
     assert!(!pay().await.unwrap().replayed());

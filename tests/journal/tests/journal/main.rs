@@ -33,9 +33,11 @@ macro_rules! on_both_databases {
 
 mod blocking;
 mod checkouts;
+mod declines;
 mod failures;
 mod housekeeping;
 mod names_and_calls;
+mod relay;
 mod released;
 mod stored_format;
 mod support;

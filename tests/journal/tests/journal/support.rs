@@ -13,11 +13,14 @@ pub use storefront_client::{
     Advice, Call, Client, Error, ErrorCode, ErrorKind, Response, RetryPolicy,
 };
 use tempfile::TempDir;
+use tests::wire::{Mishap, Wire};
 
 pub const ORDER: &str = "cart-17/order";
 pub const PAY: &str = "cart-17/pay";
 /// The card that the fake declines.
 pub const EMPTY: &str = "empty";
+/// The card that it declines only the first time.
+pub const SOFT: &str = "soft";
 pub const HOUR: Duration = Duration::from_secs(3600);
 
 pub struct Database {
@@ -74,12 +77,25 @@ pub struct Rig {
 impl Rig {
     pub async fn on(database: Database) -> Self {
         let fake = FakeShopEazy::start().await;
-        fake.respond(route::PAY_ORDER, |request, usual| match request.json()["card"] == EMPTY {
-            true => Reply::error(StatusCode::PAYMENT_REQUIRED, "card_declined", "No funds"),
-            false => usual,
+        let mut is_soft = true;
+        fake.respond(route::PAY_ORDER, move |request, usual| {
+            let card = &request.json()["card"];
+            match card == EMPTY || (card == SOFT && std::mem::take(&mut is_soft)) {
+                true => Reply::error(StatusCode::PAYMENT_REQUIRED, "card_declined", "No funds"),
+                false => usual,
+            }
         });
         let shop = Client::builder("sez_pub_test").base_url(fake.url()).build().unwrap();
         Self { journal: Journal::open(&database.url).await.unwrap(), database, fake, shop }
+    }
+
+    /// The same, through a wire on which the first requests meet these mishaps.
+    pub async fn through(self, mishaps: impl IntoIterator<Item = Mishap>) -> (Self, Wire) {
+        let mishaps = Vec::from_iter(mishaps);
+        let script = move |number: usize| mishaps.get(number).cloned().unwrap_or(Mishap::None);
+        let wire = Wire::start(&self.fake.url(), script).await.unwrap();
+        let shop = Client::builder("sez_pub_test").base_url(&wire.url).build().unwrap();
+        (Self { shop, ..self }, wire)
     }
 
     pub async fn order(&self) -> Result<Response<Order>, Error> {
