@@ -39,5 +39,6 @@ mod housekeeping;
 mod names_and_calls;
 mod relay;
 mod released;
+mod settling;
 mod stored_format;
 mod support;
