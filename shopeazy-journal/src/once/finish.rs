@@ -27,7 +27,7 @@ struct Finishing<'a> {
     started: Instant,
     tried: Vec<(Likeness, Request)>,
     /// The request that was just refused, perhaps for its headers. Only another copy of it, with
-    /// other headers, may follow.
+    /// other headers, may follow, unless something is known to hold the key.
     refused: Option<Likeness>,
 }
 
@@ -133,7 +133,9 @@ impl Finishing<'_> {
                 )));
             }
         };
-        let Some((likeness, request)) = doubt.resendable().find(|next| self.is_due(*next)) else {
+        let Some((likeness, request)) =
+            doubt.resendable().find(|next| self.is_due(*next, doubt.key_reused))
+        else {
             return Ok(Step::Unchanged(Next::Nothing));
         };
         let (decoder, time) =
@@ -145,10 +147,11 @@ impl Finishing<'_> {
         Ok(Step::Changed(Next::Resend(sending, attempt, request)))
     }
 
-    fn is_due(&self, (likeness, request): (&Likeness, &Request)) -> bool {
+    fn is_due(&self, (likeness, request): (&Likeness, &Request), key_is_held: bool) -> bool {
         let is_it =
             |(tried, with): &(Likeness, Request)| tried == likeness && with.has_headers_of(request);
-        !self.tried.iter().any(is_it) && self.refused.as_ref().is_none_or(|only| only == likeness)
+        !self.tried.iter().any(is_it)
+            && (key_is_held || self.refused.as_ref().is_none_or(|only| only == likeness))
     }
 
     fn goes_on_after(&mut self, judged: &Judged, likeness: Likeness, request: &Request) -> bool {
