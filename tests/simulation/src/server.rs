@@ -10,14 +10,17 @@ use crate::world::HOUR;
 
 /// A payment with this in its body is declined.
 pub const BAD_CARD: &str = "bad-card";
+/// One with this is declined the first time, and accepted after that.
+pub const SOFT_CARD: &str = "soft-card";
 
 /// A status and a body.
 pub type Reply = (u16, &'static str);
 
 const DONE: Reply = (201, r#"{"done":true}"#);
-const DECLINED: Reply = (402, r#"{"error":{"code":"card_declined"}}"#);
+pub const DECLINED: Reply = (402, r#"{"error":{"code":"card_declined"}}"#);
+const FORBIDDEN: Reply = (403, r#"{"error":{"code":"forbidden"}}"#);
 const IN_FLIGHT: Reply = (409, r#"{"error":{"code":"in_flight"}}"#);
-const KEY_REUSED: Reply = (409, r#"{"error":{"code":"idempotency_key_reused"}}"#);
+pub const KEY_REUSED: Reply = (409, r#"{"error":{"code":"idempotency_key_reused"}}"#);
 
 #[derive(Clone, Debug)]
 pub struct Sent {
@@ -28,7 +31,10 @@ pub struct Sent {
     pub key: Option<HeaderValue>,
     /// The header `x-mark`, by which a history tells its requests apart. The server ignores it.
     pub mark: u32,
-    pub user_agent: Option<HeaderValue>,
+    /// The number in the client's app name, by which a history tells its callers apart.
+    pub caller: usize,
+    /// It has the header `x-wrong`, for which the server answers 403.
+    pub has_wrong_header: bool,
     pub url: String,
     pub body: Vec<u8>,
     pub is_upload: bool,
@@ -36,7 +42,11 @@ pub struct Sent {
 
 impl Sent {
     pub fn has_bad_card(&self) -> bool {
-        self.body.windows(BAD_CARD.len()).any(|part| part == BAD_CARD.as_bytes())
+        self.mentions(BAD_CARD)
+    }
+
+    fn mentions(&self, text: &str) -> bool {
+        self.body.windows(text.len()).any(|part| part == text.as_bytes())
     }
 
     pub fn has_key(&self, key: Option<&IdempotencyKey>) -> bool {
@@ -52,35 +62,49 @@ impl Sent {
 pub struct Server {
     /// Every request whose work was done.
     pub ledger: Vec<Sent>,
-    /// When it answered `idempotency_key_reused`.
-    pub key_reused_at: Vec<Duration>,
-    /// The request that claimed each owner's key, and when its work ends.
-    keys: HashMap<(Option<HeaderValue>, HeaderValue), (Sent, Duration)>,
+    has_seen_soft_card: bool,
+    /// By owner and key.
+    claims: HashMap<(Option<HeaderValue>, HeaderValue), Claim>,
+}
+
+struct Claim {
+    request: Sent,
+    work_ends: Duration,
+    /// A failure holds its key only while it runs.
+    ends: Duration,
 }
 
 impl Server {
-    pub fn serve(&mut self, request: Sent, work: Duration) -> Reply {
-        if let Some(key) = request.key.clone() {
-            let key = (request.owner.clone(), key);
-            // A failure holds its key only while it runs.
-            let holds = |(first, ends): &&(Sent, Duration)| match first.has_bad_card() {
-                true => request.at < *ends,
-                false => request.at < first.at + 24 * HOUR,
-            };
-            match self.keys.get(&key).filter(holds) {
-                Some((first, _)) if !first.looks_like(&request) => {
-                    self.key_reused_at.push(request.at);
-                    return KEY_REUSED;
-                }
-                Some((_, ends)) if request.at < *ends => return IN_FLIGHT,
-                Some(_) => return DONE,
-                None => self.keys.insert(key, (request.clone(), request.at + work)),
-            };
+    /// Also gives how long the reply takes: `work`, if the request is run.
+    pub fn serve(&mut self, request: Sent, work: Duration) -> (Reply, Duration) {
+        if request.has_wrong_header {
+            return (FORBIDDEN, Duration::ZERO);
         }
-        if request.has_bad_card() {
-            return DECLINED;
+        let key = request.key.clone().map(|key| (request.owner.clone(), key));
+        if let Some(claim) = key.as_ref().and_then(|key| self.claims.get(key))
+            && request.at < claim.ends
+        {
+            let reply = match claim.request.looks_like(&request) {
+                false => KEY_REUSED,
+                true if request.at < claim.work_ends => IN_FLIGHT,
+                true => DONE,
+            };
+            return (reply, Duration::ZERO);
+        }
+        let is_declined = request.has_bad_card()
+            || (request.mentions(SOFT_CARD)
+                && !std::mem::replace(&mut self.has_seen_soft_card, true));
+        if let Some(key) = key {
+            let (work_ends, life) = (request.at + work, if is_declined { work } else { 24 * HOUR });
+            self.claims.insert(
+                key,
+                Claim { request: request.clone(), work_ends, ends: request.at + life },
+            );
+        }
+        if is_declined {
+            return (DECLINED, work);
         }
         self.ledger.push(request);
-        DONE
+        (DONE, work)
     }
 }

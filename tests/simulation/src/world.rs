@@ -1,6 +1,6 @@
 //! A network and its clocks, all in memory.
 
-use std::sync::{Arc, Mutex, MutexGuard};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, SystemTime};
 
 use fastrand::Rng;
@@ -11,7 +11,7 @@ use shopeazy_core::__private::{
 use shopeazy_core::{ClientBuilder, Credentials, ErrorKind};
 use tokio::time::{Instant, sleep};
 
-use crate::server::{Sent, Server};
+use crate::server::{Reply, Sent, Server};
 
 pub const SECOND: Duration = Duration::from_secs(1);
 pub const MINUTE: Duration = Duration::from_secs(60);
@@ -35,6 +35,8 @@ pub enum Fate {
     /// The work takes this long, during which its key is in flight.
     Slow(Duration),
     Refused(u16, &'static str),
+    /// A proxy sends the request twice, and passes on the response to its second copy.
+    Copied,
     /// The work is done, and something in between responds in its place.
     Garbled(u16, &'static str),
     RateLimited {
@@ -94,10 +96,24 @@ pub struct State {
     /// The network is a browser's, which never says that it could not connect, and resends by
     /// itself.
     pub is_browser: bool,
+    /// How long the server's work usually takes.
+    pub work: Duration,
     pub sent: Vec<Sent>,
+    /// Each response that reached its caller.
+    pub heard: Vec<Heard>,
     pub server: Server,
     in_transit: Vec<Sent>,
 }
+
+pub struct Heard {
+    pub request: Sent,
+    pub reply: Reply,
+    pub at: Duration,
+}
+
+/// A machine whose wall clock is this many seconds ahead of the others.
+#[derive(Clone)]
+pub struct Machine(pub World, pub i64);
 
 impl World {
     /// Each attempt meets the next of `fates`, and is delivered once they run out.
@@ -108,7 +124,9 @@ impl World {
             downtime: Duration::ZERO,
             skew: 0,
             is_browser: false,
+            work: Duration::ZERO,
             sent: Vec::new(),
+            heard: Vec::new(),
             server: Server::default(),
             in_transit: Vec::new(),
         })))
@@ -123,12 +141,12 @@ impl World {
     }
 
     pub fn build<Client: ApiClient>(&self, builder: ClientBuilder<Client>) -> Client {
-        builder.base_url("http://localhost").__build_in(self.clone(), self.clone()).unwrap()
+        Machine(self.clone(), 0).build(builder)
     }
 
     /// The state, once the late requests that are due have arrived.
     pub fn state(&self) -> MutexGuard<'_, State> {
-        let mut state = self.0.lock().unwrap();
+        let mut state = self.0.lock().unwrap_or_else(PoisonError::into_inner);
         let now = state.now();
         let mut due: Vec<_> = state.in_transit.extract_if(.., |late| late.at <= now).collect();
         due.sort_by_key(|late| late.at);
@@ -142,10 +160,22 @@ impl World {
             sleep(delay).await;
             fate = *then;
         }
-        let serve = |work| self.state().server.serve(sent.clone(), work);
+        let serve = |work| {
+            let mut state = self.state();
+            let at = state.now();
+            state.server.serve(Sent { at, ..sent.clone() }, work)
+        };
+        let serve_slowly = async |work| {
+            let (reply, takes) = serve(work);
+            if !takes.is_zero() {
+                sleep(takes).await;
+            }
+            reply
+        };
+        let usual = self.state().work;
         if self.state().is_browser {
             if matches!(fate, Fate::ResponseLost) {
-                serve(Duration::ZERO);
+                serve(usual);
                 // No client could keep the browser's copy of an unkeyed write from being done.
                 fate = match sent.key {
                     None => Fate::Refused(401, "{}"),
@@ -159,26 +189,26 @@ impl World {
         let broken = |kind| Err(Cause::new(kind, "simulated"));
         let mut headers = HeaderMap::new();
         let (reply, end) = match fate {
-            Fate::Delivered | Fate::Delayed(..) => (Some(serve(Duration::ZERO)), Ok(())),
+            Fate::Delivered | Fate::Delayed(..) => (Some(serve_slowly(usual).await), Ok(())),
+            Fate::Copied => {
+                serve(SECOND);
+                (Some(serve_slowly(usual).await), Ok(()))
+            }
             Fate::NotConnected => (None, broken(ErrorKind::Connect)),
             Fate::ResetBeforeWork => (None, broken(ErrorKind::Transport)),
             Fate::ResponseLost => {
-                serve(Duration::ZERO);
+                serve(usual);
                 (None, broken(ErrorKind::Transport))
             }
-            Fate::BodyCut => (Some((serve(Duration::ZERO).0, "{")), broken(ErrorKind::Transport)),
+            Fate::BodyCut => (Some((serve(usual).0.0, "{")), broken(ErrorKind::Transport)),
             Fate::Late(delay) => {
                 self.state().in_transit.push(Sent { at: sent.at + delay, ..sent });
                 return std::future::pending().await;
             }
-            Fate::Slow(work) => {
-                let reply = serve(work);
-                sleep(work).await;
-                (Some(reply), Ok(()))
-            }
+            Fate::Slow(work) => (Some(serve_slowly(work).await), Ok(())),
             Fate::Refused(status, body) => (Some((status, body)), Ok(())),
             Fate::Garbled(status, body) => {
-                serve(Duration::ZERO);
+                serve(usual);
                 (Some((status, body)), Ok(()))
             }
             Fate::RateLimited { retry_after } => {
@@ -187,6 +217,11 @@ impl World {
             }
         };
         sleep(LATENCY).await;
+        if let Some(reply) = reply {
+            let mut state = self.state();
+            let at = state.now();
+            state.heard.push(Heard { request: sent, reply, at });
+        }
         *slot = reply.map(|(status, body)| RawResponse {
             status: StatusCode::from_u16(status).unwrap(),
             headers,
@@ -200,6 +235,30 @@ impl State {
     /// The true time since the history began.
     pub fn now(&self) -> Duration {
         self.started.elapsed() + self.downtime
+    }
+
+    /// What was sent, heard and written, for the report of a history that failed.
+    pub fn timeline(&self) -> Vec<(Duration, String)> {
+        let line = |at, sent: &Sent, what: &str| {
+            let (key, body) = (
+                sent.key.as_ref().map(|key| &key.to_str().unwrap()[..4]),
+                String::from_utf8_lossy(&sent.body),
+            );
+            (
+                at,
+                format!(
+                    "caller {} {} {key:?} {} {body:.40}: {what}",
+                    sent.caller, sent.token, sent.url
+                ),
+            )
+        };
+        let sent = self.sent.iter().map(|sent| line(sent.at, sent, "sent"));
+        let written = self.server.ledger.iter().map(|write| line(write.at, write, "WRITTEN"));
+        let heard = self
+            .heard
+            .iter()
+            .map(|heard| line(heard.at, &heard.request, &format!("{:?}", heard.reply)));
+        sent.chain(written).chain(heard).collect()
     }
 
     /// The requests whose work has been done, or still may be.
@@ -223,7 +282,10 @@ impl Transport for World {
             token: request.headers["authorization"].to_str().unwrap().to_owned(),
             key: header("idempotency-key"),
             mark: header("x-mark").map_or(0, |mark| mark.to_str().unwrap().parse().unwrap()),
-            user_agent: header("user-agent"),
+            caller: header("user-agent")
+                .and_then(|agent| agent.to_str().ok()?.split(' ').next()?.parse().ok())
+                .unwrap_or(0),
+            has_wrong_header: header("x-wrong").is_some(),
             url: request.url.to_string(),
             body: request.body.as_deref().unwrap_or_default().to_vec(),
             is_upload: header("content-type").is_some_and(|media| starts(&media, "multipart/")),
@@ -237,10 +299,16 @@ impl Transport for World {
     }
 }
 
-impl WallClock for World {
+impl Machine {
+    pub fn build<Client: ApiClient>(&self, builder: ClientBuilder<Client>) -> Client {
+        builder.base_url("http://localhost").__build_in(self.0.clone(), self.clone()).unwrap()
+    }
+}
+
+impl WallClock for Machine {
     fn now(&self) -> SystemTime {
-        let state = self.state();
-        let start = Duration::from_secs(START.as_secs().saturating_add_signed(state.skew));
+        let state = self.0.state();
+        let start = Duration::from_secs(START.as_secs().saturating_add_signed(state.skew + self.1));
         SystemTime::UNIX_EPOCH + start + state.now()
     }
 }
