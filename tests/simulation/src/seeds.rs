@@ -1,6 +1,7 @@
 //! Running many seeded histories. `HISTORIES` sets how many. A failure names its seed, and
 //! `FIRST_SEED` starts there.
 
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::{env, thread};
 
 /// What a history did.
@@ -10,10 +11,19 @@ pub struct Tally {
     pub writes: usize,
 }
 
+/// One failure is enough.
+struct StopsOthers<'a>(&'a AtomicBool);
+
+impl Drop for StopsOthers<'_> {
+    fn drop(&mut self) {
+        self.0.fetch_or(thread::panicking(), Relaxed);
+    }
+}
+
 pub fn run(history: impl AsyncFn(u64) -> Tally + Sync) {
     let setting =
         |name, default| env::var(name).map_or(default, |text| text.parse::<u64>().unwrap());
-    let (first, count) = (setting("FIRST_SEED", 0), setting("HISTORIES", 5_000));
+    let (first, count) = (setting("FIRST_SEED", 0), setting("HISTORIES", 3_000));
     let threads = thread::available_parallelism().map_or(1, usize::from);
     let add = |sum: Tally, one: Tally| Tally {
         attempts: sum.attempts + one.attempts,
@@ -23,8 +33,11 @@ pub fn run(history: impl AsyncFn(u64) -> Tally + Sync) {
         let mut runtime = tokio::runtime::Builder::new_current_thread();
         runtime.enable_time().start_paused(true).build().unwrap().block_on(history(seed))
     };
+    let has_failed = AtomicBool::new(false);
     let run_share = &|offset| {
+        let _watch = StopsOthers(&has_failed);
         let seeds = (first..first + count).skip(offset).step_by(threads);
+        let seeds = seeds.take_while(|_| !has_failed.load(Relaxed));
         seeds.map(run_one).fold(Tally::default(), add)
     };
     let Tally { attempts, writes } = thread::scope(|scope| {

@@ -1,0 +1,192 @@
+//! Faults that the simulation of the journal must catch.
+
+use super::Mutant;
+
+pub const MUTANTS: &[Mutant] = &[
+    Mutant {
+        name: "401, 403 and 408 that count as declines",
+        file: "shopeazy-core/src/error/advice.rs",
+        right: "401 | 403 | 407 | 408 | 421 | 425 => false",
+        wrong: "407 | 421 | 425 => false",
+    },
+    Mutant {
+        name: "a 421 that counts as a decline",
+        file: "shopeazy-core/src/error/advice.rs",
+        right: "401 | 403 | 407 | 408 | 421 | 425 => false",
+        wrong: "401 | 403 | 408 => false",
+    },
+    Mutant {
+        name: "a CDN's page that counts as a decline",
+        file: "shopeazy-core/src/error/advice.rs",
+        right: "self.said.is_json || status == 402",
+        wrong: "status > 0",
+    },
+    Mutant {
+        name: "a mention of a reused key that lifts a decline",
+        file: "shopeazy-core/src/call/supervision.rs",
+        right: "self.said = Said::MentionsKeyReused",
+        wrong: "self.said = Said::KeyReused",
+    },
+    Mutant {
+        name: "an empty 200 that settles a payment",
+        file: "shopeazy-core/src/call/supervision.rs",
+        right: "is_empty && !self.may_be_empty",
+        wrong: "is_empty && false",
+    },
+    Mutant {
+        name: "a send that begins after its time",
+        file: "shopeazy-core/src/call/supervision.rs",
+        right: "self.started.elapsed() > self.time_to_send",
+        wrong: "false",
+    },
+    Mutant {
+        name: "an attempt that proves a twin's",
+        file: "shopeazy-journal/src/record/rules.rs",
+        right: "attempt.id != ticket.id || attempt.ended",
+        wrong: "attempt.ended",
+    },
+    Mutant {
+        name: "a decline that stops nothing",
+        file: "shopeazy-journal/src/record/rules.rs",
+        right: "other.stopped |= is_twin || was_lifted ||",
+        wrong: "other.stopped |= false && was_lifted &&",
+    },
+    Mutant {
+        name: "a decline that stops later requests",
+        file: "shopeazy-journal/src/record/rules.rs",
+        right: "|at| index < at",
+        wrong: "|at| index != at",
+    },
+    Mutant {
+        name: "a resend that counts as a later request",
+        file: "shopeazy-journal/src/record/rules.rs",
+        right: "turn == Turn::Resent",
+        wrong: "false",
+    },
+    Mutant {
+        name: "a twin that misses a decline while it waits",
+        file: "shopeazy-journal/src/record/rules.rs",
+        right: "!self.attempts[at].stopped && !self.attempts[at].shares_decline()",
+        wrong: "at < usize::MAX",
+    },
+    Mutant {
+        name: "a lone `in_flight` that adds no doubt",
+        file: "shopeazy-journal/src/record/rules.rs",
+        right: "facts.in_flight > 0 && !holder_was_declined",
+        wrong: "false",
+    },
+    Mutant {
+        name: "an `in_flight` that outlasts its holder's decline",
+        file: "shopeazy-journal/src/record/rules.rs",
+        right: "facts.in_flight > 0 && !holder_was_declined",
+        wrong: "facts.in_flight > 0",
+    },
+    Mutant {
+        name: "a tap that has ended and outlasts its holder's decline",
+        file: "shopeazy-journal/src/record/rules.rs",
+        right: "&& overlapped &&",
+        wrong: "&& false &&",
+    },
+    Mutant {
+        name: "a reused key that never lifts a decline",
+        file: "shopeazy-journal/src/record/rules.rs",
+        right: "Said::KeyReused && was_alone",
+        wrong: "Said::KeyReused && false",
+    },
+    Mutant {
+        name: "a reused key that always lifts a decline",
+        file: "shopeazy-journal/src/record/rules.rs",
+        right: "Said::KeyReused && was_alone",
+        wrong: "Said::KeyReused",
+    },
+    Mutant {
+        name: "a changed upload that is sent",
+        file: "shopeazy-journal/src/record/rules.rs",
+        right: "self.requests.iter().any(clashes)",
+        wrong: "self.requests.iter().any(clashes) && false",
+    },
+    Mutant {
+        name: "a decline that is a dead end",
+        file: "shopeazy-journal/src/record/rules.rs",
+        right: "self.requests.iter().any(clashes)",
+        wrong: "self.requests.iter().any(clashes) || self.attempts.iter().any(|it| it.stopped)",
+    },
+    Mutant {
+        name: "a resend with the headers of another tap",
+        file: "shopeazy-journal/src/record/doubt.rs",
+        right: "note.variant = Some(request.clone());",
+        wrong: "*stored = request.clone();",
+    },
+    Mutant {
+        name: "an owner that is ignored",
+        file: "shopeazy-journal/src/record/entry.rs",
+        right: "Err(taken_by(Conflict::OtherOwner, part))",
+        wrong: "Ok(())",
+    },
+    Mutant {
+        name: "a key whose life is renewed",
+        file: "shopeazy-journal/src/once/send.rs",
+        right: "key_lives?;",
+        wrong: "entry.first_sent = now;",
+    },
+    Mutant {
+        name: "a call that gives up for a new store key",
+        file: "shopeazy-journal/src/once/send.rs",
+        right: "failure.conflict() == Some(Conflict::OtherOwner)",
+        wrong: "false",
+    },
+    Mutant {
+        name: "a `finish` that never sends",
+        file: "shopeazy-journal/src/once/finish.rs",
+        right: "!self.tried.iter().any(is_it)",
+        wrong: "false && !self.tried.iter().any(is_it)",
+    },
+    Mutant {
+        name: "an error of `finish` that claims no doubt",
+        file: "shopeazy-journal/src/once/finish.rs",
+        right: "result.map_err(Judged::into_error)",
+        wrong: "result.map_err(|judged| judged.failure.judge(false))",
+    },
+    Mutant {
+        name: "a response that is replayed to another owner",
+        file: "shopeazy-journal/src/once/finish.rs",
+        right: "entry.check_owner(&Owner::of(client, None).await?)?;",
+        wrong: "",
+    },
+    Mutant {
+        name: "a success that is never stored",
+        file: "shopeazy-journal/src/once/named.rs",
+        right: "!entry.as_ref().is_none_or(gives_way)",
+        wrong: "true",
+    },
+    Mutant {
+        name: "a success that is thrown away with its entry",
+        file: "shopeazy-journal/src/once/named.rs",
+        right: "entry.as_ref().is_none_or(gives_way)",
+        wrong: "entry.as_ref().is_some_and(gives_way)",
+    },
+    Mutant {
+        name: "a `forget` that takes a live key",
+        file: "shopeazy-journal/src/once/housekeeping.rs",
+        right: "|left| left.is_zero()",
+        wrong: "|_| true",
+    },
+    Mutant {
+        name: "a decline that is shown though it was not recorded",
+        file: "shopeazy-journal/src/attempt.rs",
+        right: "Err(cause) => return Err(Judged::in_doubt(failure.with_cause(cause))),",
+        wrong: "Err(_) => return Err(Judged::in_doubt(failure)),",
+    },
+    Mutant {
+        name: "a first commit that may land after a decline",
+        file: "shopeazy-journal/src/slot.rs",
+        right: "store.create(self.name, row)",
+        wrong: "store.put(self.name, None, row)",
+    },
+    Mutant {
+        name: "ages by each machine's own clock",
+        file: "shopeazy-journal/src/slot.rs",
+        right: "self.store.now().await?.unwrap_or_else(|| self.clock.now())",
+        wrong: "self.clock.now()",
+    },
+];
