@@ -14,13 +14,13 @@ pub(crate) struct Lineage(Mutex<State>);
 
 #[derive(Default)]
 struct State {
-    /// The key that the first correction fixed for the others.
+    /// The key of the corrections.
     key: Option<IdempotencyKey>,
     /// The call that was corrected, and each correction that has been sent or saved. Empty until
     /// there is a correction.
     members: Vec<Member>,
-    /// The corrections that have been awaited. One that is still waiting to be sent may yet write.
-    awaited: Vec<Arc<History>>,
+    /// Every correction. One that is only waiting for its turn may yet write.
+    corrections: Vec<Arc<History>>,
 }
 
 /// One request of a lineage, with its clones.
@@ -33,29 +33,25 @@ pub(crate) struct Member {
 }
 
 impl Lineage {
-    /// Notes that `failed` is being corrected, and gives the key of all corrections: `key`, if this
-    /// is the first.
-    pub(crate) fn correct(
+    /// Notes a correction of `failed`. Gives the key of the corrections before it, and whether one
+    /// of those may have been sent under that key or may yet be.
+    pub(crate) fn join(
         &self,
         failed: &Member,
-        key: Option<&IdempotencyKey>,
-    ) -> Option<IdempotencyKey> {
+        correction: &Arc<History>,
+    ) -> (Option<IdempotencyKey>, bool) {
         let mut state = lock(&self.0);
         if state.members.is_empty() {
             state.members.push(failed.clone());
         }
-        Some(state.key.get_or_insert(key?.clone()).clone())
+        let is_open = |other: &Arc<History>| other.in_doubt() || !other.is_frozen();
+        let is_key_in_use = state.corrections.iter().any(is_open);
+        state.corrections.push(Arc::clone(correction));
+        (state.key.clone(), is_key_in_use)
     }
 
-    /// For a first correction that is then given a key of the caller's.
     pub(crate) fn fix_key(&self, key: Option<IdempotencyKey>) {
         lock(&self.0).key = key;
-    }
-
-    pub(crate) fn note_awaited(&self, correction: &Arc<History>) {
-        let awaited = &mut lock(&self.0).awaited;
-        awaited.retain(|other| !Arc::ptr_eq(other, correction));
-        awaited.push(Arc::clone(correction));
     }
 
     /// Lets a request be sent, unless another may have written and their key would not stop this
@@ -81,8 +77,8 @@ impl Lineage {
 
     /// Whether a member other than this one may have written.
     pub(crate) fn casts_doubt_on(&self, history: &Arc<History>) -> bool {
-        let State { members, awaited, .. } = &*lock(&self.0);
-        let mut all = members.iter().map(|member| &member.history).chain(awaited);
+        let State { members, corrections, .. } = &*lock(&self.0);
+        let mut all = members.iter().map(|member| &member.history).chain(corrections);
         all.any(|other| casts_doubt(other, history))
     }
 }

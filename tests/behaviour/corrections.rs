@@ -175,3 +175,15 @@ async fn some_refusals_in_doubt_say_to_check_first() {
         assert!(error.refused() && error.to_string().contains("check first"), "{error}");
     }
 }
+
+#[tokio::test]
+async fn after_clean_declines_a_correction_keeps_a_key_that_the_app_chose() {
+    let rig = Rig::with_order([declined(), declined(), Mishap::LoseAnswer]).await;
+    let pay = |number: u8| rig.pay("card").idempotency_key(format!("cart-17-try-{number}"));
+    let first = pay(1).await.unwrap_err();
+    let second = pay(2).correcting(&first).await.unwrap_err();
+    pay(3).correcting(&second).await.unwrap_err();
+    // After a restart, the app resends under the key that it stored.
+    assert!(pay(3).in_doubt().await.unwrap().replayed());
+    assert_eq!(rig.cards(), ["card"]);
+}

@@ -23,7 +23,9 @@ impl<T, Kind> Call<T, Kind> {
     ///
     /// Otherwise the first correction keeps its own new key. Every other correction of the same
     /// call, or of one of its corrections, takes that key and shares their doubt. So they write
-    /// once between them, even if an old error is used again or they are sent together.
+    /// once between them, even if an old error is used again or they are sent together. Only a
+    /// key that you chose is kept, and only if every earlier correction is proven to have done
+    /// nothing. If you store keys, read [`key`](Self::key) after this.
     ///
     /// That protects only a keyed write that is not an upload, under the same owner, while the key
     /// lives. In any other case of doubt, the call sends nothing and advises
@@ -61,15 +63,18 @@ impl Plan {
     /// Becomes one action with the other corrections.
     fn join(&mut self, failed: &Origin) {
         self.lineage = Arc::clone(&failed.lineage);
-        let fixed = self.lineage.correct(&failed.member, self.request.key.as_ref());
+        let (fixed, is_in_use) = self.lineage.join(&failed.member, &self.history);
         // A key that may have been sent stays. The lineage then decides if it can be again.
-        let correction = if fixed == self.request.key || self.has_past() {
-            Correction::OwnKey
-        } else {
-            self.request.key = fixed;
-            Correction::Later
-        };
-        self.correction.get_or_insert(correction);
+        if self.has_past() {
+            self.lineage.fix_key(self.request.key.clone());
+            return;
+        }
+        // The app may have stored a key that it chose, to send again after a crash.
+        if self.request.key.is_some() && (is_in_use || !self.has_callers_key) {
+            self.request.key = fixed.or(self.request.key.take());
+        }
+        self.correction = Some(if is_in_use { Correction::Later } else { Correction::Free });
+        self.lineage.fix_key(self.request.key.clone());
     }
 
     fn has_past(&self) -> bool {

@@ -82,7 +82,8 @@ impl ClientCore {
 
     /// A call of an endpoint that the spec lacks.
     pub fn raw_call(&self, request: Request) -> RawCall<Value> {
-        Call::new(Plan::new(self.clone(), request), Decoder::json())
+        let plan = Plan { has_callers_key: true, ..Plan::new(self.clone(), request) };
+        Call::new(plan, Decoder::json())
     }
 
     /// A saved call, in doubt.
@@ -166,12 +167,13 @@ impl<T, Kind> Call<T, Kind> {
     pub fn idempotency_key(self, key: impl IntoIdempotencyKey) -> Self {
         let keeps_key =
             matches!(self.plan.correction, Some(Correction::Later | Correction::InDoubt));
-        let call =
+        let mut call =
             self.edit_unless_frozen(
                 "key",
                 |request| if keeps_key { request } else { request.key(key) },
             );
-        if call.plan.correction == Some(Correction::OwnKey) {
+        call.plan.has_callers_key = true;
+        if call.plan.correction == Some(Correction::Free) {
             call.plan.lineage.fix_key(call.key().cloned());
         }
         call

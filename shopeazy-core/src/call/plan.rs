@@ -10,7 +10,7 @@ use crate::error::{CallState, Error, ErrorInner, FailedAttempt, Origin};
 use crate::history::History;
 use crate::key::IdempotencyKey;
 use crate::lineage::{Lineage, Member};
-use crate::owner::KeyScope;
+use crate::owner::{Api, KeyScope};
 use crate::request::Request;
 use crate::retry::RetryPolicy;
 use crate::safety::Safety;
@@ -23,6 +23,8 @@ pub(super) struct Plan {
     pub retry: Option<RetryPolicy>,
     pub timeout: Option<Duration>,
     pub lineage: Arc<Lineage>,
+    /// The SDK did not make the key.
+    pub has_callers_key: bool,
     pub correction: Option<Correction>,
     /// A journal sends the call.
     pub is_journalled: bool,
@@ -31,9 +33,9 @@ pub(super) struct Plan {
 /// Where the key of a call that corrects another comes from.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Correction {
-    /// It has its own, which later corrections take.
-    OwnKey,
-    /// It is that of the first correction.
+    /// No other correction is using one, so the caller may still choose it.
+    Free,
+    /// It is that of an earlier correction, which may write under it.
     Later,
     /// It is that of the request in doubt which it corrects.
     InDoubt,
@@ -42,7 +44,7 @@ pub(super) enum Correction {
 impl Plan {
     #[inline]
     pub(super) fn new(client: ClientCore, request: Request) -> Self {
-        let history = Arc::default();
+        let (history, has_callers_key) = (Arc::default(), client.shared.api == Api::Merchant);
         Self {
             client,
             request,
@@ -50,6 +52,7 @@ impl Plan {
             retry: None,
             timeout: None,
             lineage: Arc::default(),
+            has_callers_key,
             correction: None,
             is_journalled: false,
         }

@@ -45,9 +45,6 @@ pub(super) async fn send<T>(
     if let Err(mistake) = plan.mistake() {
         return Err(sender.end(mistake.into(), None));
     }
-    if plan.correction.is_some() {
-        plan.lineage.note_awaited(&plan.history);
-    }
     let per_attempt = plan.timeout.unwrap_or(plan.client.shared.timeout);
     let is_paced = retries.as_ref().is_some_and(Retries::is_paced);
     let pacer = is_paced.then_some(&plan.client.authorizer.pacer);

@@ -96,7 +96,7 @@ pub const MUTANTS: &[Mutant] = &[
     Mutant {
         name: "a correction whose error ignores a sibling that still waits",
         file: "shopeazy-core/src/lineage.rs",
-        right: ".chain(awaited)",
-        wrong: ".chain(&awaited[..0])",
+        right: ".chain(corrections)",
+        wrong: ".chain(&corrections[..0])",
     },
 ];
