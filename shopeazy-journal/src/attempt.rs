@@ -32,6 +32,8 @@ pub(crate) struct Settled {
     /// What another attempt has learned meanwhile, or why that is not for this one.
     pub twins_success: Option<Result<StoredResponse, Cause>>,
     pub twins_decline: Option<StoredResponse>,
+    /// A decline had stopped it.
+    pub was_stopped: bool,
 }
 
 /// An attempt that may be sent, once the record that holds it has been committed.
@@ -71,7 +73,7 @@ impl<T> Sending<T> {
         (policy, started): (Option<&RetryPolicy>, Instant),
     ) -> Self {
         let mut write = Write::restore(&request.call, decoder, owner, policy);
-        (write.started, write.may_be_empty) = (started, request.may_be_empty);
+        (write.started, write.may_be_empty, write.is_wary) = (started, request.may_be_empty, true);
         Self { write, likeness: likeness.clone() }
     }
 
@@ -127,7 +129,7 @@ impl<T> Sending<T> {
         facts: Facts,
         settled: Result<Settled, Cause>,
     ) -> Result<Response<T>, Judged> {
-        let Settled { is_clean, twins_success, twins_decline } = match settled {
+        let Settled { is_clean, twins_success, twins_decline, was_stopped } = match settled {
             Ok(settled) => settled,
             // A decline that is not on record could yet be resent, so it must not be shown.
             Err(cause) => return Err(Judged::in_doubt(failure.with_cause(cause))),
@@ -142,6 +144,11 @@ impl<T> Sending<T> {
             }
             _ => {}
         }
+        // A call that is stopped must not start afresh under a new store key.
+        let failure = match failure.conflict() {
+            Some(Conflict::OtherOwner) if was_stopped => failure.with_cause(stopped()),
+            _ => failure,
+        };
         let was_held_back = failure.conflict() == Some(Conflict::Stopped);
         let learned_nothing =
             matches!(facts.said, Said::Nothing | Said::Refused) && !facts.is_unproven;
@@ -156,6 +163,10 @@ impl<T> Sending<T> {
             },
         )
     }
+}
+
+fn stopped() -> Cause {
+    Cause::conflict(Conflict::Stopped, "the action was declined or ended while this request waited")
 }
 
 fn ending<T>(Report { facts, success, result }: &Report<T>) -> Ending {
@@ -193,8 +204,7 @@ impl<P: Place> Gate for Guard<'_, P> {
             if is_fresh || self.place.may_send(self.attempt).await? {
                 return Ok(());
             }
-            let why = "the action was declined or ended while this request waited";
-            Err(Cause::conflict(Conflict::Stopped, why))
+            Err(stopped())
         })
     }
 }

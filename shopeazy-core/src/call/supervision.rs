@@ -3,12 +3,15 @@
 use std::time::Duration;
 
 use http::StatusCode;
+use serde::Deserialize;
+use serde::de::IgnoredAny;
 
 use super::decode::{Decoder, no_body};
 use crate::cause::{Cause, ErrorKind};
 use crate::client::Bearer;
 use crate::clock::Instant;
 use crate::error::{ErrorCode, FailedAttempt};
+use crate::json;
 use crate::transport::{BoxFuture, RawResponse, is_replay};
 
 /// The journal's say in each request.
@@ -57,6 +60,8 @@ pub(super) struct Supervision<'a> {
     pub time_to_send: Duration,
     /// An empty body is a whole response.
     pub may_be_empty: bool,
+    /// See `Write::is_wary`.
+    pub is_wary: bool,
     /// Requests that the same call has made under an earlier entry.
     pub sent_before: u32,
     pub facts: Facts,
@@ -84,15 +89,29 @@ impl Supervision<'_> {
         let is_replay = is_replay(&response.headers);
         let is_empty =
             response.body.trim_ascii().is_empty() && response.status != StatusCode::NO_CONTENT;
-        let decoded = match is_empty && !self.may_be_empty && !is_replay {
-            true => Err(no_body()),
-            false => decoder.decode(response),
+        let needs_a_model = !self.may_be_empty && !is_replay;
+        let decoded = if needs_a_model && is_empty {
+            Err(no_body())
+        } else if needs_a_model && self.is_wary && is_unlike_a_model(&response.body) {
+            Err(Cause::new(ErrorKind::Decode, "the response does not look like a success"))
+        } else {
+            decoder.decode(response)
         };
         if decoded.is_ok() || (is_replay && response.cut_json().is_none()) {
             self.success = Some(response.clone());
         }
         decoded
     }
+}
+
+/// Whether a body is a bare value, or an object with an `error`.
+fn is_unlike_a_model(body: &[u8]) -> bool {
+    #[derive(Deserialize)]
+    struct Object {
+        error: Option<IgnoredAny>,
+    }
+    !body.trim_ascii().starts_with(b"[")
+        && !json::read(body).is_ok_and(|it: Object| it.error.is_none())
 }
 
 impl Facts {

@@ -42,10 +42,16 @@ impl Place for Named<'_> {
                 }
                 Some(State::InDoubt(doubt)) => {
                     let twins_decline = doubt.shared_decline(ticket).cloned();
+                    let was_stopped = !doubt.may_send(ticket);
                     doubt.fail(ticket, facts, decline);
                     let is_clean = doubt.is_clean();
                     entry.take_if(|_| is_clean);
-                    Step::Changed(Settled { is_clean, twins_decline, twins_success: None })
+                    Step::Changed(Settled {
+                        is_clean,
+                        twins_decline,
+                        was_stopped,
+                        twins_success: None,
+                    })
                 }
             })
         };

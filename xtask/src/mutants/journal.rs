@@ -30,8 +30,8 @@ pub const MUTANTS: &[Mutant] = &[
     Mutant {
         name: "an empty 200 that settles a payment",
         file: "shopeazy-core/src/call/supervision.rs",
-        right: "is_empty && !self.may_be_empty",
-        wrong: "is_empty && false",
+        right: "needs_a_model && is_empty",
+        wrong: "false && is_empty",
     },
     Mutant {
         name: "a send that begins after its time",
@@ -188,5 +188,17 @@ pub const MUTANTS: &[Mutant] = &[
         file: "shopeazy-journal/src/slot.rs",
         right: "self.store.now().await?.unwrap_or_else(|| self.clock.now())",
         wrong: "self.clock.now()",
+    },
+    Mutant {
+        name: "a stopped call that starts afresh under a new store key",
+        file: "shopeazy-journal/src/attempt.rs",
+        right: "OtherOwner) if was_stopped",
+        wrong: "OtherOwner) if false && was_stopped",
+    },
+    Mutant {
+        name: "a resend that takes any JSON for a success",
+        file: "shopeazy-journal/src/attempt.rs",
+        right: "request.may_be_empty, true)",
+        wrong: "request.may_be_empty, false)",
     },
 ];

@@ -31,6 +31,8 @@ pub struct Write<T> {
     pub started: Instant,
     /// An empty body is a whole response, since no model is expected.
     pub may_be_empty: bool,
+    /// Its type would take nearly any JSON, so a body that looks like an error is no success.
+    pub is_wary: bool,
     /// Requests so far, under any entry.
     sent: u32,
 }
@@ -82,7 +84,7 @@ impl<T> Write<T> {
     fn new(mut plan: Box<Plan>, key: IdempotencyKey, decoder: Decoder<T>) -> Self {
         (plan.is_journalled, plan.lineage, plan.correction) = (true, Arc::default(), None);
         let may_be_empty = !decoder.expects_a_model();
-        Self { plan, key, decoder, started: Instant::now(), may_be_empty, sent: 0 }
+        Self { plan, key, decoder, started: Instant::now(), may_be_empty, is_wary: false, sent: 0 }
     }
 
     /// Such as `orders.pay`.
@@ -159,6 +161,7 @@ impl<T> Write<T> {
             started: self.started,
             time_to_send: self.time_to_send().0,
             may_be_empty: self.may_be_empty,
+            is_wary: self.is_wary,
             sent_before: self.sent,
             facts: Facts::default(),
             success: None,

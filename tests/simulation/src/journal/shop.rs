@@ -209,7 +209,7 @@ fn fate(luck: &mut Rng, weather: Weather, uploads: bool) -> Fate {
         }
         (2, _) => Fate::Garbled(409, MENTION),
         // An upload is a raw call, for which an empty body is a whole response.
-        (3, _) if !uploads => Fate::Refused(200, ""),
+        (3, _) if !uploads => Fate::Refused(200, luck.choice(["", r#""blocked""#]).unwrap()),
         (4..=6, _) => Fate::Delivered,
         (7, _) | (_, Fate::Refused(400 | 422, _)) if weather == Weather::Copies => Fate::Copied,
         (_, fate) => fate,
