@@ -95,7 +95,7 @@ fn to_row(entry: &Entry) -> Result<Row, Cause> {
         operation: entry.operation.clone(),
         first_sent: seconds(entry.first_sent),
         finished: match &entry.state {
-            State::InDoubt(_) => None,
+            State::InDoubt(_) => entry.is_resting().then(|| seconds(entry.first_sent)),
             State::Done(done) => Some(seconds(done.finished)),
         },
         details: serde_json::to_string(entry).map_err(|_| damaged())?,

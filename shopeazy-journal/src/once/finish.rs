@@ -105,7 +105,9 @@ impl Journal {
         check_name(name).map_err(|cause| Failure::outside_action(OPERATION, cause))?;
         let stored = async {
             let mut slot = Slot::new(&self.books, name);
-            let Some(entry) = slot.load().await? else { return Ok(None) };
+            let Some(entry) = slot.load().await?.filter(|it| !it.is_resting()) else {
+                return Ok(None);
+            };
             entry.check_owner(&Owner::of(client, None).await?)?;
             match &entry.state {
                 State::Done(done) => Ok(Some((done.response.replay()?, entry.key.clone()))),
@@ -121,7 +123,9 @@ impl Journal {
 impl Finishing<'_> {
     /// The first commit of a resend.
     fn next(&self, entry: &mut Option<Entry>, now: u64) -> Result<Step<Next>, Cause> {
-        let Some(entry) = entry else { return Ok(Step::Unchanged(Next::Nothing)) };
+        let Some(entry) = entry.as_mut().filter(|it| !it.is_resting()) else {
+            return Ok(Step::Unchanged(Next::Nothing));
+        };
         entry.check_owner(self.owner)?;
         let key_lives = entry.check_key_lives(now);
         let doubt = match &mut entry.state {

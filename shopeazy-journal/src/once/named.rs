@@ -44,8 +44,8 @@ impl Place for Named<'_> {
                     let twins_decline = doubt.shared_decline(ticket).cloned();
                     let was_stopped = !doubt.may_send(ticket);
                     doubt.fail(ticket, facts, decline);
-                    let is_clean = doubt.is_clean();
-                    entry.take_if(|_| is_clean);
+                    let (is_clean, keeps_key) = (doubt.is_clean(), doubt.keeps_key());
+                    entry.take_if(|_| is_clean && !keeps_key);
                     Step::Changed(Settled {
                         is_clean,
                         twins_decline,
@@ -71,8 +71,9 @@ impl Named<'_> {
         let succeed = |entry: &mut Option<Entry>, now| {
             let was_kept = entry.as_ref().is_some_and(|entry| entry.key == attempt.key);
             let gives_way = |found: &Entry| {
-                matches!(found.state, State::InDoubt(_))
-                    && found.check_owner(owner).and(found.check_operation(operation)).is_ok()
+                let is_ours =
+                    found.check_owner(owner).and(found.check_operation(operation)).is_ok();
+                found.is_resting() || (is_ours && matches!(found.state, State::InDoubt(_)))
             };
             if !entry.as_ref().is_none_or(gives_way) {
                 return Ok(Step::Unchanged(was_kept));
@@ -93,7 +94,8 @@ impl Named<'_> {
 }
 
 /// The error of an action from before its first commit. It is in doubt unless the name is seen to
-/// have no entry.
+/// have done nothing.
 pub(super) async fn not_sent(books: &Books, name: &str, failure: Failure) -> Error {
-    failure.judge(!matches!(books.store.load(name).await, Ok(None)))
+    let mut slot = Slot::new(books, name);
+    failure.judge(!slot.load().await.is_ok_and(|entry| entry.is_none_or(Entry::is_resting)))
 }

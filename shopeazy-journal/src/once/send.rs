@@ -102,10 +102,9 @@ fn begin<T>(
     now: u64,
 ) -> Result<Step<Begun>, Cause> {
     let operation = sending.write.operation();
-    if let Some(entry) = entry {
-        entry.check_owner(owner)?;
-        entry.check_operation(operation)?;
-    }
+    let fits = |entry: &Entry| entry.check_owner(owner).and(entry.check_operation(operation));
+    entry.take_if(|it| it.is_resting() && fits(it).and(it.check_key_lives(now)).is_err());
+    entry.as_ref().map(fits).transpose()?;
     let entry = entry.get_or_insert_with(|| Entry::new(operation, &sending.write.key, owner, now));
     let key_lives = entry.check_key_lives(now);
     match &mut entry.state {

@@ -7,13 +7,18 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 use shopeazy_core::__private::journal::Expected;
+use shopeazy_core::__private::random_uuid;
 use shopeazy_core::SavedCall;
 
 use super::likeness::Likeness;
 use super::response::StoredResponse;
 
-/// Further attempts of one request are folded into its first, so that a record stays small.
-const MOST_ATTEMPTS: usize = 64;
+/// Further attempts of one request share a record, so that an entry stays small.
+const MOST_TWINS: usize = 8;
+/// With so many records, those of attempts that were killed are merged.
+const MANY_ATTEMPTS: usize = 64;
+/// How long an attempt of 0.1.1, which records no deadline, is taken to run. In seconds.
+const UNKNOWN_DEADLINE: u64 = 3600;
 /// Of one request, with other headers than its first.
 const MOST_VARIANTS: usize = 3;
 
@@ -31,7 +36,7 @@ pub(crate) struct InDoubt {
 }
 
 #[derive(Clone, Default, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
+#[serde(default, rename_all = "camelCase")]
 pub(super) struct Notes {
     /// Goes up as each attempt begins or ends, and so orders them with no clock.
     pub step: u64,
@@ -39,6 +44,13 @@ pub(super) struct Notes {
     pub declined_at: u64,
     /// Those that a running twin has yet to be given.
     pub declines: BTreeMap<Likeness, StoredResponse>,
+    /// The step at which `key_reused` was set, if a running attempt may have been the holder.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reused_at: Option<u64>,
+    /// The key's holder was taken for an attempt that was declined. If it was a proxy's copy
+    /// instead, only this key stops a second write.
+    #[serde(skip_serializing_if = "is_false")]
+    pub keeps_key: bool,
 }
 
 /// One call, or one resend, with all of its retries.
@@ -57,10 +69,13 @@ pub(super) struct Attempt {
 #[derive(Clone, Default, Serialize, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub(super) struct Note {
-    /// The step at which it began.
+    /// The step at which it began, or 0 if that is not known.
     pub began: u64,
     /// The Unix second by which it will have ended, or else was killed.
     pub deadline: u64,
+    /// How many running attempts share this record, if it is one that they may share.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub crowd: Option<u32>,
     /// The step at which it ended, if `in_flight` is all that leaves it unproven.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub in_flight_until: Option<u64>,
@@ -102,6 +117,15 @@ impl Attempt {
         self.note.as_ref().is_some_and(|note| note.shares_decline)
     }
 
+    pub(super) fn is_lifted(&self) -> bool {
+        self.note.as_ref().is_some_and(|note| note.lifted)
+    }
+
+    /// It has not ended, and is not known to have been killed.
+    pub(super) fn may_be_running(&self, now: u64) -> bool {
+        !self.ended && self.note.as_ref().is_none_or(|note| now <= note.deadline)
+    }
+
     pub(super) fn in_flight_until(&self) -> Option<u64> {
         self.note.as_ref()?.in_flight_until
     }
@@ -121,10 +145,10 @@ impl Attempt {
     /// Makes this attempt stand for `other` too, which is of the same request.
     fn absorb(&mut self, other: &Self) {
         let in_flight_until = self.in_flight_until().zip(other.in_flight_until());
-        (self.ended, self.stopped) = (true, self.stopped && other.stopped);
+        self.stopped &= other.stopped;
         if let Some(note) = &mut self.note {
             note.in_flight_until = in_flight_until.map(|(ours, theirs)| ours.min(theirs));
-            note.lifted |= other.note.as_ref().is_some_and(|note| note.lifted);
+            note.lifted |= other.is_lifted();
         }
     }
 }
@@ -133,6 +157,11 @@ impl InDoubt {
     /// Every attempt is proven to have done nothing, and nothing else was seen to hold the key.
     pub(crate) fn is_clean(&self) -> bool {
         self.attempts.is_empty() && !self.key_reused
+    }
+
+    /// Whether a clean record must still be stored, for the sake of its key.
+    pub(crate) fn keeps_key(&self) -> bool {
+        self.notes.keeps_key
     }
 
     pub(super) fn request_of<'a>(&'a self, attempt: &'a Attempt) -> Option<&'a Request> {
@@ -153,16 +182,50 @@ impl InDoubt {
         let notes = twins.rev().filter_map(|attempt| attempt.note.as_mut());
         let variants = notes.filter(|note| note.variant.is_some());
         variants.skip(MOST_VARIANTS).for_each(|note| note.variant = None);
-        self.fold_oldest_twins(&likeness);
     }
 
-    fn fold_oldest_twins(&mut self, likeness: &Likeness) {
-        let twins = (0..self.attempts.len()).filter(|at| self.attempts[*at].request == *likeness);
-        if let twins @ [first, second, ..] = &Vec::from_iter(twins)[..]
-            && twins.len() > MOST_ATTEMPTS
-        {
-            let folded = self.attempts.remove(*second);
-            self.attempts[*first].absorb(&folded);
+    pub(super) fn is_crowded_with(&self, likeness: &Likeness) -> bool {
+        self.attempts.iter().filter(|twin| twin.request == *likeness).count() >= MOST_TWINS
+    }
+
+    /// Counts one more attempt in the latest record, if that is a crowd of its twins which may
+    /// still send. Gives the record's id.
+    pub(super) fn join_crowd(&mut self, likeness: &Likeness, deadline: u64) -> Option<String> {
+        let is_open = |last: &&mut Attempt| {
+            let is_stopped = last.stopped || last.shares_decline() || last.is_lifted();
+            last.request == *likeness && !last.ended && !is_stopped
+        };
+        let crowd = self.attempts.last_mut().filter(is_open)?;
+        let note = crowd.note.as_mut()?;
+        note.crowd = Some(note.crowd?.saturating_add(1));
+        note.deadline = note.deadline.max(deadline);
+        Some(crowd.id.clone())
+    }
+
+    /// Gives one of the crowd at this index a record of its own, and that record's index. A crowd
+    /// whose count 0.1.1 has dropped stays unproven.
+    pub(super) fn leave_crowd(&mut self, at: usize) -> usize {
+        let mut own = self.attempts[at].clone();
+        own.id = random_uuid().simple().to_string();
+        match self.attempts[at].note.as_mut().and_then(|note| note.crowd.as_mut()) {
+            Some(1) => return at,
+            Some(count) => *count = count.saturating_sub(1),
+            None => {}
+        }
+        self.attempts.insert(at + 1, own);
+        at + 1
+    }
+
+    /// Keeps attempts that were killed from piling up, and from counting as running for ever.
+    pub(super) fn age(&mut self, now: u64) {
+        let are_many = self.attempts.len() >= MANY_ATTEMPTS;
+        for attempt in self.attempts.iter_mut().filter(|attempt| !attempt.ended) {
+            let deadline = now.saturating_add(UNKNOWN_DEADLINE);
+            attempt.note.get_or_insert(Note { deadline, ..Note::default() });
+            attempt.ended = are_many && !attempt.may_be_running(now);
+        }
+        if are_many {
+            self.tidy();
         }
     }
 

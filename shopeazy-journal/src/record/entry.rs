@@ -44,6 +44,11 @@ impl Entry {
         Self { operation: operation.to_owned(), first_sent: now, key: key.clone(), scope, state }
     }
 
+    /// It has done nothing, and is stored only so that the next attempt takes its key.
+    pub(crate) fn is_resting(&self) -> bool {
+        matches!(&self.state, State::InDoubt(doubt) if doubt.is_clean())
+    }
+
     /// Elsewhere the key would not prevent a second write, and the response is someone else's.
     pub(crate) fn check_owner(&self, owner: &Owner) -> Result<(), Cause> {
         let difference = owner.scope(&self.key).difference(&self.scope);

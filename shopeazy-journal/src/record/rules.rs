@@ -10,6 +10,7 @@ use super::response::StoredResponse;
 
 /// Each holds a card, so there is a limit.
 const MOST_REQUESTS: usize = 32;
+const MOST_ATTEMPTS: usize = 256;
 
 /// Where an attempt stands among the others.
 #[derive(Clone, Copy, PartialEq)]
@@ -24,8 +25,23 @@ pub(crate) enum Turn {
 pub(crate) struct Ticket {
     id: String,
     pub request: Likeness,
-    /// No other attempt could still send when it began.
-    began_alone: bool,
+    /// The step at which it began.
+    began: u64,
+    company: Company,
+    /// It resends a request whose stop has been lifted.
+    began_lifted: bool,
+    is_in_crowd: bool,
+}
+
+/// The other attempts that were running when one began.
+#[derive(Clone, Copy, PartialEq)]
+enum Company {
+    Nobody,
+    /// Those of one request, which send no more. They may have been killed.
+    OneStopped {
+        now: u64,
+    },
+    Others,
 }
 
 /// How an attempt ended.
@@ -43,29 +59,52 @@ impl InDoubt {
         turn: Turn,
         (now, deadline): (u64, u64),
     ) -> Result<Ticket, Cause> {
+        self.age(now);
         self.check_comparable(likeness, request)?;
-        let may_send = |other: &Attempt| {
-            let is_in_time = other.note.as_ref().is_none_or(|note| now <= note.deadline);
-            !other.ended && !other.stopped && is_in_time
-        };
-        let began_alone = !self.attempts.iter().any(may_send);
         let original = self.attempts.iter().rposition(|other| other.request == *likeness);
         let original = original.filter(|_| turn == Turn::Resent);
-        let lifted =
-            original.and_then(|at| self.attempts[at].note.as_ref()).is_some_and(|it| it.lifted);
-
         self.notes.step += 1;
-        let id = random_uuid().simple().to_string();
-        let note = Some(Note { began: self.notes.step, deadline, lifted, ..Note::default() });
-        let attempt = Attempt {
-            id: id.clone(),
+        let mut ticket = Ticket {
+            id: random_uuid().simple().to_string(),
             request: likeness.clone(),
-            ended: false,
-            stopped: false,
-            note,
+            began: self.notes.step,
+            company: self.company(now),
+            began_lifted: original.is_some_and(|at| self.attempts[at].is_lifted()),
+            is_in_crowd: self.is_crowded_with(likeness),
         };
+        if ticket.is_in_crowd
+            && !ticket.began_lifted
+            && let Some(id) = self.join_crowd(likeness, deadline)
+        {
+            ticket.id = id;
+            return Ok(ticket);
+        }
+        if self.attempts.len() >= MOST_ATTEMPTS {
+            let why = format!("{MOST_ATTEMPTS} attempts are running, which is the limit");
+            return Err(Cause::conflict(Conflict::InDoubt, why));
+        }
+        let note = Note {
+            began: ticket.began,
+            deadline,
+            crowd: ticket.is_in_crowd.then_some(1),
+            lifted: ticket.began_lifted,
+            ..Note::default()
+        };
+        let (id, request_sent, note) = (ticket.id.clone(), likeness.clone(), Some(note));
+        let attempt = Attempt { id, request: request_sent, ended: false, stopped: false, note };
         self.insert(original.map_or(self.attempts.len(), |at| at + 1), attempt, request);
-        Ok(Ticket { id, request: likeness.clone(), began_alone })
+        Ok(ticket)
+    }
+
+    fn company(&self, now: u64) -> Company {
+        let running = || self.attempts.iter().filter(|other| other.may_be_running(now));
+        match running().next() {
+            None => Company::Nobody,
+            Some(first) if running().all(|it| it.stopped && it.request == first.request) => {
+                Company::OneStopped { now }
+            }
+            Some(_) => Company::Others,
+        }
     }
 
     fn check_comparable(&self, likeness: &Likeness, request: &Request) -> Result<(), Cause> {
@@ -94,12 +133,17 @@ impl InDoubt {
     /// Whether an attempt may still send. A decline can be recorded while it waits.
     pub(crate) fn may_send(&self, ticket: &Ticket) -> bool {
         match self.position(ticket) {
-            Some(at) => !self.attempts[at].stopped && !self.attempts[at].shares_decline(),
-            // It has been folded into a twin.
+            Some(at) => !self.is_stopped(at, ticket) && !self.attempts[at].shares_decline(),
+            // It has been merged into a twin.
             None => {
                 self.attempts.iter().any(|twin| twin.request == ticket.request && !twin.stopped)
             }
         }
+    }
+
+    /// A lift is for resends, and not for the call that was stopped.
+    fn is_stopped(&self, at: usize, ticket: &Ticket) -> bool {
+        self.attempts[at].stopped || (self.attempts[at].is_lifted() && !ticket.began_lifted)
     }
 
     /// The decline that the same request got while this attempt ran.
@@ -111,8 +155,14 @@ impl InDoubt {
     /// Records the end of an attempt that did not succeed.
     pub(crate) fn fail(&mut self, ticket: &Ticket, facts: Facts, decline: Option<&StoredResponse>) {
         let position = self.position(ticket);
-        let began = position.and_then(|at| Some(self.attempts[at].note.as_ref()?.began));
-        let was_alone = ticket.began_alone && began == Some(self.notes.step);
+        let position =
+            position.map(|at| if ticket.is_in_crowd { self.leave_crowd(at) } else { at });
+        let own_id = position.map(|at| self.attempts[at].id.clone());
+        // The steps start again when 0.1.1 rewrites a record.
+        let has_its_step =
+            |at: &usize| self.attempts[*at].note.as_ref().is_some_and(|it| it.began > 0);
+        let began = position.filter(has_its_step).map(|_| ticket.began);
+        let company = if began == Some(self.notes.step) { ticket.company } else { Company::Others };
         let outlived_a_decline = began.is_some_and(|began| began < self.notes.declined_at);
         self.notes.step += 1;
 
@@ -121,16 +171,23 @@ impl InDoubt {
             // declined. With no such proof, the holder may be a proxy's copy of this very request.
             let holder_was_declined =
                 self.attempts[at].shares_decline() || (decline.is_some() && outlived_a_decline);
+            self.notes.keeps_key |= facts.in_flight > 0;
             self.end(at, facts, facts.in_flight > 0 && !holder_was_declined);
+            if self.is_stopped(at, ticket) {
+                // If it was lifted as the holder, it has now failed to be one.
+                self.attempts[at].stopped = true;
+            }
         }
         if let Some(decline) = decline {
             self.stop_for(decline, &ticket.request, position, began);
         }
-        if facts.said == Said::KeyReused && was_alone {
-            self.lift();
+        match facts.said {
+            Said::KeyReused if outlived_a_decline => self.notes.keeps_key = true,
+            Said::KeyReused => self.note_holder(company),
+            Said::MentionsKeyReused => (self.key_reused, self.notes.reused_at) = (true, None),
+            _ => {}
         }
-        self.key_reused |= matches!(facts.said, Said::KeyReused | Said::MentionsKeyReused);
-        self.attempts.retain(|attempt| attempt.id != ticket.id || attempt.ended);
+        self.attempts.retain(|attempt| Some(&attempt.id) != own_id.as_ref() || attempt.ended);
         self.tidy();
     }
 
@@ -160,7 +217,7 @@ impl InDoubt {
     ) {
         for (index, other) in self.attempts.iter_mut().enumerate() {
             let is_twin = other.request == *request;
-            let was_lifted = other.note.as_ref().is_some_and(|note| note.lifted);
+            let was_lifted = other.is_lifted();
             other.stopped |= is_twin || was_lifted || at.is_none_or(|at| index < at);
             if let Some(note) = other.note.as_mut().filter(|_| is_twin) {
                 note.shares_decline = true;
@@ -174,13 +231,25 @@ impl InDoubt {
         let kept =
             self.attempts.drain(..).enumerate().filter(|(index, it)| !met_it_in_flight(*index, it));
         self.attempts = kept.map(|(_, attempt)| attempt).collect();
+        if began.zip(self.notes.reused_at).is_some_and(|(began, reused)| began < reused) {
+            (self.key_reused, self.notes.reused_at, self.notes.keeps_key) = (false, None, true);
+        }
         self.notes.declined_at = self.notes.step;
         self.notes.declines.insert(request.clone(), decline.clone());
     }
 
-    /// Something holds the key and none of ours is running, so a resend can only be replayed.
-    fn lift(&mut self) {
-        for attempt in self.attempts.iter_mut().filter(|attempt| attempt.stopped) {
+    /// Something holds the key. If none of ours is running, a resend can only be replayed, so the
+    /// stops are lifted. If one request is, that may be the holder, and only its stop is.
+    fn note_holder(&mut self, company: Company) {
+        let first_seen = if self.key_reused { self.notes.reused_at } else { Some(self.notes.step) };
+        self.notes.reused_at = first_seen.filter(|_| company != Company::Nobody);
+        self.key_reused = true;
+        let is_lifted = |attempt: &&mut Attempt| match company {
+            Company::Nobody => attempt.stopped,
+            Company::OneStopped { now } => attempt.stopped && attempt.may_be_running(now),
+            Company::Others => false,
+        };
+        for attempt in self.attempts.iter_mut().filter(is_lifted) {
             attempt.stopped = false;
             attempt.note.get_or_insert_default().lifted = true;
         }

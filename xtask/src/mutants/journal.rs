@@ -42,7 +42,7 @@ pub const MUTANTS: &[Mutant] = &[
     Mutant {
         name: "an attempt that proves a twin's",
         file: "shopeazy-journal/src/record/rules.rs",
-        right: "attempt.id != ticket.id || attempt.ended",
+        right: "Some(&attempt.id) != own_id.as_ref() || attempt.ended",
         wrong: "attempt.ended",
     },
     Mutant {
@@ -66,7 +66,7 @@ pub const MUTANTS: &[Mutant] = &[
     Mutant {
         name: "a twin that misses a decline while it waits",
         file: "shopeazy-journal/src/record/rules.rs",
-        right: "!self.attempts[at].stopped && !self.attempts[at].shares_decline()",
+        right: "!self.is_stopped(at, ticket) && !self.attempts[at].shares_decline()",
         wrong: "at < usize::MAX",
     },
     Mutant {
@@ -90,14 +90,14 @@ pub const MUTANTS: &[Mutant] = &[
     Mutant {
         name: "a reused key that never lifts a decline",
         file: "shopeazy-journal/src/record/rules.rs",
-        right: "Said::KeyReused && was_alone",
-        wrong: "Said::KeyReused && false",
+        right: "attempt.stopped = false;",
+        wrong: "",
     },
     Mutant {
         name: "a reused key that always lifts a decline",
         file: "shopeazy-journal/src/record/rules.rs",
-        right: "Said::KeyReused && was_alone",
-        wrong: "Said::KeyReused",
+        right: "Company::Others => false",
+        wrong: "Company::Others => attempt.stopped",
     },
     Mutant {
         name: "a changed upload that is sent",
@@ -200,5 +200,35 @@ pub const MUTANTS: &[Mutant] = &[
         file: "shopeazy-journal/src/attempt.rs",
         right: "request.may_be_empty, true)",
         wrong: "request.may_be_empty, false)",
+    },
+    Mutant {
+        name: "a stopped attempt that still runs, and lets others be lifted",
+        file: "shopeazy-journal/src/record/rules.rs",
+        right: "attempt.stopped && attempt.may_be_running(now)",
+        wrong: "attempt.stopped && now > 0",
+    },
+    Mutant {
+        name: "a key that is dropped though a proxy's copy may hold it",
+        file: "shopeazy-journal/src/once/named.rs",
+        right: "is_clean && !keeps_key",
+        wrong: "is_clean",
+    },
+    Mutant {
+        name: "a reused key that outlasts its holder's decline",
+        file: "shopeazy-journal/src/record/rules.rs",
+        right: "|(began, reused)| began < reused",
+        wrong: "|_| false",
+    },
+    Mutant {
+        name: "a crowd that never empties",
+        file: "shopeazy-journal/src/record/doubt.rs",
+        right: "Some(1) => return at,",
+        wrong: "",
+    },
+    Mutant {
+        name: "one of a crowd that proves the others",
+        file: "shopeazy-journal/src/record/rules.rs",
+        right: "if ticket.is_in_crowd { self.leave",
+        wrong: "if false { self.leave",
     },
 ];
