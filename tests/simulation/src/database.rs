@@ -49,7 +49,7 @@ pub struct Table {
 pub struct Key {
     pub text: String,
     pub epoch: usize,
-    made: Duration,
+    pub made: Duration,
 }
 
 struct Late {

@@ -1,7 +1,5 @@
 //! What a decline stops, what it does not, and what lifts it.
 
-use std::time::Duration;
-
 use futures_util::future::join_all;
 use storefront_client::Conflict;
 use tests::faults::{answers, coded};
@@ -9,13 +7,6 @@ use tests::wire::{Mishap, answer};
 
 use crate::relay::Relay;
 use crate::support::*;
-
-const A_WHILE: Duration = Duration::from_millis(600);
-
-/// Its one retry comes well after a twin's slow decline has been recorded.
-fn patient() -> RetryPolicy {
-    RetryPolicy::default().initial_delay(A_WHILE * 4).max_delay(A_WHILE * 3)
-}
 
 /// A proxy's copy does the work, and the request itself is told that it is in flight.
 fn in_flight_after_work() -> Mishap {

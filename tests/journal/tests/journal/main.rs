@@ -37,6 +37,7 @@ mod declines;
 mod failures;
 mod housekeeping;
 mod names_and_calls;
+mod overlaps;
 mod relay;
 mod released;
 mod settling;

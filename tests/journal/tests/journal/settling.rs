@@ -25,6 +25,23 @@ fn rotating(rig: &Rig) -> Client {
 }
 
 on_both_databases! {
+    async fn finish_does_not_store_a_proxys_200_as_the_order(rig: Rig) {
+        let (rig, _wire) = rig.through([Mishap::LoseAnswer, answers(200, r#"{"error":"login required"}"#)]).await;
+        rig.order().await.unwrap_err();
+        let finished = rig.journal.finish(&rig.shop, ORDER, &quick()).await;
+        let again = rig.order().await;
+        assert!(again.is_ok(), "orders {}; finish: {}; unfinished {:?}; once: {}", rig.fake.ledger().orders.len(), told(&finished), rig.unfinished().await, told(&again));
+    }
+
+    async fn finish_does_not_store_what_once_would_not_take_for_a_payment(rig: Rig) {
+        let blocked = || answers(200, r#""blocked""#);
+        let (rig, _wire) = rig.through([Mishap::None, blocked(), blocked()]).await;
+        assert_eq!(rig.pay("good").await.unwrap_err().kind(), ErrorKind::Decode);
+        let finished = rig.finish().await;
+        let again = rig.pay("good").await;
+        assert_eq!(rig.cards(), ["good"], "finish: {}; once: {}", told(&finished), told(&again));
+    }
+
     async fn a_proxys_200_settles_nothing(rig: Rig) {
         let (login, empty) = (answers(200, r#"{"error":"login required"}"#), || answers(200, ""));
         let (rig, _wire) = rig.through([login, Mishap::None, empty(), empty()]).await;

@@ -21,6 +21,7 @@ pub const PAY: &str = "cart-17/pay";
 pub const EMPTY: &str = "empty";
 /// The card that it declines only the first time.
 pub const SOFT: &str = "soft";
+pub const A_WHILE: Duration = Duration::from_millis(600);
 pub const HOUR: Duration = Duration::from_secs(3600);
 
 pub struct Database {
@@ -183,6 +184,15 @@ pub fn input() -> NewOrder {
 
 pub fn quick() -> RetryPolicy {
     RetryPolicy::default().initial_delay(Duration::from_millis(1))
+}
+
+/// Its one retry comes well after a twin's slow decline has been recorded.
+pub fn patient() -> RetryPolicy {
+    RetryPolicy::default().initial_delay(A_WHILE * 4).max_delay(A_WHILE * 3)
+}
+
+pub fn told<T>(result: &Result<T, Error>) -> String {
+    result.as_ref().map_or_else(|error| format!("{error:?}"), |_| "Ok".into())
 }
 
 /// Whether it was refused, whether it is in doubt, and the advice.

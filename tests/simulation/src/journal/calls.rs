@@ -115,8 +115,11 @@ fn check<T>(
         }
         Err(error) => {
             caller.showed_a_decline = error.declined();
-            let wrote =
-                |key: &String| state.written_or_on_the_way().any(|write| has_key(write, key));
+            let wrote = |key: &String| {
+                state
+                    .written_or_on_the_way()
+                    .any(|write| has_key(write, key) && !shop.may_be_a_copys(write))
+            };
             let is_right = error.may_have_applied() || lost_its_entry || !keys.iter().any(wrote);
             shop.ensure(is_right, &format!("doubt was lost: {error}"));
         }

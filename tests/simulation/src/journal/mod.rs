@@ -7,6 +7,7 @@ mod shop;
 
 use std::time::Duration;
 
+use futures_util::future::join_all;
 use shop::{Card, Shop, Weather};
 use tokio::time::{sleep, timeout};
 
@@ -40,7 +41,7 @@ async fn live(shop: &Shop) -> Tally {
 async fn process(shop: &Shop) {
     sleep(MILLISECOND * shop.choose([0, 0, 1, 5, 200, 400, 5_000, 100_000])).await;
     if shop.weather == Weather::Calm {
-        return drop(calls::once(shop, Card::BAD, false).await);
+        return crowd(shop, shop.choose([Card::BAD, Card::BAD, Card::OTHER_BAD])).await;
     }
     let life = match shop.choose([true, false, false, false]) {
         true => MILLISECOND * shop.choose(0..30),
@@ -55,9 +56,16 @@ async fn process(shop: &Shop) {
             13 => shop.world.state().skew = shop.choose([-25 * 60, 25 * 60]),
             14 => calls::pry(shop).await,
             15 if shop.choose([true, false]) => shop.database.table().lose_the_entry(),
+            16 => crowd(shop, shop.any_card()).await,
             _ => drop(calls::once(shop, shop.any_card(), shop.choose(0..12) == 0).await),
         }
     };
     let ended = timeout(life, work).await;
     shop.ensure(ended.is_ok() || life < HOUR, "a call did not end");
+}
+
+/// Now and then, more taps at once than have records of their own.
+async fn crowd(shop: &Shop, card: Card) {
+    let taps = if shop.choose(0..8) == 0 { 12 } else { 1 };
+    join_all((0..taps).map(|_| calls::once(shop, card, false))).await;
 }

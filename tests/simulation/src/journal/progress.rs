@@ -13,11 +13,13 @@ pub async fn check(shop: &Shop) {
     shop.world.state().work = std::time::Duration::ZERO;
     shop.database.table().luck = None;
     let has_entry = shop.database.table().row.is_some();
-    shop.ensure(shop.weather != Weather::Calm || !has_entry, "declined taps left doubt");
+    let is_in_doubt = shop.database.table().row.as_ref().is_some_and(|row| row.finished.is_none());
+    shop.ensure(shop.weather != Weather::Calm || !is_in_doubt, "declined taps left doubt");
     if has_entry && !shop.database.table().key_surely_lives() {
         return;
     }
     match payment(shop) {
+        Some(payment) if shop.may_be_a_copys(&payment) => {}
         Some(payment) => find(shop, &payment).await,
         None if shop.uploads => {}
         None => pay(shop).await,

@@ -5,7 +5,7 @@ use std::time::Duration;
 use super::shop::{Caller, Card, Shop, has_key};
 use crate::database::Table;
 use crate::server::{KEY_REUSED, Sent};
-use crate::world::{Heard, State};
+use crate::world::{HOUR, Heard, State};
 
 /// By then a commit has reached every process.
 const SETTLING: Duration = Duration::from_millis(100);
@@ -27,10 +27,13 @@ pub fn check(shop: &Shop) {
         let is_in_it = |write: &&Sent| {
             table.keys.iter().any(|key| key.epoch == epoch && has_key(write, &key.text))
         };
-        shop.ensure(
-            state.server.ledger.iter().filter(is_in_it).count() <= 1,
-            "a name was written twice",
-        );
+        let writes = Vec::from_iter(state.server.ledger.iter().filter(is_in_it));
+        let outlived_its_key = |pair: &[&Sent]| {
+            let key = table.keys.iter().find(|key| has_key(pair[0], &key.text));
+            let is_old = key.is_some_and(|key| pair[1].at > key.made + 22 * HOUR);
+            shop.may_be_a_copys(pair[0]) && (is_old || pair[0].owner != pair[1].owner)
+        };
+        shop.ensure(writes.windows(2).all(outlived_its_key), "a name was written twice");
     }
     shop.ensure(!table.forgot_a_live_key, "a live key was forgotten");
 
@@ -46,7 +49,10 @@ pub fn check(shop: &Shop) {
         let Caller { began, max_elapsed, .. } = callers[sent.caller];
         shop.ensure(sent.at <= began + max_elapsed, "a request left after its time had run out");
         let defies = |decline: &&Heard| {
-            logs.stops(decline, sent) && !lifts.iter().any(|at| (decline.at..=sent.at).contains(at))
+            let lifts_it = |lift: &(Duration, Duration, usize)| {
+                (decline.at..=sent.at).contains(&lift.1) && !logs.overlapped_another(*lift, sent)
+            };
+            logs.stops(decline, sent) && !lifts.iter().any(lifts_it)
         };
         shop.ensure(!declines.iter().any(defies), "a request defied a decline");
     }
@@ -88,21 +94,31 @@ impl Logs<'_> {
         })
     }
 
-    /// When a response's own `idempotency_key_reused` was recorded, if nobody else committed
-    /// anything while its attempt ran.
-    fn lift(&self, heard: &Heard) -> Option<Duration> {
+    /// The two commits of an attempt that got a response's own `idempotency_key_reused`, and its
+    /// caller, if nobody else committed anything between them.
+    fn lift(&self, heard: &Heard) -> Option<(Duration, Duration, usize)> {
         let is_around_it = |pair: &&[(usize, Duration)]| {
             pair.iter().all(|(by, _)| *by == heard.request.caller)
-                && pair[0].1 <= heard.at
-                && heard.at <= pair[1].1
+                && (pair[0].1..=pair[1].1).contains(&heard.at)
         };
-        Some(
-            self.table
-                .commits
-                .windows(2)
-                .find(is_around_it)
-                .filter(|_| heard.reply == KEY_REUSED)?[1]
-                .1,
-        )
+        let pair = self.table.commits.windows(2).find(is_around_it)?;
+        (heard.reply == KEY_REUSED).then_some((pair[0].1, pair[1].1, heard.request.caller))
+    }
+
+    /// Whether a tap with another card than that of `sent` ran all through that attempt.
+    fn overlapped_another(
+        &self,
+        (began, ended, by): (Duration, Duration, usize),
+        sent: &Sent,
+    ) -> bool {
+        self.callers.iter().enumerate().any(|(number, caller)| {
+            let commits = self.table.commits.iter().filter(|(by, _)| *by == number);
+            let is_one_epoch = self.table.epochs.iter().all(|at| !(caller.began..=ended).contains(at));
+            caller.card.is_some_and(|card| card != Card(sent.mark))
+                && matches!(Vec::from_iter(commits)[..], [first, last] if first.1 < began && ended < last.1)
+                && ended < caller.ended
+                && caller.skew == self.callers[by].skew
+                && is_one_epoch
+        })
     }
 }

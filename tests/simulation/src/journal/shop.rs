@@ -22,12 +22,14 @@ impl Card {
     pub const BAD: Self = Self(0);
     const SOFT: Self = Self(1);
     pub const GOOD: Self = Self(2);
+    pub const OTHER_BAD: Self = Self(8);
     /// One that no process has tried.
     pub const SPARE: Self = Self(9);
 
     pub fn text(self) -> String {
         match self {
             Self::BAD => BAD_CARD.into(),
+            Self::OTHER_BAD => format!("another {BAD_CARD}"),
             Self::SOFT => SOFT_CARD.into(),
             Self(number) => format!("card {number}"),
         }
@@ -36,11 +38,11 @@ impl Card {
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Weather {
-    /// Nothing fails, and every tap is with the bad card.
+    /// Nothing fails, and every tap is with a bad card.
     Calm,
     /// A gateway declines what the server never saw, and there is a soft card.
     StrayDeclines,
-    /// A proxy copies requests. No client could also survive a decline that leaves the copy to pay.
+    /// A proxy copies requests.
     Copies,
 }
 
@@ -51,6 +53,8 @@ pub struct Caller {
     pub has_wrong_header: bool,
     pub began: Duration,
     pub max_elapsed: Duration,
+    /// How wrong the clocks were then.
+    pub skew: i64,
     /// When it returned or was killed.
     pub ended: Duration,
     pub showed_a_decline: bool,
@@ -118,6 +122,7 @@ impl Shop {
             has_wrong_header: false,
             began,
             max_elapsed,
+            skew: self.world.state().skew,
             ended: began,
             showed_a_decline: false,
         });
@@ -143,9 +148,15 @@ impl Shop {
 
     pub fn any_card(&self) -> Card {
         match Card(self.choose([0, 0, 1, 1, 2, 3, 4])) {
-            Card::SOFT if self.weather == Weather::Copies => Card::BAD,
+            Card::SOFT if self.weather == Weather::Copies && self.uploads => Card::BAD,
             card => card,
         }
+    }
+
+    /// A proxy's copy can pay with a soft card while a twin is declined. No client can tell that
+    /// from two declines, so all that can be asked is that the name pays no more while its key lives.
+    pub fn may_be_a_copys(&self, write: &Sent) -> bool {
+        self.weather == Weather::Copies && Card(write.mark) == Card::SOFT
     }
 
     pub fn use_store_key(&self, number: u32) {
