@@ -48,20 +48,20 @@ pub const MUTANTS: &[Mutant] = &[
     Mutant {
         name: "a correction in doubt that takes a new key",
         file: "shopeazy-core/src/call/correct.rs",
-        right: "self.request.key.clone_from(&failed.key);",
-        wrong: "",
+        right: "let failed = &*error.0;",
+        wrong: "let failed = &*error.0; if error.may_have_applied() { return self; }",
     },
     Mutant {
         name: "a correction that renews the key's life",
-        file: "shopeazy-core/src/history.rs",
-        right: "State { first_sent, key_ends, in_doubt: true,",
-        wrong: "State { in_doubt: true,",
+        file: "shopeazy-core/src/lineage.rs",
+        right: "member.history.inherit_age(&other.history);",
+        wrong: "",
     },
     Mutant {
         name: "a correction that trusts a stale error",
         file: "shopeazy-core/src/call/correct.rs",
-        right: "|it| it.member.history.in_doubt()",
-        wrong: "|_| false",
+        right: "let origin = failed.origin.as_ref();",
+        wrong: "let origin = failed.origin.as_ref().filter(|_| error.may_have_applied());",
     },
     Mutant {
         name: "an unkeyed write in doubt that is resent with a new token",
