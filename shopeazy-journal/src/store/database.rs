@@ -1,0 +1,125 @@
+//! What the journal asks of a database.
+
+#![expect(missing_debug_implementations, missing_docs, reason = "plain data, with secrets")]
+
+use std::borrow::Cow;
+use std::sync::Arc;
+use std::time::{Duration, SystemTime};
+
+use shopeazy_core::__private::Cause;
+use shopeazy_core::ErrorKind;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Table {
+    Entries,
+    Carts,
+}
+
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Key {
+    pub table: Table,
+    pub name: Arc<str>,
+}
+
+/// A record as a table holds it. Times are in Unix seconds.
+#[derive(Clone)]
+pub struct Row {
+    /// Random, and new with each change.
+    pub revision: i64,
+    /// An entry's operation, or a cart's state.
+    pub label: String,
+    /// When an entry's key was first sent, or when a cart is next due.
+    pub time: i64,
+    /// `None` while the record is open.
+    pub finished: Option<i64>,
+    pub details: String,
+}
+
+/// Replaces one row, if it is still as it was read.
+pub struct Change<'a> {
+    pub key: &'a Key,
+    /// The revision that it must have, or `None` if it must be missing.
+    pub from: Option<i64>,
+    /// `None` deletes it.
+    pub to: Option<&'a Row>,
+}
+
+/// Changes to make in one transaction, each of a different row.
+pub struct Commit<'a> {
+    pub changes: &'a [Change<'a>],
+    /// It is for several callers, and so must not wait long for a row that one of them needs.
+    pub is_shared: bool,
+    /// Is told which changes applied, while their rows are locked and before anything can land.
+    /// `false` rolls them back.
+    pub check: Option<&'a (dyn Fn(&[bool]) -> bool + Sync)>,
+}
+
+#[derive(Clone, Copy)]
+pub enum Query {
+    /// Every row that is not finished, by its time.
+    Open,
+    /// At most `limit` of those that finished before this time.
+    Finished { before: i64, limit: u16 },
+}
+
+/// A row's name, label and time.
+pub type Listed = (String, String, i64);
+
+pub enum Trouble {
+    /// Nothing was changed, as the check has said.
+    Checked,
+    /// Nothing was changed, and a single row or table may be to blame.
+    Statement(Cause),
+    /// The database failed. A commit may have landed, or may yet.
+    Database(Cause),
+}
+
+/// Every change is on disk before it is reported.
+pub trait Database: Send + Sync + 'static {
+    /// The time, if it has a clock of its own.
+    fn now(&self) -> impl Future<Output = Result<Option<SystemTime>, Trouble>> + Send {
+        async { Ok(None) }
+    }
+
+    /// A result for each key.
+    fn load(&self, keys: &[&Key])
+    -> impl Future<Output = Result<Vec<Option<Row>>, Trouble>> + Send;
+
+    /// Says which of the changes applied. The others met another revision.
+    fn commit(&self, commit: Commit<'_>)
+    -> impl Future<Output = Result<Vec<bool>, Trouble>> + Send;
+
+    fn list(
+        &self,
+        table: Table,
+        query: Query,
+    ) -> impl Future<Output = Result<Vec<Listed>, Trouble>> + Send;
+
+    /// Comes after everything else.
+    fn close(&self) -> impl Future<Output = Result<(), Trouble>> + Send {
+        async { Ok(()) }
+    }
+}
+
+impl Key {
+    pub(crate) fn new(table: Table, name: &str) -> Self {
+        Self { table, name: name.into() }
+    }
+}
+
+impl From<Trouble> for Cause {
+    fn from(trouble: Trouble) -> Self {
+        match trouble {
+            Trouble::Checked => storage("the journal's commit was rolled back"),
+            Trouble::Statement(cause) | Trouble::Database(cause) => cause,
+        }
+    }
+}
+
+pub(super) fn storage(why: impl Into<Cow<'static, str>>) -> Cause {
+    Cause::new(ErrorKind::Storage, why)
+}
+
+pub(super) fn no_response_within(time: Duration) -> Cause {
+    storage(format!("the journal's database did not respond within {time:?}"))
+}
