@@ -1,0 +1,99 @@
+//! Opening a file, and making it a journal.
+
+use std::path::Path;
+use std::thread::sleep;
+use std::time::{Duration, Instant};
+
+use rusqlite::{Connection, ErrorCode, OpenFlags, TransactionBehavior};
+use shopeazy_core::__private::Cause;
+
+use super::files::{self, Files};
+use super::url::Location;
+use crate::store::database::{Table, storage};
+use crate::store::open::Settings;
+use crate::store::sql::{self, VERSION_TABLE, failed};
+
+const BUSY_PAUSE: Duration = Duration::from_millis(10);
+/// macOS needs `fullfsync` to reach the disk. A request may hold a card, so it must not stay in a
+/// free page.
+const DURABLE: &str = "PRAGMA synchronous = FULL; PRAGMA fullfsync = ON;
+                       PRAGMA checkpoint_fullfsync = ON; PRAGMA secure_delete = ON;";
+
+pub(super) fn connect(
+    location: &Location,
+    settings: Settings,
+) -> Result<(Connection, Files), Cause> {
+    let (path, may_create) =
+        (Path::new(&location.name), settings.create_tables && !location.is_read_only);
+    match (location.is_in_memory, may_create) {
+        (false, true) => files::create(path)?,
+        (false, false) if !path.exists() => {
+            return Err(storage(format!("there is no journal at {path:?}")));
+        }
+        _ => {}
+    }
+    let mut flags = OpenFlags::SQLITE_OPEN_NO_MUTEX;
+    flags.set(OpenFlags::SQLITE_OPEN_READ_ONLY, location.is_read_only);
+    flags.set(OpenFlags::SQLITE_OPEN_READ_WRITE, !location.is_read_only);
+    flags.set(OpenFlags::SQLITE_OPEN_URI | OpenFlags::SQLITE_OPEN_CREATE, location.is_in_memory);
+    let opened = match &location.vfs {
+        Some(vfs) => Connection::open_with_flags_and_vfs(path, flags, vfs.as_str()),
+        None => Connection::open_with_flags(path, flags),
+    };
+    let mut connection = opened.map_err(failed)?;
+    // Well within the caller's own limit, so that it hears why.
+    let patience = settings.timeout / 4;
+    connection.busy_timeout(patience).map_err(failed)?;
+    connection.execute_batch(DURABLE).map_err(failed)?;
+
+    // Before anything is written, so that a file which is not ours to use stays as it is.
+    if !has_journal(&connection)? && !may_create {
+        return Err(sql::no_journal());
+    }
+    use_wal(&connection, patience).map_err(failed)?;
+    // This read also makes the log and its index, which are watched from now on.
+    let is_whole =
+        has_journal(&connection)? && has_table(&connection, sql::names(Table::Carts).table)?;
+    if may_create && !is_whole {
+        create_tables(&mut connection).map_err(failed)?;
+    }
+    let files = connection.path().filter(|_| !location.is_in_memory).map(Files::of);
+    Ok((connection, files.unwrap_or_default()))
+}
+
+fn has_table(connection: &Connection, name: &str) -> Result<bool, Cause> {
+    let query = connection.prepare("SELECT 1 FROM sqlite_master WHERE name = ?1");
+    query.and_then(|mut query| query.exists([name])).map_err(failed)
+}
+
+/// Fails if it is of another version.
+fn has_journal(connection: &Connection) -> Result<bool, Cause> {
+    if !has_table(connection, VERSION_TABLE)? {
+        return Ok(false);
+    }
+    let query = format!("SELECT max(version) FROM {VERSION_TABLE}");
+    let version = connection.query_row(&query, [], |row| row.get(0)).map_err(failed)?;
+    sql::check_version(version).map(|()| true)
+}
+
+/// This switch ignores the busy timeout, so processes that start together must wait by hand.
+fn use_wal(connection: &Connection, patience: Duration) -> rusqlite::Result<()> {
+    let give_up = Instant::now() + patience;
+    loop {
+        match connection.query_row("PRAGMA journal_mode = WAL", [], |_| Ok(())) {
+            Err(error)
+                if error.sqlite_error_code() == Some(ErrorCode::DatabaseBusy)
+                    && Instant::now() < give_up =>
+            {
+                sleep(BUSY_PAUSE);
+            }
+            result => return result,
+        }
+    }
+}
+
+fn create_tables(connection: &mut Connection) -> rusqlite::Result<()> {
+    let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
+    transaction.execute_batch(&sql::schema())?;
+    transaction.commit()
+}
