@@ -1,0 +1,157 @@
+//! A commit, as a few statements that each take many rows.
+//!
+//! Every transaction inserts before it updates or deletes, and takes names in order. So two cannot
+//! deadlock.
+
+use std::time::Duration;
+
+use futures_util::future::{OptionFuture, join_all, join3};
+use tokio_postgres::Client;
+use tokio_postgres::types::{ToSql, Type};
+
+use super::pool::describe;
+use crate::store::database::{Change, Commit, Row, Trouble};
+use crate::store::sql::{self, Names};
+
+/// How long a shared commit waits for a row that someone else has locked.
+const SHARED_PATIENCE: Duration = Duration::from_millis(500);
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Verb {
+    Insert,
+    /// Updates and deletes take their rows in any order, so several are locked first.
+    Lock,
+    Update,
+    Delete,
+}
+
+/// Changes of one table, by name, each with its index in the commit.
+type Part<'a> = Vec<(usize, &'a Change<'a>)>;
+
+pub(super) async fn commit(
+    client: &Client,
+    schema: &str,
+    timeout: Duration,
+    Commit { changes, is_shared, check }: Commit<'_>,
+) -> Result<Vec<bool>, Trouble> {
+    let begin =
+        begin(if is_shared { SHARED_PATIENCE.min(timeout / 4) } else { timeout / 2 }, timeout);
+    let statements = plan(changes);
+    let running = statements.iter().map(|(verb, part)| run(client, schema, *verb, part));
+    // All of these leave together, and take one round trip.
+    let at_once = OptionFuture::from(check.is_none().then(|| client.batch_execute("COMMIT")));
+    let (begun, results, ended) =
+        join3(client.batch_execute(&begin), join_all(running), at_once).await;
+
+    let applied = begun.and_then(|()| {
+        let mut applied = vec![false; changes.len()];
+        for result in results {
+            result?.into_iter().for_each(|index| applied[index] = true);
+        }
+        Ok(applied)
+    });
+    let applied = applied.map_err(Trouble::from).and_then(|applied| match check {
+        Some(check) if !check(&applied) => Err(Trouble::Checked),
+        _ => Ok(applied),
+    });
+    let ended = match (ended, &applied) {
+        (_, Err(Trouble::Database(_))) => return applied,
+        // After a failed statement, that `COMMIT` has rolled back.
+        (Some(ended), _) => ended,
+        (None, Ok(_)) => client.batch_execute("COMMIT").await,
+        (None, Err(_)) => client.batch_execute("ROLLBACK").await,
+    };
+    ended.map_err(|error| Trouble::Database(describe(&error))).and(applied)
+}
+
+/// Every setting is the transaction's own, since a pooler may give the next one another session.
+///
+/// A lost race is an error under any stricter isolation. The locks of a client that went silent must
+/// not outlive it. With `synchronous_commit` off, a commit is reported before it is on disk, and
+/// stricter values are kept.
+fn begin(for_a_lock: Duration, while_idle: Duration) -> String {
+    format!(
+        "BEGIN ISOLATION LEVEL READ COMMITTED;
+         SET LOCAL lock_timeout = {};
+         SET LOCAL idle_in_transaction_session_timeout = {};
+         SELECT set_config('synchronous_commit', 'on', true)
+         WHERE current_setting('synchronous_commit') = 'off'",
+        for_a_lock.as_millis().max(1),
+        while_idle.as_millis().max(1),
+    )
+}
+
+fn plan<'a>(changes: &'a [Change<'a>]) -> Vec<(Verb, Part<'a>)> {
+    let verb = |change: &Change<'_>| match (change.from, change.to) {
+        (None, _) => Verb::Insert,
+        (Some(_), Some(_)) => Verb::Update,
+        (Some(_), None) => Verb::Delete,
+    };
+    let mut sorted = Vec::from_iter(changes.iter().enumerate());
+    sorted.sort_unstable_by_key(|(_, change)| (change.from.is_some(), change.key));
+    let mut statements = Vec::new();
+    let kind = |change: &Change<'_>| (change.from.is_some(), change.key.table);
+    for alike in sorted.chunk_by(|(_, one), (_, next)| kind(one) == kind(next)) {
+        if alike.len() > 1 && alike[0].1.from.is_some() {
+            statements.push((Verb::Lock, alike.to_vec()));
+        }
+        for wanted in [Verb::Insert, Verb::Update, Verb::Delete] {
+            let part = Vec::from_iter(alike.iter().copied().filter(|(_, it)| verb(it) == wanted));
+            statements.extend((!part.is_empty()).then_some((wanted, part)));
+        }
+    }
+    statements
+}
+
+/// Gives the indices of the changes that applied.
+async fn run(
+    client: &Client,
+    schema: &str,
+    verb: Verb,
+    part: &Part<'_>,
+) -> Result<Vec<usize>, tokio_postgres::Error> {
+    let Names { table, label, time } = sql::names(part[0].1.key.table);
+    let old = "name = ANY ($1) AND revision = $2[array_position($1, name)]";
+    let (sql, parameters) = match verb {
+        Verb::Lock => (
+            format!(r#"SELECT FROM {schema}{table} WHERE name = ANY ($1) ORDER BY name COLLATE "C" FOR UPDATE"#),
+            1,
+        ),
+        Verb::Delete => (format!("DELETE FROM {schema}{table} WHERE {old} RETURNING name"), 2),
+        Verb::Insert => (
+            format!(
+                "INSERT INTO {schema}{table} (name, revision, {label}, {time}, finished, details)
+                 SELECT unnest($1), unnest($3), unnest($4), unnest($5), unnest($6), unnest($7)
+                 ON CONFLICT (name) DO NOTHING RETURNING name"
+            ),
+            7,
+        ),
+        Verb::Update => (
+            format!(
+                "UPDATE {schema}{table} SET revision = $3[{at}], {label} = $4[{at}], {time} = $5[{at}],
+                     finished = $6[{at}], details = $7[{at}]
+                 WHERE {old} RETURNING name",
+                at = "array_position($1, name)",
+            ),
+            7,
+        ),
+    };
+    let names = Vec::from_iter(part.iter().map(|(_, change)| &*change.key.name));
+    let rows = Vec::from_iter(part.iter().filter_map(|(_, change)| change.to));
+    let numbers =
+        |column: fn(&Row) -> Option<i64>| Vec::from_iter(rows.iter().map(|row| column(row)));
+    let texts = |column: fn(&Row) -> &str| Vec::from_iter(rows.iter().map(|row| column(row)));
+    let all: [(&(dyn ToSql + Sync), Type); 7] = [
+        (&names, Type::TEXT_ARRAY),
+        (&Vec::from_iter(part.iter().map(|(_, change)| change.from)), Type::INT8_ARRAY),
+        (&numbers(|row| Some(row.revision)), Type::INT8_ARRAY),
+        (&texts(|row| &row.label), Type::TEXT_ARRAY),
+        (&numbers(|row| Some(row.time)), Type::INT8_ARRAY),
+        (&numbers(|row| row.finished), Type::INT8_ARRAY),
+        (&texts(|row| &row.details), Type::TEXT_ARRAY),
+    ];
+    let changed = client.query_typed(&sql, &all[..parameters]).await?;
+    let index =
+        |row: &tokio_postgres::Row| Some(part[names.binary_search(&row.try_get(0).ok()?).ok()?].0);
+    Ok(changed.iter().filter_map(index).collect())
+}
