@@ -13,14 +13,17 @@ const JUST_RECORDED: Duration = Duration::from_millis(50);
 
 /// Where an action's attempts are recorded.
 pub(crate) trait Place: Send {
-    /// Reads the record anew, and says whether the attempt may still send.
-    fn may_send(&mut self, attempt: &Recorded) -> impl Future<Output = Result<bool, Cause>> + Send;
+    /// Reads the record anew.
+    fn reload(&mut self) -> impl Future<Output = Result<(), Cause>> + Send;
+
+    /// Whether the attempt may still send, by the record as it was last seen.
+    fn may_send(&self, attempt: &Recorded) -> Result<bool, Cause>;
 
     /// The second commit.
     fn settle(
         &mut self,
         attempt: &Recorded,
-        ending: &Ending,
+        ending: Ending,
     ) -> impl Future<Output = Result<Settled, Cause>> + Send;
 }
 
@@ -37,6 +40,7 @@ pub(crate) struct Settled {
 }
 
 /// An attempt that may be sent, once the record that holds it has been committed.
+#[derive(Clone)]
 pub(crate) struct Recorded {
     pub ticket: Ticket,
     pub turn: Turn,
@@ -54,10 +58,37 @@ pub(crate) struct Judged {
     pub said: Said,
 }
 
+/// What an attempt's record is made from, once its key is known.
+pub(crate) struct Draft {
+    pub likeness: Likeness,
+    pub request: Request,
+    pub owner: Owner,
+    time_to_end: Duration,
+}
+
 /// A write on its way.
 pub(crate) struct Sending<T> {
     pub write: Write<T>,
     pub likeness: Likeness,
+}
+
+impl Draft {
+    /// Adds the attempt to a record that is about to be committed.
+    pub(crate) fn record(
+        &self,
+        doubt: &mut InDoubt,
+        (key, first_sent): (&IdempotencyKey, u64),
+        turn: Turn,
+        now: u64,
+    ) -> Result<Recorded, Cause> {
+        let mut request = self.request.clone();
+        self.owner.put_under(&mut request.call, key, first_sent);
+        // One second for each number that was rounded down.
+        let deadline = now.saturating_add(self.time_to_end.as_secs()).saturating_add(2);
+        let ticket = doubt.begin((&self.likeness, &request), turn, (now, deadline))?;
+        let key_age = Duration::from_secs(now.saturating_sub(first_sent));
+        Ok(Recorded { ticket, turn, key: key.clone(), first_sent, key_age, made: Instant::now() })
+    }
 }
 
 impl<T> Sending<T> {
@@ -77,27 +108,16 @@ impl<T> Sending<T> {
         Self { write, likeness: likeness.clone() }
     }
 
-    /// Adds the attempt to a record that is about to be committed.
-    pub(crate) fn record(
-        &self,
-        doubt: &mut InDoubt,
-        (key, first_sent): (&IdempotencyKey, u64),
-        owner: &Owner,
-        turn: Turn,
-        now: u64,
-    ) -> Result<Recorded, Cause> {
+    pub(crate) fn draft(&self, owner: &Owner) -> Draft {
         let write = &self.write;
         let request = Request {
-            call: write.save(owner, key, first_sent),
+            call: write.save(owner),
             expects: write.expected(),
             is_upload: write.compared().is_upload,
             may_be_empty: write.may_be_empty,
         };
-        // One second for each number that was rounded down.
-        let deadline = now.saturating_add(write.time_to_end().as_secs()).saturating_add(2);
-        let ticket = doubt.begin((&self.likeness, &request), turn, (now, deadline))?;
-        let key_age = Duration::from_secs(now.saturating_sub(first_sent));
-        Ok(Recorded { ticket, turn, key: key.clone(), first_sent, key_age, made: Instant::now() })
+        let (likeness, owner) = (self.likeness.clone(), owner.clone());
+        Draft { likeness, request, owner, time_to_end: write.time_to_end() }
     }
 
     /// Sends a recorded attempt, settles it, and gives what the caller should now be told.
@@ -110,7 +130,7 @@ impl<T> Sending<T> {
         let key = (&attempt.key, attempt.key_age + attempt.made.elapsed());
         let mut gate = Guard { place, attempt, is_first: true };
         let report = self.write.send(owner, key, &mut gate).await;
-        let settled = place.settle(attempt, &ending(&report)).await;
+        let settled = place.settle(attempt, ending(&report)).await;
 
         let Report { facts, success, result } = report;
         if success.is_some() {
@@ -201,10 +221,10 @@ impl<P: Place> Gate for Guard<'_, P> {
         let is_fresh =
             std::mem::take(&mut self.is_first) && self.attempt.made.elapsed() < JUST_RECORDED;
         Box::pin(async move {
-            if is_fresh || self.place.may_send(self.attempt).await? {
-                return Ok(());
+            if !is_fresh {
+                self.place.reload().await?;
             }
-            Err(stopped())
+            self.place.may_send(self.attempt)?.then_some(()).ok_or_else(stopped)
         })
     }
 }

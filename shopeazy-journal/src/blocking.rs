@@ -8,7 +8,7 @@ use shopeazy_core::__private::journal::Failure;
 use shopeazy_core::__private::{ApiClient, Background, Cause};
 use shopeazy_core::{Call, Error, ErrorKind, Response, RetryPolicy};
 
-use crate::{Journal, Unfinished};
+use crate::{Journal, JournalBuilder, Unfinished};
 
 /// With the feature `blocking`. One journal can serve blocking and async callers.
 impl Journal {
@@ -19,6 +19,15 @@ impl Journal {
     /// As for [`open`](Self::open).
     pub fn open_blocking(url: impl AsRef<str>) -> Result<Self, Error> {
         block_on(Self::open(url.as_ref()))
+    }
+
+    /// [`close`](Self::close), blocking.
+    ///
+    /// # Errors
+    ///
+    /// As for [`close`](Self::close).
+    pub fn close_blocking(&self) -> Result<(), Error> {
+        block_on(self.close())
     }
 
     /// [`once`](Self::once), blocking.
@@ -86,6 +95,17 @@ impl Journal {
     /// As for [`prune`](Self::prune).
     pub fn prune_blocking(&self, older_than: Duration) -> Result<u64, Error> {
         block_on(self.prune(older_than))
+    }
+}
+
+impl JournalBuilder {
+    /// [`open`](Self::open), blocking. Needs the feature `blocking`.
+    ///
+    /// # Errors
+    ///
+    /// As for [`open`](Self::open).
+    pub fn open_blocking(self) -> Result<Journal, Error> {
+        block_on(self.open())
     }
 }
 

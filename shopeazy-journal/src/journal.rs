@@ -2,19 +2,20 @@
 
 use std::fmt;
 use std::sync::Arc;
+use std::time::Duration;
 
 use shopeazy_core::__private::journal::Failure;
-use shopeazy_core::__private::{Cause, SystemClock, WallClock};
+use shopeazy_core::__private::{Cause, WallClock};
 use shopeazy_core::Error;
 
-use crate::slot::Books;
-use crate::store::{self, Store};
+use crate::slot::{Books, Clock};
+use crate::store::{Database, Store};
 
 /// The longest name of an action, in bytes of UTF-8.
 pub const MAX_NAME_BYTES: usize = 512;
 
 /// A record of named actions in your database, by which each happens once. Open one and clone it:
-/// clones share a pool of connections.
+/// clones share its thread, its connections and its commits.
 ///
 /// A name is any text of 1 to [`MAX_NAME_BYTES`] bytes without a NUL.
 ///
@@ -42,33 +43,41 @@ pub struct Journal {
 }
 
 impl Journal {
-    /// Opens `sqlite://shop.db` or `postgres://user:password@host/database`, and creates the file
-    /// and the tables if they are missing. Any number of processes may do so at once.
+    /// Finishes what is queued, and closes the database, for every clone. After that their methods
+    /// give [`Storage`](crate::ErrorKind::Storage), so let running calls end first. The last process
+    /// to close a SQLite journal leaves it as one file.
     ///
-    /// `sqlite::memory:` is for tests: it ends with the process.
+    /// Dropping the last clone loses nothing either, but does not wait.
     ///
     /// # Errors
     ///
-    /// [`InvalidConfig`](crate::ErrorKind::InvalidConfig) for a bad URL, or one whose feature is
-    /// off. [`Storage`](crate::ErrorKind::Storage) if the database cannot be used or has a newer
-    /// schema. It is then left as it was. No error shows the URL.
-    pub async fn open(url: impl AsRef<str>) -> Result<Self, Error> {
-        match store::open(url.as_ref()).await {
-            Ok(store) => Ok(Self { books: Books { store, clock: Arc::new(SystemClock) } }),
-            Err(cause) => Err(Failure::outside_action("opening the journal", cause)),
-        }
+    /// [`Storage`](crate::ErrorKind::Storage) if the database fails or takes too long.
+    pub async fn close(&self) -> Result<(), Error> {
+        let closed = self.books.store.close().await;
+        closed.map_err(|cause| Failure::outside_action("closing the journal", cause))
     }
 
-    /// A journal of a simulated world.
+    /// A journal of a simulated world, with its worker.
     #[doc(hidden)]
-    pub fn __open_in(store: impl Store + 'static, clock: impl WallClock + 'static) -> Self {
-        Self { books: Books { store: Arc::new(store), clock: Arc::new(clock) } }
+    pub fn __open_in(
+        database: impl Database,
+        clock: impl WallClock + 'static,
+    ) -> (Self, impl Future<Output = ()> + Send + 'static) {
+        let (store, worker) = Store::new(database, 2, Duration::from_secs(20));
+        let books = Books { store: Arc::new(store), clock: Clock::Machine(Arc::new(clock)) };
+        (Self { books }, worker)
     }
 
     /// The same journal, on a machine whose clock is this one.
     #[doc(hidden)]
     pub fn __on_machine(&self, clock: impl WallClock + 'static) -> Self {
-        Self { books: Books { clock: Arc::new(clock), ..self.books.clone() } }
+        Self { books: Books { clock: Clock::Machine(Arc::new(clock)), ..self.books.clone() } }
+    }
+
+    /// How many commits it has made.
+    #[doc(hidden)]
+    pub fn __commits(&self) -> u64 {
+        self.books.store.commits()
     }
 }
 

@@ -3,18 +3,26 @@
 //! A commit replaces the record only if nobody else has meanwhile. If somebody has, the function is
 //! applied again to what they left.
 
+use std::marker::PhantomData;
 use std::sync::Arc;
+use std::time::SystemTime;
 
 use shopeazy_core::__private::{Cause, WallClock, random_uuid, unix_seconds};
 
 use crate::record::{Entry, State, damaged};
-use crate::store::{Row, Store, in_time};
+use crate::store::{Key, Row, Rows, Store, Table};
 
 /// A store, and the time as all who share it see it.
 #[derive(Clone)]
 pub(crate) struct Books {
-    pub store: Arc<dyn Store>,
-    pub clock: Arc<dyn WallClock>,
+    pub store: Arc<Store>,
+    pub clock: Clock,
+}
+
+#[derive(Clone)]
+pub(crate) enum Clock {
+    /// The machines' own clocks may differ, so a database's comes first.
+    Machine(Arc<dyn WallClock>),
 }
 
 /// What a function did to a record, with its result.
@@ -23,81 +31,123 @@ pub(crate) enum Step<T> {
     Changed(T),
 }
 
-pub(crate) struct Slot<'a> {
+/// What a table's rows hold.
+pub(crate) trait Record: Sized + 'static {
+    const TABLE: Table;
+
+    fn from_row(row: &Row) -> Result<Self, Cause>;
+
+    fn to_row(&self) -> Result<Row, Cause>;
+}
+
+pub(crate) struct Slot<'a, R> {
     pub books: &'a Books,
-    name: &'a str,
+    key: Key,
     /// As it was last seen. Most names are new, so at first it is taken to be missing.
-    pub entry: Option<Entry>,
-    revision: Option<i64>,
+    seen: Option<Rows>,
+    record: PhantomData<fn() -> R>,
 }
 
 impl Books {
-    /// In Unix seconds. The machines' own clocks may differ, so a database's comes first.
+    /// Gives `function` these rows and the time, in Unix seconds, and commits what it leaves.
+    pub(crate) async fn edit<T: Send + Sync + 'static>(
+        &self,
+        keys: Vec<Key>,
+        guess: Option<Rows>,
+        mut function: impl FnMut(&mut [Option<Row>], u64) -> T + Send + Sync + 'static,
+    ) -> Result<(T, Rows), Cause> {
+        let clock = self.clock.clone();
+        self.store.edit(keys, guess, move |rows, time| function(rows, clock.now(time))).await
+    }
+
     pub(crate) async fn now(&self) -> Result<u64, Cause> {
-        Ok(unix_seconds(self.store.now().await?.unwrap_or_else(|| self.clock.now())))
+        Ok(self.edit(Vec::new(), None, |_, now| now).await?.0)
     }
 }
 
-impl<'a> Slot<'a> {
-    pub(crate) fn new(books: &'a Books, name: &'a str) -> Self {
-        Self { books, name, entry: None, revision: None }
-    }
-
-    pub(crate) async fn load(&mut self) -> Result<Option<&Entry>, Cause> {
-        let row = self.books.store.load(self.name).await?;
-        self.entry = row.as_ref().map(from_row).transpose()?;
-        self.revision = row.map(|row| row.revision);
-        Ok(self.entry.as_ref())
-    }
-
-    /// Gives `change` the entry and the time, and stores what it leaves: `None` deletes the entry.
-    pub(crate) async fn update<T>(
-        &mut self,
-        mut change: impl FnMut(&mut Option<Entry>, u64) -> Result<Step<T>, Cause>,
-    ) -> Result<T, Cause> {
-        in_time(async {
-            loop {
-                match change(&mut self.entry, self.books.now().await?)? {
-                    Step::Unchanged(result) => return Ok(result),
-                    Step::Changed(result) if self.commit().await? => return Ok(result),
-                    Step::Changed(_) => _ = self.load().await?,
-                }
-            }
+impl Clock {
+    fn now(&self, databases: Option<SystemTime>) -> u64 {
+        unix_seconds(match self {
+            Self::Machine(clock) => databases.unwrap_or_else(|| clock.now()),
         })
-        .await
-    }
-
-    /// `false` if somebody else has changed the entry.
-    async fn commit(&mut self) -> Result<bool, Cause> {
-        let (store, row) = (&self.books.store, self.entry.as_ref().map(to_row).transpose()?);
-        let is_stored = match (self.revision, &row) {
-            (None, None) => true,
-            (None, Some(row)) => store.create(self.name, row).await?,
-            (Some(_), Some(row)) => store.put(self.name, self.revision, row).await?,
-            (Some(revision), None) => store.delete(self.name, revision).await?,
-        };
-        self.revision = row.map(|row| row.revision);
-        Ok(is_stored)
     }
 }
 
-fn from_row(row: &Row) -> Result<Entry, Cause> {
-    let mut entry: Entry = serde_json::from_str(&row.details).map_err(|_| damaged())?;
-    entry.operation.clone_from(&row.operation);
-    entry.first_sent = row.first_sent.try_into().map_err(|_| damaged())?;
-    Ok(entry)
+impl<'a, R: Record> Slot<'a, R> {
+    pub(crate) fn new(books: &'a Books, name: &str) -> Self {
+        Self { books, key: Key::new(R::TABLE, name), seen: Some(vec![None]), record: PhantomData }
+    }
+
+    /// Reads it anew.
+    pub(crate) async fn load(&mut self) -> Result<Option<R>, Cause> {
+        self.seen = Some(self.books.edit(vec![self.key.clone()], None, |_, _| ()).await?.1);
+        self.last_seen()
+    }
+
+    pub(crate) fn last_seen(&self) -> Result<Option<R>, Cause> {
+        self.seen.iter().flatten().flatten().next().map(R::from_row).transpose()
+    }
+
+    /// Gives `change` the record and the time, and stores what it leaves: `None` deletes it.
+    pub(crate) async fn update<T: Send + Sync + 'static>(
+        &mut self,
+        mut change: impl FnMut(&mut Option<R>, u64) -> Result<Step<T>, Cause> + Send + Sync + 'static,
+    ) -> Result<T, Cause> {
+        let function =
+            move |rows: &mut [Option<Row>], now| apply(&mut rows[0], |it| change(it, now));
+        let (result, rows) =
+            self.books.edit(vec![self.key.clone()], self.seen.take(), function).await?;
+        self.seen = Some(rows);
+        result
+    }
 }
 
-fn to_row(entry: &Entry) -> Result<Row, Cause> {
+/// Leaves the row as it was, unless `change` succeeds and says that it has changed the record.
+pub(crate) fn apply<R: Record, T>(
+    row: &mut Option<Row>,
+    change: impl FnOnce(&mut Option<R>) -> Result<Step<T>, Cause>,
+) -> Result<T, Cause> {
+    let mut record = row.as_ref().map(R::from_row).transpose()?;
+    match change(&mut record)? {
+        Step::Unchanged(result) => Ok(result),
+        Step::Changed(result) => {
+            *row = record.as_ref().map(R::to_row).transpose()?;
+            Ok(result)
+        }
+    }
+}
+
+/// A new revision of a row.
+pub(crate) fn row(
+    label: &str,
+    (time, finished): (u64, Option<u64>),
+    details: &impl serde::Serialize,
+) -> Result<Row, Cause> {
     let seconds = |time: u64| i64::try_from(time).unwrap_or(i64::MAX);
     Ok(Row {
         revision: random_uuid().as_u64_pair().1.cast_signed(),
-        operation: entry.operation.clone(),
-        first_sent: seconds(entry.first_sent),
-        finished: match &entry.state {
-            State::InDoubt(_) => entry.is_resting().then(|| seconds(entry.first_sent)),
-            State::Done(done) => Some(seconds(done.finished)),
-        },
-        details: serde_json::to_string(entry).map_err(|_| damaged())?,
+        label: label.to_owned(),
+        time: seconds(time),
+        finished: finished.map(seconds),
+        details: serde_json::to_string(details).map_err(|_| damaged())?,
     })
+}
+
+impl Record for Entry {
+    const TABLE: Table = Table::Entries;
+
+    fn from_row(row: &Row) -> Result<Self, Cause> {
+        let mut entry: Self = serde_json::from_str(&row.details).map_err(|_| damaged())?;
+        entry.operation.clone_from(&row.label);
+        entry.first_sent = row.time.try_into().map_err(|_| damaged())?;
+        Ok(entry)
+    }
+
+    fn to_row(&self) -> Result<Row, Cause> {
+        let finished = match &self.state {
+            State::InDoubt(_) => self.is_resting().then_some(self.first_sent),
+            State::Done(done) => Some(done.finished),
+        };
+        row(&self.operation, (self.first_sent, finished), self)
+    }
 }

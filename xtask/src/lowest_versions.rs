@@ -26,7 +26,8 @@ pub fn run(project: &Project) -> Result<()> {
 
         let dependencies = package["dependencies"].as_array().into_iter().flatten();
         for dependency in dependencies.filter(|d| d["kind"].is_null() && d["path"].is_null()) {
-            let mut version = text(&dependency["req"]).trim_start_matches('^').to_owned();
+            let lowest = text(&dependency["req"]).split(',').next().unwrap_or_default();
+            let mut version = lowest.trim_start_matches(['^', '>', '=']).to_owned();
             version += &".0".repeat(2_usize.saturating_sub(version.matches('.').count()));
             let name = &dependency["name"];
             lines.insert(format!(

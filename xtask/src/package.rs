@@ -95,7 +95,7 @@ debug = false
     let tree = cargo("tree --quiet --edges normal,build --prefix none")?;
     let crates: BTreeSet<_> = tree.lines().map(|line| line.trim_end_matches(" (*)")).collect();
     let is_stray = |line: &&str| {
-        ["merchant-client", "shopeazy-fake", "shopeazy-journal", "sqlx", "xtask"]
+        ["merchant-client", "shopeazy-fake", "shopeazy-journal", "rusqlite", "xtask"]
             .iter()
             .any(|n| line.starts_with(n))
     };

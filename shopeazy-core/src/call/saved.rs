@@ -139,6 +139,11 @@ impl SavedCall {
         Self(Box::new(record))
     }
 
+    pub(super) fn change_key(&mut self, key: &IdempotencyKey, owner: Fingerprint, saved_at: u64) {
+        (self.0.key, self.0.owner, self.0.saved_at) = (key.clone(), owner, saved_at);
+        self.0.checksum = self.0.expected_checksum();
+    }
+
     pub(super) fn request(&self) -> Request {
         let record = &self.0;
         let (operation, template) = (record.operation.clone(), record.template.clone());

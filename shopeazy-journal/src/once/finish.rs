@@ -21,9 +21,10 @@ enum Next {
 }
 
 /// One call of `finish`.
-struct Finishing<'a> {
-    owner: &'a Owner,
-    policy: &'a RetryPolicy,
+#[derive(Clone)]
+struct Finishing {
+    owner: Owner,
+    policy: RetryPolicy,
     started: Instant,
     tried: Vec<(Likeness, Request)>,
     /// The request that was just refused, perhaps for its headers. Only another copy of it, with
@@ -54,12 +55,17 @@ impl Journal {
         check_name(name).map_err(|cause| Failure::outside_action(FINISHING, cause))?;
         let stopped = |cause| Failure::new(FINISHING, cause).judge(true);
         let owner = &Owner::of(client.core(), Some(policy)).await.map_err(stopped)?;
-        let mut finishing = Finishing { owner, policy, started, tried: Vec::new(), refused: None };
+        let mut finishing = Finishing {
+            owner: owner.clone(),
+            policy: policy.clone(),
+            started,
+            tried: Vec::new(),
+            refused: None,
+        };
         let mut last_failure = None;
         loop {
-            let mut slot = Slot::new(&self.books, name);
-            slot.load().await.map_err(stopped)?;
-            match slot.update(|entry, now| finishing.next(entry, now)).await.map_err(stopped)? {
+            let (mut slot, so_far) = (Slot::new(&self.books, name), finishing.clone());
+            match slot.update(move |entry, now| so_far.next(entry, now)).await.map_err(stopped)? {
                 Next::Resend(mut sending, attempt, request) => {
                     let mut named = Named { slot, owner, operation: request.call.operation() };
                     match sending.send(&attempt, owner, &mut named).await {
@@ -104,7 +110,7 @@ impl Journal {
         let (name, client) = (name.as_ref(), client.core());
         check_name(name).map_err(|cause| Failure::outside_action(OPERATION, cause))?;
         let stored = async {
-            let mut slot = Slot::new(&self.books, name);
+            let mut slot = Slot::<Entry>::new(&self.books, name);
             let Some(entry) = slot.load().await?.filter(|it| !it.is_resting()) else {
                 return Ok(None);
             };
@@ -120,13 +126,13 @@ impl Journal {
     }
 }
 
-impl Finishing<'_> {
+impl Finishing {
     /// The first commit of a resend.
     fn next(&self, entry: &mut Option<Entry>, now: u64) -> Result<Step<Next>, Cause> {
         let Some(entry) = entry.as_mut().filter(|it| !it.is_resting()) else {
             return Ok(Step::Unchanged(Next::Nothing));
         };
-        entry.check_owner(self.owner)?;
+        entry.check_owner(&self.owner)?;
         let key_lives = entry.check_key_lives(now);
         let doubt = match &mut entry.state {
             State::InDoubt(doubt) => key_lives.map(|()| doubt)?,
@@ -143,11 +149,15 @@ impl Finishing<'_> {
             return Ok(Step::Unchanged(Next::Nothing));
         };
         let (decoder, time) =
-            (Decoder::expecting(request.expects), (Some(self.policy), self.started));
+            (Decoder::expecting(request.expects), (Some(&self.policy), self.started));
         let (sending, request) =
-            (Sending::again((likeness, request), decoder, self.owner, time), request.clone());
-        let attempt =
-            sending.record(doubt, (&entry.key, entry.first_sent), self.owner, Turn::Resent, now)?;
+            (Sending::again((likeness, request), decoder, &self.owner, time), request.clone());
+        let attempt = sending.draft(&self.owner).record(
+            doubt,
+            (&entry.key, entry.first_sent),
+            Turn::Resent,
+            now,
+        )?;
         Ok(Step::Changed(Next::Resend(sending, attempt, request)))
     }
 

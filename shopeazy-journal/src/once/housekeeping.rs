@@ -2,12 +2,16 @@
 
 use std::time::Duration;
 
+use futures_util::future::try_join_all;
 use shopeazy_core::__private::journal::Failure;
 use shopeazy_core::__private::{Cause, key_life_left};
 use shopeazy_core::{Conflict, Error};
 
 use crate::journal::{Journal, check_name};
-use crate::store::{Listed, Row};
+use crate::store::{Key, Listed, Query, Row, Table};
+
+/// Few enough not to hold up a write.
+const PRUNED_AT_ONCE: u16 = 256;
 
 /// An action in doubt, from [`Journal::unfinished`]. Another process may still be running it.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -25,7 +29,7 @@ impl Journal {
     /// [`Storage`](crate::ErrorKind::Storage).
     pub async fn unfinished(&self) -> Result<Vec<Unfinished>, Error> {
         let failed = |cause| Failure::outside_action("listing the journal", cause);
-        let listed = self.books.store.unfinished().await.map_err(failed)?;
+        let listed = self.books.store.list(Table::Entries, Query::Open).await.map_err(failed)?;
         let now = self.books.now().await.map_err(failed)?;
         let describe = |(name, operation, first_sent): Listed| {
             let age = now.saturating_sub(first_sent.try_into().unwrap_or_default());
@@ -43,18 +47,16 @@ impl Journal {
     /// whose key has not expired, and [`Storage`](crate::ErrorKind::Storage).
     pub async fn forget(&self, name: impl AsRef<str>) -> Result<bool, Error> {
         const OPERATION: &str = "forgetting an action";
-        let (name, store) = (name.as_ref(), &self.books.store);
         let failed = |cause| Failure::outside_action(OPERATION, cause);
-        check_name(name).map_err(failed)?;
+        check_name(name.as_ref()).map_err(failed)?;
         // By the row alone, so that a damaged entry can be forgotten too.
-        while let Some(row) = store.load(name).await.map_err(failed)? {
-            check_forgettable(&row, self.books.now().await.map_err(failed)?)
-                .map_err(|cause| Failure::new(OPERATION, cause).judge(true))?;
-            if store.delete(name, row.revision).await.map_err(failed)? {
-                return Ok(true);
-            }
-        }
-        Ok(false)
+        let forget = |rows: &mut [Option<Row>], now| {
+            rows[0].iter().try_for_each(|row| check_forgettable(row, now))?;
+            Ok(rows[0].take().is_some())
+        };
+        let key = Key::new(Table::Entries, name.as_ref());
+        let (forgotten, _) = self.books.edit(vec![key], None, forget).await.map_err(failed)?;
+        forgotten.map_err(|cause| Failure::new(OPERATION, cause).judge(true))
     }
 
     /// Deletes the actions that were done more than `older_than` ago, and returns how many. An
@@ -75,19 +77,31 @@ impl Journal {
             )));
         }
         let before = self.books.now().await.map_err(failed)?.saturating_sub(older_than.as_secs());
+        self.prune_entries(before.cast_signed()).await.map_err(failed)
+    }
+
+    async fn prune_entries(&self, before: i64) -> Result<u64, Cause> {
+        // It is checked again, since the name may have run again after it was listed.
+        let prune = move |rows: &mut [Option<Row>], _| {
+            rows[0].take_if(|row| row.finished.is_some_and(|at| at < before)).is_some()
+        };
         let mut pruned = 0;
         loop {
-            match self.books.store.prune_some(before.cast_signed()).await.map_err(failed)? {
-                0 => return Ok(pruned),
-                some => pruned += some,
+            let query = Query::Finished { before, limit: PRUNED_AT_ONCE };
+            let old = self.books.store.list(Table::Entries, query).await?;
+            if old.is_empty() {
+                return Ok(pruned);
             }
+            let keys = old.iter().map(|(name, ..)| vec![Key::new(Table::Entries, name)]);
+            let results = try_join_all(keys.map(|keys| self.books.edit(keys, None, prune))).await?;
+            pruned += results.iter().map(|(is_gone, _)| u64::from(*is_gone)).sum::<u64>();
         }
     }
 }
 
 /// While its key lives, an entry in doubt is all that prevents a second write.
 fn check_forgettable(row: &Row, now: u64) -> Result<(), Cause> {
-    let life_left = key_life_left(row.first_sent.try_into().unwrap_or_default(), now);
+    let life_left = key_life_left(row.time.try_into().unwrap_or_default(), now);
     if row.finished.is_some() || life_left.is_ok_and(|left| left.is_zero()) {
         return Ok(());
     }

@@ -9,27 +9,32 @@ use crate::record::{Ending, Entry, State, StoredResponse, Turn};
 use crate::slot::{Books, Slot, Step};
 
 pub(super) struct Named<'a> {
-    pub slot: Slot<'a>,
+    pub slot: Slot<'a, Entry>,
     pub owner: &'a Owner,
     pub operation: &'a str,
 }
 
 impl Place for Named<'_> {
-    async fn may_send(&mut self, attempt: &Recorded) -> Result<bool, Cause> {
-        Ok(match self.slot.load().await?.filter(|entry| entry.key == attempt.key) {
+    async fn reload(&mut self) -> Result<(), Cause> {
+        self.slot.load().await.map(drop)
+    }
+
+    fn may_send(&self, attempt: &Recorded) -> Result<bool, Cause> {
+        Ok(match self.slot.last_seen()?.filter(|entry| entry.key == attempt.key) {
             Some(Entry { state: State::InDoubt(doubt), .. }) => doubt.may_send(&attempt.ticket),
             _ => false,
         })
     }
 
-    async fn settle(&mut self, attempt: &Recorded, ending: &Ending) -> Result<Settled, Cause> {
+    async fn settle(&mut self, attempt: &Recorded, ending: Ending) -> Result<Settled, Cause> {
+        let attempt = attempt.clone();
         let (facts, decline) = match ending {
             Ending::Succeeded(response) => return self.store_success(attempt, response).await,
-            Ending::Declined(facts, decline) => (*facts, Some(decline)),
-            Ending::Failed(facts) => (*facts, None),
+            Ending::Declined(facts, decline) => (facts, Some(decline)),
+            Ending::Failed(facts) => (facts, None),
         };
-        let ticket = &attempt.ticket;
-        let fail = |entry: &mut Option<Entry>, _| {
+        let fail = move |entry: &mut Option<Entry>, _| {
+            let ticket = &attempt.ticket;
             let state = entry.as_mut().filter(|it| it.key == attempt.key).map(|it| &mut it.state);
             Ok(match state {
                 None => Step::Unchanged(Settled::default()),
@@ -43,7 +48,7 @@ impl Place for Named<'_> {
                 Some(State::InDoubt(doubt)) => {
                     let twins_decline = doubt.shared_decline(ticket).cloned();
                     let was_stopped = !doubt.may_send(ticket);
-                    doubt.fail(ticket, facts, decline);
+                    doubt.fail(ticket, facts, decline.as_ref());
                     let (is_clean, keeps_key) = (doubt.is_clean(), doubt.keeps_key());
                     entry.take_if(|_| is_clean && !keeps_key);
                     Step::Changed(Settled {
@@ -64,11 +69,12 @@ impl Named<'_> {
     /// while it was on its way.
     async fn store_success(
         &mut self,
-        attempt: &Recorded,
-        response: &StoredResponse,
+        attempt: Recorded,
+        response: StoredResponse,
     ) -> Result<Settled, Cause> {
-        let (owner, operation) = (self.owner, self.operation);
-        let succeed = |entry: &mut Option<Entry>, now| {
+        let (owner, operation) = (self.owner.clone(), self.operation.to_owned());
+        let succeed = move |entry: &mut Option<Entry>, now| {
+            let (owner, operation) = (&owner, &operation);
             let was_kept = entry.as_ref().is_some_and(|entry| entry.key == attempt.key);
             let gives_way = |found: &Entry| {
                 let is_ours =
@@ -79,14 +85,15 @@ impl Named<'_> {
                 return Ok(Step::Unchanged(was_kept));
             }
             let done = entry.insert(Entry::new(operation, &attempt.key, owner, attempt.first_sent));
-            done.succeed(&attempt.ticket.request, response, now);
+            done.succeed(&attempt.ticket.request, &response, now);
             Ok(Step::Changed(was_kept))
         };
         if !self.slot.update(succeed).await? {
             tracing::warn!(
                 target: "shopeazy",
-                "{operation} succeeded after its entry had vanished from the journal, \
+                "{} succeeded after its entry had vanished from the journal, \
                  so check that it was not done twice",
+                self.operation,
             );
         }
         Ok(Settled::default())
@@ -96,6 +103,6 @@ impl Named<'_> {
 /// The error of an action from before its first commit. It is in doubt unless the name is seen to
 /// have done nothing.
 pub(super) async fn not_sent(books: &Books, name: &str, failure: Failure) -> Error {
-    let mut slot = Slot::new(books, name);
-    failure.judge(!slot.load().await.is_ok_and(|entry| entry.is_none_or(Entry::is_resting)))
+    let entry = Slot::<Entry>::new(books, name).load().await;
+    failure.judge(!entry.is_ok_and(|entry| entry.is_none_or(|it| it.is_resting())))
 }

@@ -5,7 +5,7 @@ use shopeazy_core::__private::{Cause, RawResponse};
 use shopeazy_core::{Call, Conflict, Error, IdempotencyKey, Response};
 
 use super::named::{Named, not_sent};
-use crate::attempt::{Judged, Recorded, Sending};
+use crate::attempt::{Draft, Judged, Recorded, Sending};
 use crate::journal::{Journal, check_name};
 use crate::record::{Entry, State, Turn};
 use crate::slot::{Slot, Step};
@@ -84,7 +84,8 @@ impl Journal {
     ) -> Result<Response<T>, Judged> {
         let operation = &sending.write.operation().clone();
         let mut named = Named { slot: Slot::new(&self.books, name), owner, operation };
-        let begun = named.slot.update(|entry, now| begin(entry, sending, owner, now)).await;
+        let draft = sending.draft(owner);
+        let begun = named.slot.update(move |entry, now| begin(entry, &draft, now)).await;
         match begun.map_err(|cause| Judged::in_doubt(sending.write.not_sent(cause)))? {
             Begun::Recorded(attempt) => sending.send(&attempt, owner, &mut named).await,
             Begun::AlreadyDone(key, stored) => {
@@ -95,27 +96,22 @@ impl Journal {
 }
 
 /// The first commit.
-fn begin<T>(
-    entry: &mut Option<Entry>,
-    sending: &Sending<T>,
-    owner: &Owner,
-    now: u64,
-) -> Result<Step<Begun>, Cause> {
-    let operation = sending.write.operation();
+fn begin(entry: &mut Option<Entry>, draft: &Draft, now: u64) -> Result<Step<Begun>, Cause> {
+    let (call, owner) = (&draft.request.call, &draft.owner);
+    let operation = call.operation();
     let fits = |entry: &Entry| entry.check_owner(owner).and(entry.check_operation(operation));
     entry.take_if(|it| it.is_resting() && fits(it).and(it.check_key_lives(now)).is_err());
     entry.as_ref().map(fits).transpose()?;
-    let entry = entry.get_or_insert_with(|| Entry::new(operation, &sending.write.key, owner, now));
+    let entry = entry.get_or_insert_with(|| Entry::new(operation, call.key(), owner, now));
     let key_lives = entry.check_key_lives(now);
     match &mut entry.state {
         State::Done(done) => {
-            let stored = done.response_to(&sending.likeness)?.replay()?;
+            let stored = done.response_to(&draft.likeness)?.replay()?;
             Ok(Step::Unchanged(Begun::AlreadyDone(entry.key.clone(), stored)))
         }
         State::InDoubt(doubt) => {
             key_lives?;
-            let attempt =
-                sending.record(doubt, (&entry.key, entry.first_sent), owner, Turn::Asked, now)?;
+            let attempt = draft.record(doubt, (&entry.key, entry.first_sent), Turn::Asked, now)?;
             Ok(Step::Changed(Begun::Recorded(attempt)))
         }
     }

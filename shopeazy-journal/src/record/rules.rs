@@ -22,6 +22,7 @@ pub(crate) enum Turn {
 }
 
 /// What a running attempt knows of its own record.
+#[derive(Clone)]
 pub(crate) struct Ticket {
     id: String,
     pub request: Likeness,

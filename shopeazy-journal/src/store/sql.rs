@@ -1,160 +1,106 @@
-//! The tables and the statements, which are the same in both databases.
+//! What both SQL databases share.
 //!
-//! The tables are a stored format: see `docs/journal.md`. They carry their own version, since
-//! `_sqlx_migrations` belongs to the app.
+//! The tables are a stored format: see `docs/journal.md`.
+
+use std::fmt::Display;
 
 use shopeazy_core::__private::Cause;
-use shopeazy_core::ErrorKind;
+
+use super::database::{Query, Table, storage};
 
 const VERSION: i64 = 1;
 
-pub(super) const READ_VERSION: &str = "SELECT max(version) FROM shopeazy_journal_schema";
-pub(super) const CREATE_TABLES: &str = "
-    CREATE TABLE shopeazy_journal_schema (version BIGINT NOT NULL);
-    INSERT INTO shopeazy_journal_schema (version) VALUES (1);
-    CREATE TABLE shopeazy_journal_entries (
-        name TEXT NOT NULL PRIMARY KEY,
-        revision BIGINT NOT NULL,
-        operation TEXT NOT NULL,
-        first_sent BIGINT NOT NULL,
-        finished BIGINT,
-        details TEXT NOT NULL
-    );
-    CREATE INDEX shopeazy_journal_entries_by_finish ON shopeazy_journal_entries (finished);";
+pub(super) const VERSION_TABLE: &str = "shopeazy_journal_schema";
 
-pub(super) const INSERT: &str = "
-    INSERT INTO shopeazy_journal_entries (name, revision, operation, first_sent, finished, details)
-    VALUES ($1, $2, $3, $4, $5, $6) ON CONFLICT (name) DO NOTHING";
+/// Each is safe to run again.
+pub(super) const CREATE_ENTRIES: &str = "\
+CREATE TABLE IF NOT EXISTS shopeazy_journal_schema (version BIGINT NOT NULL);
+INSERT INTO shopeazy_journal_schema (version)
+    SELECT 1 WHERE NOT EXISTS (SELECT 1 FROM shopeazy_journal_schema);
+CREATE TABLE IF NOT EXISTS shopeazy_journal_entries (
+    name TEXT NOT NULL PRIMARY KEY,
+    revision BIGINT NOT NULL,
+    operation TEXT NOT NULL,
+    first_sent BIGINT NOT NULL,
+    finished BIGINT,
+    details TEXT NOT NULL
+);
+CREATE INDEX IF NOT EXISTS shopeazy_journal_entries_by_finish ON shopeazy_journal_entries (finished);
+";
+
+/// Release 0.1.1 does not look at this table, so the schema's version stays. Each cart has its own.
+pub(super) const CREATE_CARTS: &str = "\
+CREATE TABLE IF NOT EXISTS shopeazy_journal_carts (
+    name TEXT NOT NULL PRIMARY KEY,
+    revision BIGINT NOT NULL,
+    state TEXT NOT NULL,
+    due BIGINT NOT NULL,
+    finished BIGINT,
+    details TEXT NOT NULL
+);
+CREATE INDEX IF NOT EXISTS shopeazy_journal_carts_by_finish ON shopeazy_journal_carts (finished);
+";
+
+/// What a table calls itself, a row's label and its time.
+pub(super) struct Names {
+    pub table: &'static str,
+    pub label: &'static str,
+    pub time: &'static str,
+}
+
+pub(super) fn schema() -> String {
+    format!("{CREATE_ENTRIES}{CREATE_CARTS}")
+}
+
+pub(super) fn names(table: Table) -> Names {
+    match table {
+        Table::Entries => {
+            Names { table: "shopeazy_journal_entries", label: "operation", time: "first_sent" }
+        }
+        Table::Carts => Names { table: "shopeazy_journal_carts", label: "state", time: "due" },
+    }
+}
+
+/// `prefix` is the table's schema with its dot, or nothing.
+pub(super) fn list(prefix: &str, table: Table, query: Query) -> String {
+    let Names { table, label, time } = names(table);
+    let rows = match query {
+        Query::Open => format!("finished IS NULL ORDER BY {time}, name"),
+        Query::Finished { before, limit } => {
+            format!("finished < {before} ORDER BY finished LIMIT {limit}")
+        }
+    };
+    format!("SELECT name, {label}, {time} FROM {prefix}{table} WHERE {rows}")
+}
 
 pub(super) fn check_version(found: Option<i64>) -> Result<(), Cause> {
-    let why = match found {
-        Some(VERSION) => return Ok(()),
-        Some(newer) if newer > VERSION => format!(
+    match found {
+        Some(VERSION) => Ok(()),
+        Some(newer) if newer > VERSION => Err(storage(format!(
             "the journal's schema has version {newer}, which is newer than this release reads \
              ({VERSION}), so upgrade the SDK"
-        ),
-        _ => "the journal's schema has no valid version".to_owned(),
-    };
-    Err(Cause::new(ErrorKind::Storage, why))
+        ))),
+        _ => Err(storage("the journal's schema has no valid version")),
+    }
 }
 
-pub(super) fn failed(error: sqlx::Error) -> Cause {
-    let why = error.to_string().replace(char::is_control, " ");
-    Cause::new(ErrorKind::Storage, format!("the journal's database failed ({why})"))
-        .with_source(error)
+pub(super) fn no_journal() -> Cause {
+    storage("there is no journal in this database, and creating its tables is turned off")
 }
 
-/// Leaves out the parser's own message, which may quote a password.
-pub(super) fn bad_url(_: sqlx::Error) -> Cause {
-    Cause::invalid_config("the database's URL is not valid, or has an unknown parameter")
+pub(super) fn failed(why: impl Display) -> Cause {
+    let why = why.to_string().replace(char::is_control, " ");
+    storage(format!("the journal's database failed ({why})"))
 }
 
-/// Implements `Store` for a type with the methods `connection` and `time`. A generic one would be far longer.
-macro_rules! sql_store {
-    ($store:ty) => {
-        const _: () = {
-            use $crate::store::sql::failed;
-            use $crate::store::{Listed, Row, Store, Stored, in_time};
-
-            impl Store for $store {
-                fn load<'a>(&'a self, name: &'a str) -> Stored<'a, Option<Row>> {
-                    let query = sqlx::query_as(
-                        "SELECT revision, operation, first_sent, finished, details
-                         FROM shopeazy_journal_entries WHERE name = $1",
-                    );
-                    Box::pin(in_time(async move {
-                        let mut connection = self.connection().await?;
-                        let found = query.bind(name).fetch_optional(&mut *connection).await;
-                        let row = |(revision, operation, first_sent, finished, details)| Row {
-                            revision,
-                            operation,
-                            first_sent,
-                            finished,
-                            details,
-                        };
-                        Ok(found.map_err(failed)?.map(row))
-                    }))
-                }
-
-                fn now(&self) -> Stored<'_, Option<std::time::SystemTime>> {
-                    Box::pin(in_time(self.time()))
-                }
-
-                fn create<'a>(&'a self, name: &'a str, row: &'a Row) -> Stored<'a, bool> {
-                    let query = sqlx::query($crate::store::sql::INSERT);
-                    let query = query.bind(name).bind(row.revision).bind(&row.operation);
-                    let query = query.bind(row.first_sent).bind(row.finished).bind(&row.details);
-                    Box::pin(in_time(async move {
-                        // The commit is sent only while we still wait, and the name is locked.
-                        let mut connection = self.connection().await?;
-                        let mut open = sqlx::Connection::begin(&mut *connection).await.map_err(failed)?;
-                        let done = query.execute(&mut *open).await.map_err(failed)?;
-                        open.commit().await.map_err(failed).map(|()| done.rows_affected() == 1)
-                    }))
-                }
-
-                fn put<'a>(
-                    &'a self,
-                    name: &'a str,
-                    revision: Option<i64>,
-                    row: &'a Row,
-                ) -> Stored<'a, bool> {
-                    let query = sqlx::query(match revision {
-                        None => $crate::store::sql::INSERT,
-                        Some(_) => {
-                            "UPDATE shopeazy_journal_entries
-                             SET revision = $2, operation = $3, first_sent = $4, finished = $5,
-                                 details = $6
-                             WHERE name = $1 AND revision = $7"
-                        }
-                    });
-                    let query = query.bind(name).bind(row.revision).bind(&row.operation);
-                    let query = query.bind(row.first_sent).bind(row.finished).bind(&row.details);
-                    let query = revision.into_iter().fold(query, |query, old| query.bind(old));
-                    Box::pin(in_time(async move {
-                        let done = query.execute(&mut *self.connection().await?).await;
-                        Ok(done.map_err(failed)?.rows_affected() == 1)
-                    }))
-                }
-
-                fn delete<'a>(&'a self, name: &'a str, revision: i64) -> Stored<'a, bool> {
-                    let query = sqlx::query(
-                        "DELETE FROM shopeazy_journal_entries WHERE name = $1 AND revision = $2",
-                    );
-                    Box::pin(in_time(async move {
-                        let query = query.bind(name).bind(revision);
-                        let done = query.execute(&mut *self.connection().await?).await;
-                        Ok(done.map_err(failed)?.rows_affected() == 1)
-                    }))
-                }
-
-                fn unfinished(&self) -> Stored<'_, Vec<Listed>> {
-                    let query = sqlx::query_as(
-                        "SELECT name, operation, first_sent FROM shopeazy_journal_entries
-                         WHERE finished IS NULL ORDER BY first_sent, name",
-                    );
-                    Box::pin(in_time(async move {
-                        query.fetch_all(&mut *self.connection().await?).await.map_err(failed)
-                    }))
-                }
-
-                fn prune_some(&self, before: i64) -> Stored<'_, u64> {
-                    // The first condition holds even if a name runs again while this does.
-                    // `+ 0` keeps the planner from scanning every old entry for it.
-                    let query = sqlx::query(
-                        "DELETE FROM shopeazy_journal_entries WHERE finished + 0 < $1 AND name IN (
-                             SELECT name FROM shopeazy_journal_entries WHERE finished < $1
-                             ORDER BY finished LIMIT 1000
-                         )",
-                    );
-                    Box::pin(in_time(async move {
-                        let done = query.bind(before).execute(&mut *self.connection().await?).await;
-                        Ok(done.map_err(failed)?.rows_affected())
-                    }))
-                }
-            }
-        };
-    };
+/// Never shows a value. Nor a name that may be the rest of a password with a `?` in it.
+pub(super) fn bad_parameter(name: &str, problem: &str) -> Cause {
+    let is_plain = |letter: char| letter.is_ascii_alphabetic() || "_-".contains(letter);
+    Cause::invalid_config(match name.len() <= 32 && name.chars().all(is_plain) {
+        true => format!("the database's URL is not valid: {problem} parameter `{name}`"),
+        false => format!("the database's URL is not valid: {problem} parameter"),
+    })
 }
 
-pub(super) use sql_store;
+pub(super) const UNKNOWN: &str = "unknown";
+pub(super) const WRONG_VALUE: &str = "wrong value for the";

@@ -7,7 +7,8 @@ use std::time::{Duration, SystemTime};
 use fastrand::Rng;
 use shopeazy_core::__private::{Cause, WallClock};
 use shopeazy_core::ErrorKind;
-use shopeazy_journal::__private::{Listed, Row, Store, Stored};
+use shopeazy_journal::__private::{self as journal, Commit, Listed, Query, Row, Trouble};
+use shopeazy_journal::Journal;
 use tokio::time::{Instant, sleep};
 
 use crate::world::{HOUR, Machine, SECOND};
@@ -59,13 +60,6 @@ struct Late {
     land: Box<dyn FnOnce(&mut Table) + Send>,
 }
 
-#[derive(Clone, Copy, PartialEq)]
-enum Work {
-    Read,
-    Change,
-    Create,
-}
-
 impl Database {
     pub fn new(luck: Rng, clock: Option<Machine>) -> Self {
         let table = Table {
@@ -83,8 +77,12 @@ impl Database {
         Self { table: Arc::new(Mutex::new(table)), clock, caller: 0, is_housekeeper: false }
     }
 
-    pub fn for_caller(&self, caller: usize, is_housekeeper: bool) -> Self {
-        Self { caller, is_housekeeper, ..self.clone() }
+    /// Its worker outlives a caller that is killed, as a commit on its way would.
+    pub fn journal(&self, caller: usize, is_housekeeper: bool, machine: Machine) -> Journal {
+        let (journal, worker) =
+            Journal::__open_in(Self { caller, is_housekeeper, ..self.clone() }, machine);
+        tokio::spawn(worker);
+        journal
     }
 
     pub fn has_clock(&self) -> bool {
@@ -98,61 +96,42 @@ impl Database {
         table
     }
 
-    fn run<T: Send + 'static>(
-        &self,
-        kind: Work,
-        work: impl FnOnce(&mut Table) -> T + Send + 'static,
-    ) -> Stored<'_, T> {
-        Box::pin(async move {
-            let draw =
-                |luck: &mut Rng| (luck.u8(..40), luck.choice([5, 300, 2_000, 90_000]).unwrap());
-            let (luck, delay) = self.table().luck.as_mut().map_or((u8::MAX, 0), draw);
-            sleep(if luck == 3 { 3 * SECOND } else { LATENCY }).await;
-            let result = {
-                let mut table = self.table();
-                table.land(|late| late.is_ahead && kind != Work::Read);
-                match luck {
-                    0 => None,
-                    2 => {
-                        let (at, is_ahead) =
-                            (Instant::now() + Duration::from_millis(delay), kind == Work::Create);
-                        table.late.push(Late {
-                            at,
-                            is_ahead,
-                            land: Box::new(|table| drop(work(table))),
-                        });
-                        None
-                    }
-                    _ => Some(work(&mut table)).filter(|_| luck != 1),
-                }
-            };
-            sleep(LATENCY).await;
-            self.table().failed.extend(result.is_none().then_some(self.caller));
-            result.ok_or(Cause::new(ErrorKind::Storage, "simulated"))
-        })
+    /// Waits for a request to arrive, and draws its luck.
+    async fn arrive(&self) -> Luck {
+        let draw = |luck: &mut Rng| match luck.u8(..40) {
+            0 => Luck::Fails,
+            1 => Luck::LandsAndFails,
+            2 => Luck::Late(Duration::from_millis(luck.choice([5, 300, 2_000, 90_000]).unwrap())),
+            3 => Luck::Slow(luck.choice([3 * SECOND, 3 * SECOND, 25 * SECOND]).unwrap()),
+            _ => Luck::Good,
+        };
+        let luck = self.table().luck.as_mut().map_or(Luck::Good, draw);
+        if let Luck::Slow(time) = luck {
+            // Its caller may give up.
+            self.table().failed.push(self.caller);
+            sleep(time).await;
+        }
+        sleep(LATENCY).await;
+        luck
     }
 
-    fn replace(&self, kind: Work, revision: Option<i64>, row: Option<Row>) -> Stored<'_, bool> {
-        let (caller, is_housekeeper) = (self.caller, self.is_housekeeper);
-        self.run(kind, move |table| {
-            if table.row.as_ref().map(|row| row.revision) != revision {
-                return false;
-            }
-            if is_housekeeper {
-                let in_doubt = table.row.as_ref().is_some_and(|row| row.finished.is_none());
-                table.forgot_a_live_key |= in_doubt && table.key_surely_lives();
-                table.lose_the_entry();
-            }
-            table.row = row;
-            table.commits.push((caller, table.now()));
-            if let Some(text) =
-                table.key().filter(|key| table.keys.iter().all(|it| it.text != *key))
-            {
-                table.keys.push(Key { text, epoch: table.epochs.len(), made: table.now() });
-            }
-            true
-        })
+    async fn reply<T>(&self, luck: Luck, result: T) -> Result<T, Trouble> {
+        sleep(LATENCY).await;
+        if matches!(luck, Luck::Good | Luck::Slow(_)) {
+            return Ok(result);
+        }
+        self.table().failed.push(self.caller);
+        Err(Trouble::Database(Cause::new(ErrorKind::Storage, "simulated")))
     }
+}
+
+#[derive(Clone, Copy)]
+enum Luck {
+    Good,
+    Slow(Duration),
+    Fails,
+    LandsAndFails,
+    Late(Duration),
 }
 
 impl Table {
@@ -170,6 +149,31 @@ impl Table {
     pub fn lose_the_entry(&mut self) {
         self.row = None;
         self.epochs.push(self.now());
+    }
+
+    fn is_at(&self, revision: Option<i64>) -> bool {
+        self.row.as_ref().map(|row| row.revision) == revision
+    }
+
+    fn replace(
+        &mut self,
+        from: Option<i64>,
+        to: Option<Row>,
+        (caller, is_housekeeper): (usize, bool),
+    ) {
+        if !self.is_at(from) {
+            return;
+        }
+        if is_housekeeper {
+            let in_doubt = self.row.as_ref().is_some_and(|row| row.finished.is_none());
+            self.forgot_a_live_key |= in_doubt && self.key_surely_lives();
+            self.lose_the_entry();
+        }
+        self.row = to;
+        self.commits.push((caller, self.now()));
+        if let Some(text) = self.key().filter(|key| self.keys.iter().all(|it| it.text != *key)) {
+            self.keys.push(Key { text, epoch: self.epochs.len(), made: self.now() });
+        }
     }
 
     fn now(&self) -> Duration {
@@ -190,43 +194,62 @@ impl Table {
     }
 }
 
-impl Store for Database {
-    fn load<'a>(&'a self, _: &'a str) -> Stored<'a, Option<Row>> {
-        self.run(Work::Read, |table| table.row.clone())
+impl journal::Database for Database {
+    async fn now(&self) -> Result<Option<SystemTime>, Trouble> {
+        Ok(self.clock.as_ref().map(Machine::now))
     }
 
-    fn now(&self) -> Stored<'_, Option<SystemTime>> {
-        Box::pin(async { Ok(self.clock.as_ref().map(Machine::now)) })
+    async fn load(&self, keys: &[&journal::Key]) -> Result<Vec<Option<Row>>, Trouble> {
+        let luck = self.arrive().await;
+        let rows = vec![self.table().row.clone(); keys.len()];
+        self.reply(luck, rows).await
     }
 
-    fn create<'a>(&'a self, _: &'a str, row: &'a Row) -> Stored<'a, bool> {
-        self.replace(Work::Create, None, Some(row.clone()))
-    }
-
-    fn put<'a>(&'a self, _: &'a str, revision: Option<i64>, row: &'a Row) -> Stored<'a, bool> {
-        self.replace(Work::Change, revision, Some(row.clone()))
-    }
-
-    fn delete<'a>(&'a self, _: &'a str, revision: i64) -> Stored<'a, bool> {
-        self.replace(Work::Change, Some(revision), None)
-    }
-
-    fn unfinished(&self) -> Stored<'_, Vec<Listed>> {
-        self.run(Work::Read, |table| {
-            let rows = table.row.iter().filter(|row| row.finished.is_none());
-            rows.map(|row| (crate::journal::NAME.into(), row.operation.clone(), row.first_sent))
-                .collect()
-        })
-    }
-
-    fn prune_some(&self, before: i64) -> Stored<'_, u64> {
-        self.run(Work::Change, move |table| {
-            let is_old =
-                table.row.as_ref().and_then(|row| row.finished).is_some_and(|at| at < before);
-            if is_old {
-                table.lose_the_entry();
+    async fn commit(
+        &self,
+        Commit { changes, check, .. }: Commit<'_>,
+    ) -> Result<Vec<bool>, Trouble> {
+        let luck = self.arrive().await;
+        let (from, to, by) =
+            (changes[0].from, changes[0].to.cloned(), (self.caller, self.is_housekeeper));
+        let applies = {
+            let mut table = self.table();
+            table.land(|late| late.is_ahead);
+            let applies = table.is_at(from);
+            if check.is_some_and(|check| !check(&[applies])) {
+                return Err(Trouble::Checked);
             }
-            is_old.into()
-        })
+            let land: Box<dyn FnOnce(&mut Table) + Send> =
+                Box::new(move |table| table.replace(from, to, by));
+            match luck {
+                Luck::Fails => {}
+                // What was checked has been applied or not by now, and only its `COMMIT` is late.
+                Luck::Late(_) if check.is_some() && !applies => {}
+                Luck::Late(delay) => {
+                    table.late.push(Late {
+                        at: Instant::now() + delay,
+                        is_ahead: check.is_some(),
+                        land,
+                    });
+                }
+                _ => land(&mut table),
+            }
+            applies
+        };
+        self.reply(luck, vec![applies]).await
+    }
+
+    async fn list(&self, _: journal::Table, query: Query) -> Result<Vec<Listed>, Trouble> {
+        let luck = self.arrive().await;
+        let row = self.table().row.clone().filter(|row| is_listed(row, query));
+        let listed = row.map(|row| (crate::journal::NAME.into(), row.label, row.time));
+        self.reply(luck, Vec::from_iter(listed)).await
+    }
+}
+
+fn is_listed(row: &Row, query: Query) -> bool {
+    match query {
+        Query::Open => row.finished.is_none(),
+        Query::Finished { before, .. } => row.finished.is_some_and(|at| at < before),
     }
 }

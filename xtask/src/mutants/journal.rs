@@ -179,15 +179,15 @@ pub const MUTANTS: &[Mutant] = &[
     },
     Mutant {
         name: "a first commit that may land after a decline",
-        file: "shopeazy-journal/src/slot.rs",
-        right: "store.create(self.name, row)",
-        wrong: "store.put(self.name, None, row)",
+        file: "shopeazy-journal/src/store/batch.rs",
+        right: "&& !is_abandoned",
+        wrong: "",
     },
     Mutant {
         name: "ages by each machine's own clock",
         file: "shopeazy-journal/src/slot.rs",
-        right: "self.store.now().await?.unwrap_or_else(|| self.clock.now())",
-        wrong: "self.clock.now()",
+        right: "databases.unwrap_or_else(|| clock.now())",
+        wrong: "clock.now()",
     },
     Mutant {
         name: "a stopped call that starts afresh under a new store key",
@@ -230,5 +230,11 @@ pub const MUTANTS: &[Mutant] = &[
         file: "shopeazy-journal/src/record/rules.rs",
         right: "if ticket.is_in_crowd { self.leave",
         wrong: "if false { self.leave",
+    },
+    Mutant {
+        name: "a caller that has left, and still acts on rows read since",
+        file: "shopeazy-journal/src/store/batch.rs",
+        right: "group.edits.retain(|edit| edit.is_awaited());",
+        wrong: "",
     },
 ];

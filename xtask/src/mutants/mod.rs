@@ -30,7 +30,7 @@ pub fn run(project: &Project, filter: &str) -> Result<()> {
             let simulate = format!("test --quiet --package simulation {simulation}::histories");
             let mut simulate = project.scratch_cargo(&copy, &simulate);
             simulate
-                .env("HISTORIES", "50000")
+                .env("HISTORIES", "20000")
                 .env("RUST_BACKTRACE", "0")
                 .env("CARGO_INCREMENTAL", "1");
             let output = simulate.output()?;

@@ -1,6 +1,6 @@
 //! Who a journal's write is sent as, which it must know before it records the write.
 
-use crate::call::Plan;
+use crate::call::{Plan, SavedCall};
 use crate::cause::Cause;
 use crate::client::{Bearer, ClientCore, no_token_within};
 use crate::clock::{Instant, timeout};
@@ -54,6 +54,12 @@ impl Owner {
                 _ => return Err(cause),
             }
         }
+    }
+
+    /// Makes a saved request one of this owner's under `key`, which was first sent at these Unix
+    /// seconds.
+    pub fn put_under(&self, call: &mut SavedCall, key: &IdempotencyKey, first_sent: u64) {
+        call.change_key(key, self.scope(key).owner, first_sent);
     }
 
     /// Where this owner would send `key`.

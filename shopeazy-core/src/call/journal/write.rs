@@ -138,10 +138,9 @@ impl<T> Write<T> {
         }
     }
 
-    /// The request as it would be sent under an entry's key, which was first sent at these Unix
-    /// seconds.
-    pub fn save(&self, owner: &Owner, key: &IdempotencyKey, first_sent: u64) -> SavedCall {
-        SavedCall::new(&self.plan.request, key, owner.scope(key), first_sent)
+    /// The request, to be [put under](Owner::put_under) a record's key.
+    pub fn save(&self, owner: &Owner) -> SavedCall {
+        SavedCall::new(&self.plan.request, &self.key, owner.scope(&self.key), 0)
     }
 
     /// Sends it under an entry's key, as often as its policy and `gate` allow. The key's age is the

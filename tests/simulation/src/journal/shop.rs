@@ -134,16 +134,13 @@ impl Shop {
             number,
             client: machine
                 .build(Client::builder(self.credentials.clone()).app_name(number.to_string())),
-            journal: Journal::__open_in(self.database.for_caller(number, false), machine),
+            journal: self.database.journal(number, false, machine),
             policy: policy.__without_jitter(),
         }
     }
 
     pub fn housekeeper(&self) -> Journal {
-        Journal::__open_in(
-            self.database.for_caller(usize::MAX, true),
-            Machine(self.world.clone(), 0),
-        )
+        self.database.journal(usize::MAX, true, Machine(self.world.clone(), 0))
     }
 
     pub fn any_card(&self) -> Card {

@@ -1,0 +1,131 @@
+//! SQLite, for the processes of one machine. It has one writer at a time, so one connection is all
+//! that helps.
+
+mod connect;
+mod files;
+mod url;
+
+use std::sync::{Mutex, PoisonError};
+
+use rusqlite::{Connection, ErrorCode, OptionalExtension, TransactionBehavior, params};
+use shopeazy_core::__private::Cause;
+
+use self::files::Files;
+use super::database::{Change, Commit, Database, Key, Listed, Query, Row, Table, Trouble, storage};
+use super::open::Settings;
+use super::queue::Store;
+use super::sql::{self, Names, failed};
+use super::thread::Thread;
+
+struct Sqlite {
+    /// Until it is closed.
+    connection: Mutex<Option<Connection>>,
+    files: Files,
+}
+
+pub(super) async fn open(url: &str, settings: Settings) -> Result<Store, Cause> {
+    let (location, thread) = (url::parse(url)?, Thread::start()?);
+    let opening = thread.handle.spawn_blocking(move || connect::connect(&location, settings));
+    let (connection, files) = opening.await.map_err(failed)??;
+    let database = Sqlite { connection: Mutex::new(Some(connection)), files };
+    let (mut store, worker) = Store::new(database, 1, settings.timeout);
+    // Its calls block, and must not hold up the timers by which callers give up on a stalled disk.
+    let handle = thread.handle.clone();
+    thread.handle.spawn_blocking(move || handle.block_on(worker));
+    store.host = Some(Box::new(thread));
+    Ok(store)
+}
+
+impl Sqlite {
+    fn with<T>(
+        &self,
+        work: impl FnOnce(&mut Connection) -> Result<T, Trouble>,
+    ) -> Result<T, Trouble> {
+        let mut connection = self.connection.lock().unwrap_or_else(PoisonError::into_inner);
+        let closed = || Trouble::Database(storage("the journal has been closed"));
+        self.files.check().map_err(Trouble::Database)?;
+        work(connection.as_mut().ok_or_else(closed)?)
+    }
+}
+
+impl Database for Sqlite {
+    async fn load(&self, keys: &[&Key]) -> Result<Vec<Option<Row>>, Trouble> {
+        self.with(|connection| keys.iter().map(|key| Ok(load(connection, key)?)).collect())
+    }
+
+    async fn commit(
+        &self,
+        Commit { changes, check, .. }: Commit<'_>,
+    ) -> Result<Vec<bool>, Trouble> {
+        self.with(|connection| {
+            let transaction =
+                connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
+            let applied = changes.iter().map(|change| apply(&transaction, change));
+            let applied: Vec<_> = applied.collect::<Result<_, _>>()?;
+            if check.is_some_and(|check| !check(&applied)) {
+                return Err(Trouble::Checked);
+            }
+            let landed = transaction.commit().map_err(failed).and_then(|()| self.files.check());
+            landed.map(|()| applied).map_err(Trouble::Database)
+        })
+    }
+
+    async fn list(&self, table: Table, query: Query) -> Result<Vec<Listed>, Trouble> {
+        self.with(|connection| {
+            let mut statement = connection.prepare(&sql::list("", table, query))?;
+            let rows = statement.query_map([], |row| row.try_into())?;
+            Ok(rows.collect::<Result<_, _>>()?)
+        })
+    }
+
+    async fn close(&self) -> Result<(), Trouble> {
+        let connection = self.connection.lock().unwrap_or_else(PoisonError::into_inner).take();
+        connection.map_or(Ok(()), |it| it.close().map_err(|(_, error)| error.into()))
+    }
+}
+
+fn load(connection: &Connection, key: &Key) -> rusqlite::Result<Option<Row>> {
+    let Names { table, label, time } = sql::names(key.table);
+    let query =
+        format!("SELECT revision, {label}, {time}, finished, details FROM {table} WHERE name = ?1");
+    let read = |row: &rusqlite::Row<'_>| {
+        let (revision, label, time, finished, details) = row.try_into()?;
+        Ok(Row { revision, label, time, finished, details })
+    };
+    connection.prepare_cached(&query)?.query_row([&*key.name], read).optional()
+}
+
+fn apply(connection: &Connection, Change { key, from, to }: &Change<'_>) -> rusqlite::Result<bool> {
+    let (Names { table, label, time }, name) = (sql::names(key.table), &*key.name);
+    let run =
+        |sql: String, values: &[_]| Ok(connection.prepare_cached(&sql)?.execute(values)? == 1);
+    match (from, to) {
+        (None, Some(row)) => run(
+            format!(
+                "INSERT INTO {table} (name, revision, {label}, {time}, finished, details)
+                 VALUES (?1, ?2, ?3, ?4, ?5, ?6) ON CONFLICT (name) DO NOTHING"
+            ),
+            params![name, row.revision, row.label, row.time, row.finished, row.details],
+        ),
+        (Some(_), Some(row)) => run(
+            format!(
+                "UPDATE {table} SET revision = ?2, {label} = ?3, {time} = ?4, finished = ?5, details = ?6
+                 WHERE name = ?1 AND revision = ?7"
+            ),
+            params![name, row.revision, row.label, row.time, row.finished, row.details, from],
+        ),
+        (_, None) => {
+            run(format!("DELETE FROM {table} WHERE name = ?1 AND revision = ?2"), params![name, from])
+        }
+    }
+}
+
+impl From<rusqlite::Error> for Trouble {
+    fn from(error: rusqlite::Error) -> Self {
+        use ErrorCode::{ConstraintViolation, TooBig, Unknown};
+        match error.sqlite_error_code() {
+            None | Some(ConstraintViolation | TooBig | Unknown) => Self::Statement(failed(error)),
+            Some(_) => Self::Database(failed(error)),
+        }
+    }
+}
