@@ -7,6 +7,7 @@ mod calls;
 mod database;
 mod journal;
 mod pacing;
+mod queue;
 mod seeds;
 mod server;
 mod timing;

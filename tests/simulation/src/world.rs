@@ -237,6 +237,12 @@ impl State {
         self.started.elapsed() + self.downtime
     }
 
+    /// The next attempts meet these, and then the fates go on as before.
+    pub fn fates_first(&mut self, fates: impl IntoIterator<Item = Fate, IntoIter: Send + 'static>) {
+        let later = std::mem::replace(&mut self.fates, Box::new(std::iter::empty()));
+        self.fates = Box::new(fates.into_iter().chain(later));
+    }
+
     /// What was sent, heard and written, for the report of a history that failed.
     pub fn timeline(&self) -> Vec<(Duration, String)> {
         let line = |at, sent: &Sent, what: &str| {

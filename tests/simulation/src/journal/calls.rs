@@ -7,7 +7,7 @@ use storefront_client::{
 };
 
 use super::NAME;
-use super::shop::{Card, Process, Shop, has_key};
+use super::shop::{Card, Process, Shop, Weather, has_key};
 use crate::server::Sent;
 
 pub async fn once(shop: &Shop, card: Card, has_wrong_header: bool) -> Result<u32, Error> {
@@ -41,6 +41,10 @@ async fn send<T>(
     if let Err(error) = &result {
         let gave_up = error.conflict() == Some(Conflict::OtherOwner) && !error.may_have_applied();
         shop.ensure(!gave_up, "a call with no doubt gave up for a new store key");
+        // Just when other taps may be waiting, stopped.
+        if error.declined() && shop.weather == Weather::StrayDeclines && shop.choose(0..4) == 0 {
+            shop.use_store_key(shop.choose([0, 1]));
+        }
     }
     result.map(|response| response.attempts())
 }

@@ -12,7 +12,7 @@ use shop::{Card, Shop, Weather};
 use tokio::time::{sleep, timeout};
 
 use crate::seeds::{self, Tally};
-use crate::world::{HOUR, MINUTE, SECOND};
+use crate::world::{Fate, HOUR, MINUTE, SECOND};
 
 pub const NAME: &str = "cart-17/pay";
 const ROUNDS: usize = 4;
@@ -24,6 +24,9 @@ fn histories_of_processes_that_share_a_journal_write_a_name_once() {
 }
 
 async fn live(shop: &Shop) -> Tally {
+    if shop.weather == Weather::StrayDeclines && shop.choose(0..20) == 0 {
+        taps_beside_a_slow_one(shop).await;
+    }
     for _ in 0..ROUNDS {
         tokio::join!(process(shop), process(shop), process(shop));
         sleep(MINUTE * shop.choose([0, 0, 0, 0, 0, 0, 10, 12 * 60, 23 * 60 - 1, 25 * 60])).await;
@@ -35,6 +38,21 @@ async fn live(shop: &Shop) -> Tally {
     safety::check(shop);
     let state = shop.world.state();
     Tally { attempts: state.sent.len(), writes: state.server.ledger.len() }
+}
+
+/// Chance alone would hardly ever have so much happen while one request holds the key.
+async fn taps_beside_a_slow_one(shop: &Shop) {
+    let fates =
+        [Fate::Slow(20 * SECOND), Fate::ResetBeforeWork, Fate::Refused(422, "{}"), Fate::Delivered];
+    shop.world.state().fates_first(fates);
+    let taps = async {
+        sleep(SECOND).await;
+        for _ in 0..3 {
+            let _ = calls::once(shop, shop.any_card(), false).await;
+        }
+        calls::finish_all(shop).await;
+    };
+    let _ = tokio::join!(calls::once(shop, shop.any_card(), false), taps);
 }
 
 /// Starts at a random moment, does one thing, and may be killed at any millisecond of it.
