@@ -1,11 +1,8 @@
-//! A database that fails, and one that cannot be opened.
+//! A database that fails.
 
-use std::error::Error as StdError;
 use std::fs;
-use std::iter::successors;
 use std::time::Duration;
 
-use futures_util::future::try_join_all;
 use sqlx::Executor;
 
 use crate::support::*;
@@ -69,26 +66,9 @@ on_both_databases! {
     }
 }
 
-async fn many_open_it_at_once(database: Database) {
-    try_join_all((0..12).map(|_| Journal::open(&database.url))).await.unwrap();
-}
-
-#[tokio::test]
-async fn many_open_a_new_sqlite_file_at_once() {
-    for _ in 0..10 {
-        many_open_it_at_once(Database::sqlite()).await;
-    }
-}
-
-#[tokio::test]
-#[ignore = "needs a PostgreSQL server in JOURNAL_TEST_POSTGRES"]
-async fn many_open_a_new_postgres_database_at_once() {
-    many_open_it_at_once(Database::postgres().await).await;
-}
-
 #[tokio::test]
 async fn a_locked_or_deleted_file_sends_nothing() {
-    let rig = Rig::on(Database::sqlite()).await;
+    let rig = Rig::on(Database::sqlite()).await.impatient().await;
     let mut other = rig.database.connect().await;
     other.execute("BEGIN IMMEDIATE").await.unwrap();
     assert_storage(&rig.not_sent(rig.order(), "locked").await);
@@ -99,36 +79,12 @@ async fn a_locked_or_deleted_file_sends_nothing() {
     }
 }
 
+#[cfg(unix)]
 #[tokio::test]
-async fn a_file_that_cannot_be_used_is_left_as_it_was() {
-    let (text, newer) = (Database::sqlite(), Database::sqlite());
-    fs::write(text.file().unwrap(), "a shopping list\n".repeat(100)).unwrap();
-    newer.run("CREATE TABLE shopeazy_journal_schema AS SELECT 2 AS version").await;
-    for (database, cause) in [(text, "not a database"), (newer, "version 2")] {
-        let before = fs::read(database.file().unwrap()).unwrap();
-        let error = Journal::open(&database.url).await.unwrap_err();
-        assert!(error.to_string().contains(cause), "{error}");
-        assert_eq!(fs::read(database.file().unwrap()).unwrap(), before);
-    }
-}
-
-#[tokio::test]
-async fn a_bad_url_is_named_and_its_password_is_not() {
-    let socket = tokio::net::TcpSocket::new_v4().unwrap();
-    socket.bind("127.0.0.1:0".parse().unwrap()).unwrap();
-    let (closed, missing) = (socket.local_addr().unwrap(), Database::sqlite());
-    for (url, cause) in [
-        (format!("postgres://me:SECRET@{closed}/shop"), "refused"),
-        (format!("postgres://me:SECRET@{closed}/shop?sslmode=SECRET"), "not valid"),
-        (format!("mysql://me:SECRET@{closed}/shop"), "must start with"),
-        ("shop.db".into(), "must start with"),
-        ("sqlite://".into(), "names no file"),
-        (format!("{}?password=SECRET", missing.url), "unknown parameter"),
-        (format!("{}/shop.db", missing.url), "cannot be created"),
-    ] {
-        let error = Journal::open(&url).await.unwrap_err();
-        let chain = successors(Some::<&dyn StdError>(&error), |&error| error.source());
-        let printed: String = chain.map(|error| format!("{error} {error:?}")).collect();
-        assert!(printed.contains(cause) && !printed.contains("SECRET"), "{printed}");
+async fn a_deleted_log_sends_nothing() {
+    for suffix in ["db-wal", "db-shm"] {
+        let rig = Rig::on(Database::sqlite()).await;
+        fs::remove_file(rig.database.file().unwrap().with_extension(suffix)).unwrap();
+        assert_storage(&rig.not_sent(rig.order(), suffix).await);
     }
 }

@@ -1,5 +1,6 @@
 //! One suite for both databases. The PostgreSQL tests are ignored unless asked for: set
-//! `JOURNAL_TEST_POSTGRES` to the URL of a server on which they may create databases.
+//! `JOURNAL_TEST_POSTGRES` to the URL of a server on which they may create databases. With
+//! `JOURNAL_TEST_POOLER` too, the journals connect through that.
 
 /// Makes each function a test on SQLite and a test on PostgreSQL. A leading `#[ignore]` holds for
 /// all of them.
@@ -34,12 +35,15 @@ macro_rules! on_both_databases {
 mod blocking;
 mod checkouts;
 mod declines;
+mod failovers;
 mod failures;
 mod housekeeping;
 mod names_and_calls;
+mod opening;
 mod overlaps;
 mod relay;
 mod released;
 mod settling;
+mod shared_commits;
 mod stored_format;
 mod support;

@@ -1,4 +1,4 @@
-//! A TCP relay in front of PostgreSQL, which can hold traffic back.
+//! A TCP relay in front of PostgreSQL, which can hold traffic back or go silent.
 
 use std::sync::{Arc, Mutex};
 
@@ -21,6 +21,8 @@ struct Rules {
     /// The next bytes from a client that hold this text wait, with all that follow them.
     held_text: Mutex<Option<&'static str>>,
     is_holding: watch::Sender<bool>,
+    /// Goes up when the connections that are open fall silent.
+    failovers: watch::Sender<u32>,
 }
 
 impl Relay {
@@ -45,6 +47,11 @@ impl Relay {
     pub async fn hold(&self, text: &'static str) {
         *self.rules.held_text.lock().unwrap() = Some(text);
         self.rules.is_holding.subscribe().wait_for(|is_holding| *is_holding).await.unwrap();
+    }
+
+    /// Open connections carry nothing more, and are not closed. New ones work.
+    pub fn fail_over(&self) {
+        self.rules.failovers.send_modify(|count| *count += 1);
     }
 
     pub fn release(&self) {
@@ -72,5 +79,9 @@ async fn relay(mut client: TcpStream, mut server: TcpStream, rules: Arc<Rules>) 
         let _ = copy(&mut from_server, &mut to_client).await;
         let _ = to_client.shutdown().await;
     };
-    tokio::join!(up, down);
+    let mut failovers = rules.failovers.subscribe();
+    tokio::select! {
+        _ = async { tokio::join!(up, down) } => {}
+        _ = failovers.changed() => std::future::pending().await,
+    }
 }

@@ -25,7 +25,10 @@ pub const A_WHILE: Duration = Duration::from_millis(600);
 pub const HOUR: Duration = Duration::from_secs(3600);
 
 pub struct Database {
+    /// The journal's, which may lead through a pooler.
     pub url: String,
+    /// Straight to the server.
+    pub admin_url: String,
     /// For SQLite.
     folder: Option<TempDir>,
 }
@@ -33,15 +36,31 @@ pub struct Database {
 impl Database {
     pub fn sqlite() -> Self {
         let folder = TempDir::new().unwrap();
-        Self { url: format!("sqlite://{}/shop.db", folder.path().display()), folder: Some(folder) }
+        let url = format!("sqlite://{}/shop.db", folder.path().display());
+        Self { admin_url: url.clone(), url, folder: Some(folder) }
     }
 
     pub async fn postgres() -> Self {
-        let server = std::env::var("JOURNAL_TEST_POSTGRES").expect("JOURNAL_TEST_POSTGRES is set");
         let name = format!("journal_test_{}", fastrand::u64(..));
-        Self { url: server.clone(), folder: None }.run(format!("CREATE DATABASE {name}")).await;
-        let separator = if server.contains('?') { '&' } else { '?' };
-        Self { url: format!("{server}{separator}dbname={name}"), folder: None }
+        let server = Self::server();
+        server.run(format!("CREATE DATABASE {name}")).await;
+        let named = |url: String| {
+            format!("{url}{}dbname={name}", if url.contains('?') { '&' } else { '?' })
+        };
+        Self { url: named(server.url), admin_url: named(server.admin_url), folder: None }
+    }
+
+    fn server() -> Self {
+        let admin_url =
+            std::env::var("JOURNAL_TEST_POSTGRES").expect("JOURNAL_TEST_POSTGRES is set");
+        let url = std::env::var("JOURNAL_TEST_POOLER").unwrap_or_else(|_| admin_url.clone());
+        Self { url, admin_url, folder: None }
+    }
+
+    /// For the new sessions of a PostgreSQL database.
+    pub async fn set_default(&self, setting: &str) {
+        let (_, name) = self.url.rsplit_once('=').unwrap();
+        Self::server().run(format!("ALTER DATABASE {name} SET {setting}")).await;
     }
 
     pub fn file(&self) -> Option<PathBuf> {
@@ -51,7 +70,7 @@ impl Database {
     pub async fn connect(&self) -> AnyConnection {
         sqlx::any::install_default_drivers();
         let create = if self.folder.is_some() { "?mode=rwc" } else { "" };
-        AnyConnection::connect(&format!("{}{create}", self.url)).await.unwrap()
+        AnyConnection::connect(&format!("{}{create}", self.admin_url)).await.unwrap()
     }
 
     pub async fn run(&self, sql: impl Into<String>) {
@@ -88,6 +107,12 @@ impl Rig {
         });
         let shop = Client::builder("sez_pub_test").base_url(fake.url()).build().unwrap();
         Self { journal: Journal::open(&database.url).await.unwrap(), database, fake, shop }
+    }
+
+    /// The same, with a journal that soon gives up on its database.
+    pub async fn impatient(self) -> Self {
+        let builder = Journal::builder(&self.database.url).timeout(Duration::from_secs(4));
+        Self { journal: builder.open().await.unwrap(), ..self }
     }
 
     /// The same, through a wire on which the first requests meet these mishaps.
