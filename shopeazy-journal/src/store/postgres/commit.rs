@@ -30,12 +30,15 @@ type Part<'a> = Vec<(usize, &'a Change<'a>)>;
 
 pub(super) async fn commit(
     client: &Client,
-    schema: &str,
+    (schema, durability): (&str, &str),
     timeout: Duration,
     Commit { changes, is_shared, check }: Commit<'_>,
 ) -> Result<Vec<bool>, Trouble> {
-    let begin =
-        begin(if is_shared { SHARED_PATIENCE.min(timeout / 4) } else { timeout / 2 }, timeout);
+    let begin = begin(
+        if is_shared { SHARED_PATIENCE.min(timeout / 4) } else { timeout / 2 },
+        timeout,
+        durability,
+    );
     let statements = plan(changes);
     let running = statements.iter().map(|(verb, part)| run(client, schema, *verb, part));
     // All of these leave together, and take one round trip.
@@ -67,15 +70,13 @@ pub(super) async fn commit(
 /// Every setting is the transaction's own, since a pooler may give the next one another session.
 ///
 /// A lost race is an error under any stricter isolation. The locks of a client that went silent must
-/// not outlive it. With `synchronous_commit` off, a commit is reported before it is on disk, and
-/// stricter values are kept.
-fn begin(for_a_lock: Duration, while_idle: Duration) -> String {
+/// not outlive it.
+fn begin(for_a_lock: Duration, while_idle: Duration, durability: &str) -> String {
     format!(
         "BEGIN ISOLATION LEVEL READ COMMITTED;
          SET LOCAL lock_timeout = {};
          SET LOCAL idle_in_transaction_session_timeout = {};
-         SELECT set_config('synchronous_commit', 'on', true)
-         WHERE current_setting('synchronous_commit') = 'off'",
+         SET LOCAL synchronous_commit = {durability}",
         for_a_lock.as_millis().max(1),
         while_idle.as_millis().max(1),
     )
@@ -111,6 +112,12 @@ async fn run(
     part: &Part<'_>,
 ) -> Result<Vec<usize>, tokio_postgres::Error> {
     let Names { table, label, time } = sql::names(part[0].1.key.table);
+    if let [(index, change)] = part[..]
+        && let Some(row) = change.to
+    {
+        let is_stored = store_one(client, schema, change, row).await?;
+        return Ok(Vec::from_iter(is_stored.then_some(index)));
+    }
     let old = "name = ANY ($1) AND revision = $2[array_position($1, name)]";
     let (sql, parameters) = match verb {
         Verb::Lock => (
@@ -154,4 +161,34 @@ async fn run(
     let index =
         |row: &tokio_postgres::Row| Some(part[names.binary_search(&row.try_get(0).ok()?).ok()?].0);
     Ok(changed.iter().filter_map(index).collect())
+}
+
+/// A statement without arrays takes the server much less time to plan.
+async fn store_one(
+    client: &Client,
+    schema: &str,
+    Change { key, from, .. }: &Change<'_>,
+    row: &Row,
+) -> Result<bool, tokio_postgres::Error> {
+    let Names { table, label, time } = sql::names(key.table);
+    let sql = match from {
+        None => format!(
+            "INSERT INTO {schema}{table} (name, revision, {label}, {time}, finished, details)
+             VALUES ($1, $3, $4, $5, $6, $7) ON CONFLICT (name) DO NOTHING"
+        ),
+        Some(_) => format!(
+            "UPDATE {schema}{table} SET revision = $3, {label} = $4, {time} = $5, finished = $6, details = $7
+             WHERE name = $1 AND revision = $2"
+        ),
+    };
+    let values: [(&(dyn ToSql + Sync), Type); 7] = [
+        (&&*key.name, Type::TEXT),
+        (from, Type::INT8),
+        (&row.revision, Type::INT8),
+        (&row.label, Type::TEXT),
+        (&row.time, Type::INT8),
+        (&row.finished, Type::INT8),
+        (&row.details, Type::TEXT),
+    ];
+    Ok(client.execute_typed(&sql, &values).await? == 1)
 }

@@ -24,15 +24,23 @@ use super::queue::Store;
 use super::sql::{self, Names, failed};
 use super::thread::Thread;
 
-/// For so long the database's time is told from its last reading.
-const CLOCK_TRUSTED_FOR: Duration = Duration::from_secs(1);
+const READING_TRUSTED_FOR: Duration = Duration::from_secs(1);
 
 struct Postgres {
     pool: Pool,
     /// Quoted, with its dot.
     schema: String,
-    /// The database's time, and when it was read, by both of this machine's clocks.
-    clock: Mutex<Option<(SystemTime, Instant, SystemTime)>>,
+    reading: Mutex<Option<Reading>>,
+}
+
+/// What the server last said of itself.
+#[derive(Clone, Copy)]
+struct Reading {
+    time: SystemTime,
+    /// The `synchronous_commit` to use.
+    durability: &'static str,
+    /// By both of this machine's clocks, as the monotonic one may stop while it is suspended.
+    at: (Instant, SystemTime),
 }
 
 pub(super) async fn open(url: &str, settings: Settings) -> Result<Store, Cause> {
@@ -41,7 +49,7 @@ pub(super) async fn open(url: &str, settings: Settings) -> Result<Store, Cause> 
         let find = |client: Arc<Client>| async move {
             schema::find(&client, settings.create_tables).await.map_err(Trouble::Database)
         };
-        pool.run(find).await.map(|schema| Postgres { pool, schema, clock: Mutex::default() })
+        pool.run(find).await.map(|schema| Postgres { pool, schema, reading: Mutex::default() })
     });
     let database = opening.await.map_err(failed)??;
     let (mut store, worker) = Store::new(database, settings.connections, settings.timeout);
@@ -50,23 +58,31 @@ pub(super) async fn open(url: &str, settings: Settings) -> Result<Store, Cause> 
     Ok(store)
 }
 
+impl Postgres {
+    async fn reading(&self) -> Result<Reading, Trouble> {
+        let last = || self.reading.lock().unwrap_or_else(PoisonError::into_inner);
+        let is_recent = |Reading { at, .. }: &Reading| {
+            at.1.elapsed().is_ok_and(|time| time.max(at.0.elapsed()) < READING_TRUSTED_FOR)
+        };
+        if let Some(reading) = last().filter(is_recent) {
+            return Ok(reading);
+        }
+        let query = "SELECT clock_timestamp(), current_setting('synchronous_commit')";
+        let row = self
+            .pool
+            .run(|client| async move { Ok(client.query_typed_one(query, &[]).await?) })
+            .await?;
+        // With `off`, a commit is reported before it is on disk. The other values are kept.
+        let setting: &str = row.try_get(1)?;
+        let kept = ["local", "remote_write", "remote_apply"].into_iter().find(|it| *it == setting);
+        let at = (Instant::now(), SystemTime::now());
+        Ok(*last().insert(Reading { time: row.try_get(0)?, durability: kept.unwrap_or("on"), at }))
+    }
+}
+
 impl Database for Postgres {
     async fn now(&self) -> Result<Option<SystemTime>, Trouble> {
-        let clock = || self.clock.lock().unwrap_or_else(PoisonError::into_inner);
-        // The monotonic clock may stand still while the machine is suspended.
-        let is_recent = |at: Instant, by_the_wall: SystemTime| {
-            by_the_wall.elapsed().is_ok_and(|time| time.max(at.elapsed()) < CLOCK_TRUSTED_FOR)
-        };
-        if let Some((time, at, _)) = clock().filter(|(_, at, wall)| is_recent(*at, *wall)) {
-            return Ok(Some(time + at.elapsed()));
-        }
-        let query = "SELECT clock_timestamp()";
-        let read = self
-            .pool
-            .run(|client| async move { Ok(client.query_typed_one(query, &[]).await?.try_get(0)?) });
-        let time = read.await?;
-        *clock() = Some((time, Instant::now(), SystemTime::now()));
-        Ok(Some(time))
+        self.reading().await.map(|reading| Some(reading.time + reading.at.0.elapsed()))
     }
 
     async fn load(&self, keys: &[&Key]) -> Result<Vec<Option<Row>>, Trouble> {
@@ -98,7 +114,8 @@ impl Database for Postgres {
     }
 
     async fn commit(&self, commit: Commit<'_>) -> Result<Vec<bool>, Trouble> {
-        let (schema, timeout) = (&self.schema, self.pool.timeout);
+        let (schema, timeout) =
+            ((&*self.schema, self.reading().await?.durability), self.pool.timeout);
         self.pool
             .run(|client| async move { commit::commit(&client, schema, timeout, commit).await })
             .await

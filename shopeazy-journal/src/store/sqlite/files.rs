@@ -1,6 +1,6 @@
 //! A SQLite database on disk, which in WAL mode is three files.
 
-use std::fs::{self, OpenOptions};
+use std::fs::OpenOptions;
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
@@ -51,13 +51,20 @@ pub(super) fn create(path: &Path) -> Result<(), Cause> {
     }
 }
 
-#[cfg(unix)]
+/// Asking Linux for a file's times too would make its next sync a third slower.
+#[cfg(target_os = "linux")]
 fn identity(path: &Path) -> io::Result<u64> {
-    fs::metadata(path).map(|file| std::os::unix::fs::MetadataExt::ino(&file))
+    use rustix::fs::{AtFlags, CWD, StatxFlags, statx};
+    Ok(statx(CWD, path, AtFlags::empty(), StatxFlags::INO)?.stx_ino)
+}
+
+#[cfg(all(unix, not(target_os = "linux")))]
+fn identity(path: &Path) -> io::Result<u64> {
+    path.metadata().map(|file| std::os::unix::fs::MetadataExt::ino(&file))
 }
 
 /// Elsewhere an open file cannot be replaced.
 #[cfg(not(unix))]
 fn identity(path: &Path) -> io::Result<u64> {
-    fs::metadata(path).map(|_| 0)
+    path.metadata().map(|_| 0)
 }
