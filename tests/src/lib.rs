@@ -21,6 +21,7 @@ mod manual {
         beyond_the_spec: "docs/beyond-the-spec.md",
         browser: "docs/browser.md",
         getting_started: "docs/getting-started.md",
+        databases: "docs/databases.md",
         journal: "docs/journal.md",
         keys: "docs/keys.md",
         production: "docs/production.md",
