@@ -1,5 +1,6 @@
 #![doc = include_str!("../README.md")]
 
+mod clock;
 mod control;
 mod cors;
 mod endpoint;
@@ -16,9 +17,10 @@ mod shop;
 
 use std::net::{Ipv4Addr, TcpListener};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 use std::{io, thread};
 
+use clock::Clock;
 pub use endpoint::Endpoint;
 pub use fault::Fault;
 use fault::Scripted;
@@ -41,6 +43,7 @@ use wiremock::{Mock, MockServer, Request, ResponseTemplate};
 #[derive(Debug)]
 pub struct FakeShopEazy {
     server: Shared<Server>,
+    clock: Clock,
     wiremock: MockServer,
 }
 
@@ -70,6 +73,7 @@ impl FakeShopEazy {
         let wiremock =
             MockServer::builder().listener(listener).disable_request_recording().start().await;
         let server = Shared::<Server>::default();
+        let clock = lock(&server).clock.clone();
 
         // A responder cannot drop a connection. So the matcher decides, and a request that it gives
         // no reply falls to the second mock. wiremock holds one lock across both steps.
@@ -84,7 +88,7 @@ impl FakeShopEazy {
         Mock::given(has_reply).respond_with(send).mount(&wiremock).await;
         let hang_up = |_: &Request| io::Error::from(io::ErrorKind::ConnectionReset);
         Mock::given(any()).respond_with_err(hang_up).mount(&wiremock).await;
-        Ok(Self { server, wiremock })
+        Ok(Self { server, clock, wiremock })
     }
 
     /// The base URL to give a client.
@@ -214,7 +218,16 @@ impl FakeShopEazy {
 
     /// Moves the fake's clock forward. It forgets a key 24 hours after claiming it.
     pub fn advance_clock(&self, by: Duration) {
-        self.server().advance_clock(by);
+        self.server().clock.advance(by);
+    }
+
+    /// A clock for an app to share with the fake: the real time, plus all that
+    /// [`advance_clock`](Self::advance_clock) has skipped. It stops at the end of the year 9999.
+    ///
+    /// No reset turns it back. It outlives the fake, and a responder may read it.
+    pub fn clock(&self) -> impl Fn() -> SystemTime + Clone + Send + Sync + 'static + use<> {
+        let clock = self.clock.clone();
+        move || clock.now()
     }
 
     /// Says whose merchant token this is. Tokens of one owner share a namespace of keys.

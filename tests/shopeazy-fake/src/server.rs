@@ -1,10 +1,11 @@
 //! A request's way through the fake: fault, route, credentials, rate limit, key, work.
 
 use std::collections::HashMap;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use http::{Method, StatusCode};
 
+use crate::clock::Clock;
 use crate::endpoint::Rules;
 use crate::fault::{Faults, Scripted};
 use crate::keys::{KeyStore, Linger, Namespace, is_well_formed};
@@ -23,9 +24,9 @@ pub(crate) struct Server {
     /// `None` for a token that was revoked.
     pub tokens: HashMap<String, Option<Owner>>,
     pub hides_headers: bool,
+    pub clock: Clock,
     keys: KeyStore,
     started: Option<Instant>,
-    skipped: Duration,
     responses: u64,
 }
 
@@ -47,8 +48,9 @@ impl Server {
         })
     }
 
-    pub(crate) fn advance_clock(&mut self, by: Duration) {
-        self.skipped = self.skipped.saturating_add(by);
+    /// Keeps only the clock, which an app may hold.
+    pub(crate) fn reset_set_up_too(&mut self) {
+        *self = Self { clock: self.clock.clone(), ..Self::default() };
     }
 
     pub(crate) fn reset(&mut self) {
@@ -93,8 +95,8 @@ impl Server {
             let message = "The bearer token is missing or not valid here.";
             return Reply::uncoded(StatusCode::UNAUTHORIZED, message);
         };
-        let now =
-            self.started.get_or_insert_with(Instant::now).elapsed().saturating_add(self.skipped);
+        let elapsed = self.started.get_or_insert_with(Instant::now).elapsed();
+        let now = elapsed.saturating_add(self.clock.skipped());
         if let Some(reply) = self.limiter.as_mut().and_then(|limit| limit.refusal(&namespace, now))
         {
             return reply;

@@ -232,13 +232,13 @@ fn cors(server: &mut Server, body: Value) -> Result<Value> {
 }
 
 fn clock(server: &mut Server, body: Value) -> Result<Value> {
-    server.advance_clock(Fields::read(body, |f| f.required("advanceSeconds", SECONDS))?);
+    server.clock.advance(Fields::read(body, |f| f.required("advanceSeconds", SECONDS))?);
     done()
 }
 
 fn reset(server: &mut Server, body: Value) -> Result<Value> {
     match Fields::read(body, |f| f.optional("setUpToo", FLAG))? {
-        Some(true) => *server = Server::default(),
+        Some(true) => server.reset_set_up_too(),
         _ => server.reset(),
     }
     done()

@@ -117,3 +117,13 @@ async fn every_example_in_the_help_works() {
         set(&fake, name, serde_json::from_str(body).unwrap()).await;
     }
 }
+
+#[tokio::test]
+async fn a_clock_that_was_handed_out_survives_a_full_reset() {
+    let fake = FakeShopEazy::start().await;
+    let (clock, start) = (fake.clock(), SystemTime::now());
+    set(&fake, "clock", json!({"advanceSeconds": 3600})).await;
+    set(&fake, "reset", json!({"setUpToo": true})).await;
+    set(&fake, "clock", json!({"advanceSeconds": 3600})).await;
+    assert_eq!(clock().duration_since(start).unwrap().as_secs() / 3600, 2);
+}

@@ -4,7 +4,7 @@ mod contract;
 mod control;
 mod scripting;
 
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 use reqwest::RequestBuilder;
 use serde_json::{Value, json};

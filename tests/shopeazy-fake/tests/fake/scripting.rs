@@ -164,3 +164,22 @@ async fn a_page_may_call_the_api_and_read_its_headers_unless_they_are_hidden() {
     assert!(!placed.headers().contains_key("access-control-expose-headers"));
     assert_ne!(failed.headers()["x-request-id"], placed.headers()["x-request-id"]);
 }
+
+#[tokio::test]
+async fn the_clock_skips_with_the_fake_outlives_it_and_never_overflows() {
+    let fake = FakeShopEazy::start().await;
+    let (clock, start) = (fake.clock(), SystemTime::now());
+    let inside = clock.clone();
+    fake.respond(route::CREATE_ORDER, move |_, usual| {
+        usual.with_field("hours", inside().duration_since(start).unwrap().as_secs() / 3600)
+    });
+    fake.advance_clock(HOUR);
+    fake.reset();
+    fake.advance_clock(HOUR);
+    assert_eq!(exchange(order(&fake)).await.1["hours"], 2);
+
+    fake.advance_clock(Duration::MAX);
+    assert_eq!(outcome(order(&fake)).await, "201");
+    drop(fake);
+    assert!(clock() + HOUR > start + 1_000_000 * HOUR);
+}
