@@ -34,6 +34,11 @@ pub enum Fault {
     /// Does the work, answers with this 5xx, and forgets the key. A resend then does the work
     /// again, so no client survives this. The SDK assumes that ShopEazy never does it.
     FailAndForget(StatusCode),
+    /// Answers with this status, a JSON error and an `x-vercel-error` header, as the API's host
+    /// might, and does nothing.
+    HostError(StatusCode),
+    /// Answers with this status and an HTML page, as a CDN might, and does nothing.
+    ErrorPage(StatusCode),
 }
 
 /// A fault in the queue.

@@ -5,6 +5,7 @@ mod control;
 mod cors;
 mod endpoint;
 mod fault;
+mod host;
 mod keys;
 mod ledger;
 mod rate_limit;

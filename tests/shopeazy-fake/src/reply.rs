@@ -16,12 +16,14 @@ pub struct Reply {
     pub body: Value,
     pub(crate) headers: HeaderMap,
     pub(crate) delay: Option<Duration>,
+    /// HTML that is sent in the place of the body.
+    pub(crate) page: Option<String>,
 }
 
 impl Reply {
     /// A response with this JSON body.
     pub fn new(status: StatusCode, body: Value) -> Self {
-        Self { status, body, headers: HeaderMap::new(), delay: None }
+        Self { status, body, headers: HeaderMap::new(), delay: None, page: None }
     }
 
     /// An error with a code and a message, in the assumed shape.
@@ -56,12 +58,20 @@ impl Reply {
         Self::new(status, json!({ "error": { "message": message } }))
     }
 
+    pub(crate) fn page(status: StatusCode, html: String) -> Self {
+        Self { page: Some(html), ..Self::new(status, Value::Null) }
+    }
+
     pub(crate) fn invalid(message: &str) -> Self {
         Self::error(StatusCode::UNPROCESSABLE_ENTITY, "validation_error", message)
     }
 
     pub(crate) fn into_template(self) -> ResponseTemplate {
-        let template = ResponseTemplate::new(self.status).set_body_json(self.body);
+        let template = ResponseTemplate::new(self.status);
+        let template = match self.page {
+            Some(html) => template.set_body_raw(html, "text/html; charset=utf-8"),
+            None => template.set_body_json(self.body),
+        };
         self.delay
             .into_iter()
             .fold(template.append_headers(&self.headers), ResponseTemplate::set_delay)

@@ -11,7 +11,7 @@ use crate::fault::{Faults, Scripted};
 use crate::keys::{KeyStore, Linger, Namespace, is_well_formed};
 use crate::rate_limit::Limiter;
 use crate::shop::Shop;
-use crate::{Fault, Owner, ReceivedRequest, Reply, control, cors};
+use crate::{Fault, Owner, ReceivedRequest, Reply, control, cors, host};
 
 pub(crate) const INJECTED: &str = "This fault was injected.";
 
@@ -67,6 +67,8 @@ impl Server {
         match fault {
             Fault::LoseRequest => None,
             Fault::Reject(status) => Some(error(status)),
+            Fault::HostError(status) => Some(host::error(status)),
+            Fault::ErrorPage(status) => Some(host::error_page(status)),
             Fault::RateLimit(wait) => Some(
                 error(StatusCode::TOO_MANY_REQUESTS)
                     .with_header("retry-after", wait.as_secs_f64().ceil()),

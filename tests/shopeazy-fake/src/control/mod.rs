@@ -114,6 +114,8 @@ fn fault(server: &Server, fields: &mut Fields) -> Result<Scripted> {
         ("reject", |f| f.required("status", STATUS).map(Fault::Reject)),
         ("fail_after_work", |f| f.required("status", STATUS).map(Fault::FailAfterWork)),
         ("fail_and_forget", |f| f.required("status", STATUS).map(Fault::FailAndForget)),
+        ("host_error", |f| f.required("status", STATUS).map(Fault::HostError)),
+        ("error_page", |f| f.required("status", STATUS).map(Fault::ErrorPage)),
     ];
     let fault = fields.choice("fault", &choices)?(fields)?;
     let route =

@@ -127,3 +127,12 @@ async fn a_clock_that_was_handed_out_survives_a_full_reset() {
     set(&fake, "clock", json!({"advanceSeconds": 3600})).await;
     assert_eq!(clock().duration_since(start).unwrap().as_secs() / 3600, 2);
 }
+
+#[tokio::test]
+async fn errors_of_the_host_and_a_cdn_can_be_said_in_json() {
+    let fake = FakeShopEazy::start().await;
+    for (fault, expected) in [("host_error", "502 json host"), ("error_page", "502 html")] {
+        set(&fake, "faults", json!({"fault": fault, "status": 502})).await;
+        assert_eq!(look(order(&fake)).await, expected);
+    }
+}

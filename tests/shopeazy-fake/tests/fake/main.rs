@@ -59,6 +59,17 @@ async fn outcome(request: RequestBuilder) -> String {
     exchange(request).await.0
 }
 
+/// The status, the kind of body, and the word `host` if the host's header is there.
+async fn look(request: RequestBuilder) -> String {
+    let response = request.send().await.unwrap();
+    let (status, headers) = (response.status().as_u16(), response.headers().clone());
+    let is_json = response.json::<Value>().await.is_ok();
+    let is_html = headers["content-type"].as_bytes().starts_with(b"text/html");
+    assert_ne!(is_json, is_html);
+    let host = if headers.contains_key("x-vercel-error") { " host" } else { "" };
+    format!("{status} {}{host}", if is_json { "json" } else { "html" })
+}
+
 fn pay(fake: &FakeShopEazy, key: &str, card: &str) -> RequestBuilder {
     let request = request(&fake.url(), Method::POST, "/v1/store/orders/order_1/pay", STORE_KEY);
     request.header("Idempotency-Key", key).json(&json!({ "card": card }))

@@ -183,3 +183,13 @@ async fn the_clock_skips_with_the_fake_outlives_it_and_never_overflows() {
     drop(fake);
     assert!(clock() + HOUR > start + 1_000_000 * HOUR);
 }
+
+#[tokio::test]
+async fn the_host_or_a_cdn_answers_and_nothing_is_done() {
+    let fake = FakeShopEazy::start().await;
+    fake.inject(Fault::HostError(StatusCode::NOT_FOUND));
+    fake.inject(Fault::ErrorPage(StatusCode::FORBIDDEN));
+    assert_eq!([look(order(&fake)).await, look(order(&fake)).await], ["404 json host", "403 html"]);
+    assert_eq!(fake.ledger(), Default::default());
+    assert_eq!(outcome(order(&fake)).await, "201");
+}

@@ -1,0 +1,17 @@
+//! Errors from what stands in front of the API: its host, and a CDN.
+
+use http::StatusCode;
+
+use crate::Reply;
+use crate::server::INJECTED;
+
+const HOSTS_ERROR: &str = "x-vercel-error";
+
+/// Only the header tells it from an error of the API's own.
+pub(crate) fn error(status: StatusCode) -> Reply {
+    Reply::uncoded(status, INJECTED).with_header(HOSTS_ERROR, "INJECTED_FAULT")
+}
+
+pub(crate) fn error_page(status: StatusCode) -> Reply {
+    Reply::page(status, format!("<!DOCTYPE html><title>{status}</title><h1>{status}</h1>"))
+}
