@@ -15,3 +15,7 @@ pub(crate) fn error(status: StatusCode) -> Reply {
 pub(crate) fn error_page(status: StatusCode) -> Reply {
     Reply::page(status, format!("<!DOCTYPE html><title>{status}</title><h1>{status}</h1>"))
 }
+
+pub(crate) fn outage() -> Reply {
+    error_page(StatusCode::SERVICE_UNAVAILABLE).with_header(HOSTS_ERROR, "DEPLOYMENT_PAUSED")
+}

@@ -205,14 +205,20 @@ impl FakeShopEazy {
         self.server().shop.seed(vec![store_id.into(), product_id.into()], fields);
     }
 
+    /// Starts or ends an outage. While it lasts, each API request is recorded, and gets the host's
+    /// 503: an HTML page with an `x-vercel-error` header. Nothing is done, and no fault is used up.
+    pub fn set_outage(&self, on: bool) {
+        self.server().has_outage = on;
+    }
+
     /// Whether a web page may read `Idempotent-Replay`, `Retry-After` and `X-Request-Id`. At first
     /// it may.
     pub fn expose_headers(&self, expose: bool) {
         self.server().hides_headers = !expose;
     }
 
-    /// Forgets keys, faults, the rate limit, requests and the ledger. Endpoints, responders, seeded
-    /// products and tokens stay.
+    /// Forgets keys, faults, the rate limit, requests and the ledger, and ends an outage.
+    /// Endpoints, responders, seeded products, tokens and the clock stay.
     pub fn reset(&self) {
         self.server().reset();
     }

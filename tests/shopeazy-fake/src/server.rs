@@ -1,4 +1,4 @@
-//! A request's way through the fake: fault, route, credentials, rate limit, key, work.
+//! A request's way through the fake: outage, fault, route, credentials, rate limit, key, work.
 
 use std::collections::HashMap;
 use std::time::Instant;
@@ -24,6 +24,7 @@ pub(crate) struct Server {
     /// `None` for a token that was revoked.
     pub tokens: HashMap<String, Option<Owner>>,
     pub hides_headers: bool,
+    pub has_outage: bool,
     pub clock: Clock,
     keys: KeyStore,
     started: Option<Instant>,
@@ -39,7 +40,8 @@ impl Server {
             reply
         } else {
             self.requests.push(request.clone());
-            cors::allow(self.meet_fault(&request)?, !self.hides_headers)
+            let reply = if self.has_outage { host::outage() } else { self.meet_fault(&request)? };
+            cors::allow(reply, !self.hides_headers)
         };
         self.responses += 1;
         Some(match reply.headers.contains_key("x-request-id") {
@@ -55,6 +57,7 @@ impl Server {
 
     pub(crate) fn reset(&mut self) {
         (self.keys, self.faults, self.limiter, self.requests) = Default::default();
+        self.has_outage = false;
         self.shop.reset();
     }
 

@@ -16,7 +16,7 @@ use crate::{Endpoint, Fault, Method, Owner, RateLimit, ReceivedRequest, Reply};
 
 type Action = fn(&mut Server, Value) -> Result<Value>;
 
-const ROUTES: [(&str, Action); 12] = [
+const ROUTES: [(&str, Action); 13] = [
     ("GET /_fake/ledger", ledger),
     ("GET /_fake/requests", requests),
     ("POST /_fake/faults", faults),
@@ -26,6 +26,7 @@ const ROUTES: [(&str, Action); 12] = [
     ("POST /_fake/endpoints", endpoints),
     ("POST /_fake/products", products),
     ("POST /_fake/tokens", tokens),
+    ("POST /_fake/outage", outage),
     ("POST /_fake/cors", cors),
     ("POST /_fake/clock", clock),
     ("POST /_fake/reset", reset),
@@ -225,6 +226,11 @@ fn tokens(server: &mut Server, body: Value) -> Result<Value> {
         Ok((token, kind.map(|owner| f.required("name", TEXT).map(owner)).transpose()?))
     })?;
     server.tokens.insert(token, owner);
+    done()
+}
+
+fn outage(server: &mut Server, body: Value) -> Result<Value> {
+    server.has_outage = Fields::read(body, |f| f.required("on", FLAG))?;
     done()
 }
 

@@ -112,7 +112,7 @@ async fn every_example_in_the_help_works() {
     let routes =
         help.lines().filter_map(|line| line.strip_prefix("  POST /_fake/")?.split_once(' '));
     let examples: Vec<_> = routes.filter(|(_, body)| body.contains('{')).collect();
-    assert_eq!(examples.len(), 9);
+    assert_eq!(examples.len(), 10);
     for (name, body) in examples {
         set(&fake, name, serde_json::from_str(body).unwrap()).await;
     }
@@ -134,5 +134,16 @@ async fn errors_of_the_host_and_a_cdn_can_be_said_in_json() {
     for (fault, expected) in [("host_error", "502 json host"), ("error_page", "502 html")] {
         set(&fake, "faults", json!({"fault": fault, "status": 502})).await;
         assert_eq!(look(order(&fake)).await, expected);
+    }
+}
+
+#[tokio::test]
+async fn an_outage_spares_the_control_routes_and_ends_at_a_reset() {
+    let fake = FakeShopEazy::start().await;
+    for (name, body) in [("outage", json!({"on": false})), ("reset", json!({}))] {
+        set(&fake, "outage", json!({"on": true})).await;
+        assert_eq!(look(order(&fake)).await, "503 html host");
+        set(&fake, name, body).await;
+        assert_eq!(outcome(order(&fake)).await, "201");
     }
 }

@@ -193,3 +193,16 @@ async fn the_host_or_a_cdn_answers_and_nothing_is_done() {
     assert_eq!(fake.ledger(), Default::default());
     assert_eq!(outcome(order(&fake)).await, "201");
 }
+
+#[tokio::test]
+async fn an_outage_does_nothing_and_keeps_the_faults() {
+    let fake = FakeShopEazy::start().await;
+    fake.inject(Fault::LoseAnswer);
+    fake.set_outage(true);
+    for request in [order(&fake), update(&fake, "token"), post(&fake, "/nowhere")] {
+        assert_eq!(look(request).await, "503 html host");
+    }
+    assert_eq!((fake.requests().len(), fake.ledger()), (3, Default::default()));
+    fake.set_outage(false);
+    assert_eq!(outcome(order(&fake)).await, "no answer");
+}
