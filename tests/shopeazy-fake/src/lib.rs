@@ -1,5 +1,6 @@
 #![doc = include_str!("../README.md")]
 
+mod cards;
 mod clock;
 mod control;
 mod cors;
@@ -211,6 +212,21 @@ impl FakeShopEazy {
         self.server().has_outage = on;
     }
 
+    /// Answers `402 card_declined` to each payment whose JSON has this text as a whole string
+    /// value, at any depth.
+    ///
+    /// It happens where the work does: behind the key store, and only for an order that exists.
+    /// A [responder](Self::respond) gets the 402 as the usual response.
+    pub fn decline_card(&self, text: impl Into<String>) {
+        self.server().shop.cards.decline(text.into());
+    }
+
+    /// Declines a card as [`decline_card`](Self::decline_card) does, but only the first time that a
+    /// payment with it really runs. Calling this again declines it once more.
+    pub fn soft_card(&self, text: impl Into<String>) {
+        self.server().shop.cards.decline_once(text.into());
+    }
+
     /// Whether a web page may read `Idempotent-Replay`, `Retry-After` and `X-Request-Id`. At first
     /// it may.
     pub fn expose_headers(&self, expose: bool) {
@@ -218,7 +234,8 @@ impl FakeShopEazy {
     }
 
     /// Forgets keys, faults, the rate limit, requests and the ledger, and ends an outage.
-    /// Endpoints, responders, seeded products, tokens and the clock stay.
+    /// Endpoints, responders, seeded products, tokens, cards and the clock stay, and each soft card
+    /// is declined once more.
     pub fn reset(&self) {
         self.server().reset();
     }

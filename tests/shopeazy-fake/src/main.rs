@@ -21,6 +21,7 @@ Control it with JSON over HTTP. A bad request gets a 400 that lists the choices.
   POST /_fake/products       {"storeId":"store_1","productId":"prod_1","fields":{"title":"Tea"}}
   POST /_fake/tokens         {"token":"old-token","is":"revoked"}
   POST /_fake/outage         {"on":true}
+  POST /_fake/cards          {"text":"empty","is":"declined"}
   POST /_fake/cors           {"exposeHeaders":false}
   POST /_fake/clock          {"advanceSeconds":86400}
   POST /_fake/reset          Forgets keys, faults and the ledger"#;

@@ -7,6 +7,7 @@ use http::{Method, StatusCode};
 use serde_json::{Map, Value, json};
 use uuid::Uuid;
 
+use crate::cards::Cards;
 use crate::endpoint::Rules;
 use crate::responder::Responders;
 use crate::route::{self, Route};
@@ -30,6 +31,7 @@ pub(crate) struct Shop {
     pub ledger: Ledger,
     pub endpoints: Vec<Endpoint>,
     pub responders: Responders,
+    pub cards: Cards,
     /// While there are none, every product exists.
     seeded: Products,
     products: Products,
@@ -80,13 +82,15 @@ impl Shop {
     pub(crate) fn reset(&mut self) {
         self.ledger = Ledger::default();
         self.order_owners.clear();
+        self.cards.reset();
         self.products.clone_from(&self.seeded);
     }
 
     /// A write is done if its reply is a 2xx, which a responder has the last word on.
     pub(crate) fn work(&mut self, job: Job, request: &ReceivedRequest, token: &str) -> Reply {
         let body = request.json();
-        let reply = self.responders.apply(request, self.usual_reply(&job, request, &body, token));
+        let usual = self.usual_reply(&job, request, &body, token);
+        let reply = self.responders.apply(request, usual);
         if !reply.status.is_success() || request.method == Method::GET {
             return reply;
         }
@@ -115,7 +119,7 @@ impl Shop {
     }
 
     fn usual_reply(
-        &self,
+        &mut self,
         job: &Job,
         request: &ReceivedRequest,
         body: &Value,
@@ -141,6 +145,11 @@ impl Shop {
             {
                 Reply::uncoded(StatusCode::NOT_FOUND, "This store has no such order.")
             }
+            (Work::PayOrder, _) if self.cards.declines(body) => Reply::error(
+                StatusCode::PAYMENT_REQUIRED,
+                "card_declined",
+                "The card was declined.",
+            ),
             // No field of a payment is known. This one only tells two responses apart.
             (Work::PayOrder, _) => Reply::new(
                 StatusCode::OK,

@@ -8,6 +8,7 @@ use http::StatusCode;
 use serde_json::{Map, Value, json};
 
 use self::fields::*;
+use crate::cards::Cards;
 use crate::fault::Scripted;
 use crate::rate_limit::Limiter;
 use crate::route::Route;
@@ -16,7 +17,7 @@ use crate::{Endpoint, Fault, Method, Owner, RateLimit, ReceivedRequest, Reply};
 
 type Action = fn(&mut Server, Value) -> Result<Value>;
 
-const ROUTES: [(&str, Action); 13] = [
+const ROUTES: [(&str, Action); 14] = [
     ("GET /_fake/ledger", ledger),
     ("GET /_fake/requests", requests),
     ("POST /_fake/faults", faults),
@@ -27,6 +28,7 @@ const ROUTES: [(&str, Action); 13] = [
     ("POST /_fake/products", products),
     ("POST /_fake/tokens", tokens),
     ("POST /_fake/outage", outage),
+    ("POST /_fake/cards", cards),
     ("POST /_fake/cors", cors),
     ("POST /_fake/clock", clock),
     ("POST /_fake/reset", reset),
@@ -231,6 +233,15 @@ fn tokens(server: &mut Server, body: Value) -> Result<Value> {
 
 fn outage(server: &mut Server, body: Value) -> Result<Value> {
     server.has_outage = Fields::read(body, |f| f.required("on", FLAG))?;
+    done()
+}
+
+fn cards(server: &mut Server, body: Value) -> Result<Value> {
+    type Add = fn(&mut Cards, String);
+    let kinds: [(_, Add); _] = [("declined", Cards::decline), ("soft", Cards::decline_once)];
+    let (text, add) =
+        Fields::read(body, |f| Ok((f.required("text", TEXT)?, f.choice("is", &kinds)?)))?;
+    add(&mut server.shop.cards, text);
     done()
 }
 

@@ -112,7 +112,7 @@ async fn every_example_in_the_help_works() {
     let routes =
         help.lines().filter_map(|line| line.strip_prefix("  POST /_fake/")?.split_once(' '));
     let examples: Vec<_> = routes.filter(|(_, body)| body.contains('{')).collect();
-    assert_eq!(examples.len(), 10);
+    assert_eq!(examples.len(), 11);
     for (name, body) in examples {
         set(&fake, name, serde_json::from_str(body).unwrap()).await;
     }
@@ -145,5 +145,20 @@ async fn an_outage_spares_the_control_routes_and_ends_at_a_reset() {
         assert_eq!(look(order(&fake)).await, "503 html host");
         set(&fake, name, body).await;
         assert_eq!(outcome(order(&fake)).await, "201");
+    }
+}
+
+#[tokio::test]
+async fn cards_can_be_said_in_json_and_start_afresh_at_a_reset() {
+    let fake = FakeShopEazy::start().await;
+    set(&fake, "cards", json!({"text": "empty", "is": "declined"})).await;
+    set(&fake, "cards", json!({"text": "soft", "is": "soft"})).await;
+    for _ in 0..2 {
+        outcome(order(&fake)).await;
+        for card in ["empty", "empty", "soft"] {
+            assert_eq!(outcome(pay(&fake, "key-0002", card)).await, "402 card_declined");
+        }
+        assert_eq!(outcome(pay(&fake, "key-0002", "soft")).await, "200");
+        set(&fake, "reset", json!({})).await;
     }
 }

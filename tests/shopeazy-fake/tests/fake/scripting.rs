@@ -206,3 +206,34 @@ async fn an_outage_does_nothing_and_keeps_the_faults() {
     fake.set_outage(false);
     assert_eq!(outcome(order(&fake)).await, "no answer");
 }
+
+#[tokio::test]
+async fn a_declined_card_is_found_in_any_value_behind_the_key_store() {
+    let fake = FakeShopEazy::start().await;
+    fake.decline_card("empty");
+    assert_eq!(outcome(pay(&fake, "key-0002", "empty")).await, "404");
+    outcome(order(&fake)).await;
+    let nested = pay(&fake, "key-0002", "").json(&json!({"a": [1, {"b": "empty"}]}));
+    let error = json!({"error": {"code": "card_declined", "message": "The card was declined."}});
+    assert_eq!(exchange(nested).await, ("402 card_declined".into(), error));
+    assert_eq!(outcome(pay(&fake, "key-0002", "empty")).await, "402 card_declined");
+    let near_miss = pay(&fake, "key-0002", "").json(&json!({"empty": "not empty"}));
+    assert_eq!(outcome(near_miss).await, "200");
+    assert_eq!(outcome(pay(&fake, "key-0002", "empty")).await, "409 idempotency_key_reused");
+    assert_eq!(fake.ledger().payments.len(), 1);
+}
+
+#[tokio::test]
+async fn a_soft_card_is_declined_the_first_time_it_really_runs() {
+    let fake = FakeShopEazy::start().await;
+    fake.soft_card("soft");
+    assert_eq!(outcome(pay(&fake, "key-0002", "soft")).await, "404");
+    outcome(order(&fake)).await;
+    assert_eq!(outcome(pay(&fake, KEY, "soft")).await, "409 idempotency_key_reused");
+    for expected in ["402 card_declined", "200", "200 replay"] {
+        assert_eq!(outcome(pay(&fake, "key-0002", "soft")).await, expected);
+    }
+    assert_eq!(fake.ledger().payments.len(), 1);
+    fake.soft_card("soft");
+    assert_eq!(outcome(pay(&fake, "key-0003", "soft")).await, "402 card_declined");
+}
