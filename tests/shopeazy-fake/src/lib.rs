@@ -227,6 +227,12 @@ impl FakeShopEazy {
         self.server().shop.cards.decline_once(text.into());
     }
 
+    /// Whether a payment for an order that the store does not have gets its 404 before its key is
+    /// looked at, and so before any responder. At first the key store comes first.
+    pub fn look_for_order_first(&self, on: bool) {
+        self.server().looks_for_order_first = on;
+    }
+
     /// Whether a web page may read `Idempotent-Replay`, `Retry-After` and `X-Request-Id`. At first
     /// it may.
     pub fn expose_headers(&self, expose: bool) {
@@ -234,8 +240,9 @@ impl FakeShopEazy {
     }
 
     /// Forgets keys, faults, the rate limit, requests and the ledger, and ends an outage.
-    /// Endpoints, responders, seeded products, tokens, cards and the clock stay, and each soft card
-    /// is declined once more.
+    /// Endpoints, responders, seeded products, tokens, cards, the clock and
+    /// [`look_for_order_first`](Self::look_for_order_first) stay, and each soft card is declined
+    /// once more.
     pub fn reset(&self) {
         self.server().reset();
     }

@@ -22,6 +22,7 @@ Control it with JSON over HTTP. A bad request gets a 400 that lists the choices.
   POST /_fake/tokens         {"token":"old-token","is":"revoked"}
   POST /_fake/outage         {"on":true}
   POST /_fake/cards          {"text":"empty","is":"declined"}
+  POST /_fake/order-first    {"on":true}
   POST /_fake/cors           {"exposeHeaders":false}
   POST /_fake/clock          {"advanceSeconds":86400}
   POST /_fake/reset          Forgets keys, faults and the ledger"#;

@@ -10,7 +10,7 @@ use crate::endpoint::Rules;
 use crate::fault::{Faults, Scripted};
 use crate::keys::{KeyStore, Linger, Namespace, is_well_formed};
 use crate::rate_limit::Limiter;
-use crate::shop::Shop;
+use crate::shop::{Shop, no_such_order};
 use crate::{Fault, Owner, ReceivedRequest, Reply, control, cors, host};
 
 pub(crate) const INJECTED: &str = "This fault was injected.";
@@ -25,6 +25,7 @@ pub(crate) struct Server {
     pub tokens: HashMap<String, Option<Owner>>,
     pub hides_headers: bool,
     pub has_outage: bool,
+    pub looks_for_order_first: bool,
     pub clock: Clock,
     keys: KeyStore,
     started: Option<Instant>,
@@ -105,6 +106,9 @@ impl Server {
         if let Some(reply) = self.limiter.as_mut().and_then(|limit| limit.refusal(&namespace, now))
         {
             return reply;
+        }
+        if self.looks_for_order_first && self.shop.lacks_order(&job, token) {
+            return no_such_order();
         }
         let work = || self.shop.work(job, request, token);
         let keys = request.headers.get_all("idempotency-key").iter().count();

@@ -86,6 +86,12 @@ impl Shop {
         self.products.clone_from(&self.seeded);
     }
 
+    /// Whether this is a payment for an order that the store does not have.
+    pub(crate) fn lacks_order(&self, job: &Job, token: &str) -> bool {
+        matches!(job.work, Work::PayOrder)
+            && self.order_owners.get(&job.ids[0]).is_none_or(|owner| owner != token)
+    }
+
     /// A write is done if its reply is a 2xx, which a responder has the last word on.
     pub(crate) fn work(&mut self, job: Job, request: &ReceivedRequest, token: &str) -> Reply {
         let body = request.json();
@@ -140,11 +146,7 @@ impl Shop {
                 StatusCode::CREATED,
                 json!({ "id": self.next_order_id(), "accessToken": Uuid::new_v4().simple().to_string() }),
             ),
-            (Work::PayOrder, _)
-                if self.order_owners.get(&job.ids[0]).is_none_or(|o| o != token) =>
-            {
-                Reply::uncoded(StatusCode::NOT_FOUND, "This store has no such order.")
-            }
+            (Work::PayOrder, _) if self.lacks_order(job, token) => no_such_order(),
             (Work::PayOrder, _) if self.cards.declines(body) => Reply::error(
                 StatusCode::PAYMENT_REQUIRED,
                 "card_declined",
@@ -178,6 +180,10 @@ impl Shop {
             added.map(|added| (&added.route, Work::Added(added.answer.clone()), added.rules));
         added.chain(BUILT_IN.iter().map(|(route, work, rules)| (route, work.clone(), *rules)))
     }
+}
+
+pub(crate) fn no_such_order() -> Reply {
+    Reply::uncoded(StatusCode::NOT_FOUND, "This store has no such order.")
 }
 
 fn is_order(body: &Value) -> bool {

@@ -17,7 +17,7 @@ use crate::{Endpoint, Fault, Method, Owner, RateLimit, ReceivedRequest, Reply};
 
 type Action = fn(&mut Server, Value) -> Result<Value>;
 
-const ROUTES: [(&str, Action); 14] = [
+const ROUTES: [(&str, Action); 15] = [
     ("GET /_fake/ledger", ledger),
     ("GET /_fake/requests", requests),
     ("POST /_fake/faults", faults),
@@ -29,6 +29,7 @@ const ROUTES: [(&str, Action); 14] = [
     ("POST /_fake/tokens", tokens),
     ("POST /_fake/outage", outage),
     ("POST /_fake/cards", cards),
+    ("POST /_fake/order-first", order_first),
     ("POST /_fake/cors", cors),
     ("POST /_fake/clock", clock),
     ("POST /_fake/reset", reset),
@@ -242,6 +243,11 @@ fn cards(server: &mut Server, body: Value) -> Result<Value> {
     let (text, add) =
         Fields::read(body, |f| Ok((f.required("text", TEXT)?, f.choice("is", &kinds)?)))?;
     add(&mut server.shop.cards, text);
+    done()
+}
+
+fn order_first(server: &mut Server, body: Value) -> Result<Value> {
+    server.looks_for_order_first = Fields::read(body, |f| f.required("on", FLAG))?;
     done()
 }
 

@@ -112,7 +112,7 @@ async fn every_example_in_the_help_works() {
     let routes =
         help.lines().filter_map(|line| line.strip_prefix("  POST /_fake/")?.split_once(' '));
     let examples: Vec<_> = routes.filter(|(_, body)| body.contains('{')).collect();
-    assert_eq!(examples.len(), 11);
+    assert_eq!(examples.len(), 12);
     for (name, body) in examples {
         set(&fake, name, serde_json::from_str(body).unwrap()).await;
     }
@@ -160,5 +160,16 @@ async fn cards_can_be_said_in_json_and_start_afresh_at_a_reset() {
         }
         assert_eq!(outcome(pay(&fake, "key-0002", "soft")).await, "200");
         set(&fake, "reset", json!({})).await;
+    }
+}
+
+#[tokio::test]
+async fn looking_for_the_order_first_is_part_of_the_set_up() {
+    let fake = FakeShopEazy::start().await;
+    set(&fake, "order-first", json!({"on": true})).await;
+    for (set_up_too, expected) in [(false, "404"), (true, "503 idempotency_unavailable")] {
+        set(&fake, "reset", json!({"setUpToo": set_up_too})).await;
+        fake.inject(Fault::KeyStoreDown);
+        assert_eq!(outcome(pay(&fake, KEY, "a")).await, expected);
     }
 }

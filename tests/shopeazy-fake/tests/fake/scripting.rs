@@ -237,3 +237,18 @@ async fn a_soft_card_is_declined_the_first_time_it_really_runs() {
     fake.soft_card("soft");
     assert_eq!(outcome(pay(&fake, "key-0003", "soft")).await, "402 card_declined");
 }
+
+#[tokio::test]
+async fn a_missing_order_can_be_found_out_before_the_key_store() {
+    let fake = FakeShopEazy::start().await;
+    outcome(order(&fake)).await;
+    let missing = || outcome(post(&fake, "/v1/store/orders/order_9/pay").body("{}"));
+    assert_eq!(missing().await, "409 idempotency_key_reused");
+    fake.look_for_order_first(true);
+    assert_eq!(missing().await, "404");
+    fake.inject(Fault::KeyStoreDown);
+    assert_eq!(missing().await, "404");
+    assert_eq!(outcome(pay(&fake, KEY, "a")).await, "409 idempotency_key_reused");
+    fake.look_for_order_first(false);
+    assert_eq!(missing().await, "409 idempotency_key_reused");
+}
