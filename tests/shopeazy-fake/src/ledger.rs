@@ -23,6 +23,8 @@ pub struct Ledger {
 pub struct Order {
     /// The id in its answer.
     pub id: String,
+    /// The store key that placed it.
+    pub store_key: String,
     /// The request's key.
     pub key: Option<String>,
     /// The request's body.
@@ -35,6 +37,8 @@ pub struct Order {
 pub struct Payment {
     /// The order that it pays for.
     pub order_id: String,
+    /// The store key that sent it.
+    pub store_key: String,
     /// The request's key.
     pub key: Option<String>,
     /// The request's body.

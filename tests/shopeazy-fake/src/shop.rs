@@ -105,10 +105,11 @@ impl Shop {
             Work::CreateOrder => {
                 let id = reply.body["id"].as_str().map_or_else(|| self.next_order_id(), Into::into);
                 self.order_owners.insert(id.clone(), token.to_owned());
-                self.ledger.orders.push(Order { id, key, body });
+                self.ledger.orders.push(Order { id, store_key: token.to_owned(), key, body });
             }
             Work::PayOrder => {
-                self.ledger.payments.push(Payment { order_id: ids[0].clone(), key, body })
+                let (order_id, store_key) = (ids[0].clone(), token.to_owned());
+                self.ledger.payments.push(Payment { order_id, store_key, key, body });
             }
             Work::UpdateProduct => {
                 let (store_id, product_id) = (ids[0].clone(), ids[1].clone());

@@ -70,11 +70,13 @@ fn done() -> Result<Value> {
 
 fn ledger(server: &mut Server, _: Value) -> Result<Value> {
     let ledger = &server.shop.ledger;
-    let orders = ledger.orders.iter().map(|o| json!({ "id": o.id, "key": o.key, "body": o.body }));
-    let payments = ledger
-        .payments
+    let orders = ledger
+        .orders
         .iter()
-        .map(|p| json!({ "orderId": p.order_id, "key": p.key, "body": p.body }));
+        .map(|o| json!({ "id": o.id, "storeKey": o.store_key, "key": o.key, "body": o.body }));
+    let payments = ledger.payments.iter().map(
+        |p| json!({ "orderId": p.order_id, "storeKey": p.store_key, "key": p.key, "body": p.body }),
+    );
     let updates = ledger.product_updates.iter().map(
         |u| json!({ "storeId": u.store_id, "productId": u.product_id, "key": u.key, "body": u.body }),
     );

@@ -137,6 +137,21 @@ async fn each_store_key_has_its_own_keys() {
 }
 
 #[tokio::test]
+async fn the_ledger_names_the_store_of_each_order_and_payment() {
+    let fake = FakeShopEazy::start().await;
+    let other = |path| request(&fake.url(), Method::POST, path, "sez_pub_b");
+    outcome(order(&fake)).await;
+    outcome(other(ORDERS).body(ORDER)).await;
+    outcome(other("/v1/store/orders/order_2/pay").body("{}")).await;
+    let ledger = fake.ledger();
+    assert_eq!(
+        Vec::from_iter(ledger.orders.iter().map(|o| &o.store_key)),
+        [STORE_KEY, "sez_pub_b"]
+    );
+    assert_eq!(ledger.payments[0].store_key, "sez_pub_b");
+}
+
+#[tokio::test]
 async fn keys_belong_to_the_person_or_connection_and_not_the_token() {
     let fake = FakeShopEazy::start().await;
     let (person, connection) =

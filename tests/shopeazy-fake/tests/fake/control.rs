@@ -25,8 +25,9 @@ async fn a_checkout_is_scripted_judged_and_reset() {
     assert_eq!(outcome(pay(&fake, "key-0002", "a")).await, "402 card_declined");
     assert_eq!(outcome(pay(&fake, "key-0002", "b")).await, "200");
 
-    let paid = json!([{"orderId": "order_1", "key": "key-0002", "body": {"card": "b"}}]);
+    let paid = json!([{"orderId": "order_1", "storeKey": STORE_KEY, "key": "key-0002", "body": {"card": "b"}}]);
     assert_eq!(read(&fake, "ledger").await["payments"], paid);
+    assert_eq!(read(&fake, "ledger").await["orders"][0]["storeKey"], STORE_KEY);
     assert_eq!(read(&fake, "requests").await.as_array().unwrap().len(), 3);
 
     set(&fake, "clock", json!({"advanceSeconds": 86400})).await;
