@@ -58,7 +58,7 @@ fn from_base64<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Bytes, D::E
 ///
 #[doc = example!()]
 /// # let path = "/your/upload/path";
-/// # fake.add_endpoint(shopeazy_fake::Endpoint::storefront(Method::POST, path));
+/// # fake.add_endpoint(shopeazy_fake::Endpoint::storefront(Method::POST, path).honouring_keys());
 /// let photo = FilePart::new("tea.png", b"not really a PNG").content_type("image/png");
 /// let form = Multipart::new().text("caption", "Rooibos").file("photo", photo);
 ///

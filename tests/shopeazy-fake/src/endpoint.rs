@@ -40,11 +40,12 @@ impl Rules {
 }
 
 impl Endpoint {
-    /// Takes a store key, and an optional key. A `{name}` segment of `path` matches any.
+    /// Takes a store key. Like the storefront's other writes it ignores keys, unless it is
+    /// [`honouring_keys`](Self::honouring_keys). A `{name}` segment of `path` matches any.
     pub fn storefront(method: Method, path: impl Into<String>) -> Self {
         Self {
             route: Route { method, path: path.into() },
-            rules: Rules::STOREFRONT,
+            rules: Rules { honours_keys: false, ..Rules::STOREFRONT },
             answer: json!({}),
         }
     }
@@ -52,6 +53,12 @@ impl Endpoint {
     /// Takes a merchant token, and needs a key unless it is a GET.
     pub fn merchant(method: Method, path: impl Into<String>) -> Self {
         Self { rules: Rules::MERCHANT, ..Self::storefront(method, path) }
+    }
+
+    /// Deduplicates writes by their key, as placing an order does.
+    pub fn honouring_keys(mut self) -> Self {
+        self.rules.honours_keys = true;
+        self
     }
 
     /// Deduplicates nothing, like the storefront writes that take no key yet.

@@ -23,7 +23,7 @@ async fn restored(rig: Rig, dump: &str) -> Rig {
 }
 
 fn upload(rig: &Rig) -> Call<Value> {
-    rig.fake.add_endpoint(Endpoint::storefront(Method::POST, "/upload"));
+    rig.fake.add_endpoint(Endpoint::storefront(Method::POST, "/upload").honouring_keys());
     let form = Multipart::new().file("photo", FilePart::new("tea.png", [0, 255, 13]));
     rig.shop.write(Method::POST, "/upload", new_idempotency_key()).multipart(form).into()
 }

@@ -203,8 +203,12 @@ fn endpoints(server: &mut Server, body: Value) -> Result<Value> {
         let Route { method, path } = Route::parse(&f.required("route", TEXT)?)?;
         let endpoint = f.choice("api", &apis)?(method, path);
         let endpoint = f.optional("body", ANY)?.into_iter().fold(endpoint, Endpoint::answering);
-        let ignores_keys = f.optional("ignoresKeys", FLAG)?.unwrap_or_default();
-        Ok(if ignores_keys { endpoint.ignoring_keys() } else { endpoint })
+        match (f.optional("honoursKeys", FLAG)?, f.optional("ignoresKeys", FLAG)?) {
+            (None, None) => Ok(endpoint),
+            (Some(true) | None, Some(false) | None) => Ok(endpoint.honouring_keys()),
+            (Some(false) | None, Some(true) | None) => Ok(endpoint.ignoring_keys()),
+            _ => Err(r#""honoursKeys" and "ignoresKeys" contradict each other"#.into()),
+        }
     })?;
     server.shop.endpoints.push(endpoint);
     done()

@@ -68,7 +68,7 @@ async fn of_many_at_once_one_claims_the_key() {
 #[tokio::test]
 async fn another_method_path_query_or_body_is_a_reuse() {
     let fake = FakeShopEazy::start().await;
-    fake.add_endpoint(Endpoint::storefront(Method::PUT, ORDERS));
+    fake.add_endpoint(Endpoint::storefront(Method::PUT, ORDERS).honouring_keys());
     outcome(order(&fake)).await;
     let others = [
         request(&fake.url(), Method::PUT, ORDERS, STORE_KEY)
@@ -96,7 +96,7 @@ async fn json_order_and_spacing_are_ignored() {
 #[tokio::test]
 async fn a_multipart_body_is_not_compared() {
     let fake = FakeShopEazy::start().await;
-    fake.add_endpoint(Endpoint::storefront(Method::POST, "/upload"));
+    fake.add_endpoint(Endpoint::storefront(Method::POST, "/upload").honouring_keys());
     let upload = |file| {
         post(&fake, "/upload").header("Content-Type", "multipart/form-data; boundary=b").body(file)
     };

@@ -174,3 +174,21 @@ async fn looking_for_the_order_first_is_part_of_the_set_up() {
         assert_eq!(outcome(pay(&fake, KEY, "a")).await, expected);
     }
 }
+
+#[tokio::test]
+async fn whether_an_endpoint_honours_keys_can_be_said_in_json() {
+    let endpoint = |honours: Option<bool>, ignores: Option<bool>| json!({"route": "POST /added", "api": "storefront", "honoursKeys": honours, "ignoresKeys": ignores});
+    let fake = FakeShopEazy::start().await;
+    for (honours, ignores, writes) in
+        [(None, None, 2), (Some(true), None, 1), (None, Some(false), 1), (None, Some(true), 2)]
+    {
+        fake.reset();
+        set(&fake, "endpoints", endpoint(honours, ignores)).await;
+        for _ in 0..2 {
+            outcome(post(&fake, "/added")).await;
+        }
+        assert_eq!(fake.ledger().other_writes.len(), writes, "{honours:?} {ignores:?}");
+    }
+    let both = control(&fake, "endpoints", endpoint(Some(true), Some(true)));
+    assert_eq!(outcome(both).await, "400 bad_control_request");
+}

@@ -252,3 +252,22 @@ async fn a_missing_order_can_be_found_out_before_the_key_store() {
     fake.look_for_order_first(false);
     assert_eq!(missing().await, "409 idempotency_key_reused");
 }
+
+#[tokio::test]
+async fn an_added_storefront_endpoint_ignores_keys_unless_asked() {
+    let storefront = || Endpoint::storefront(Method::POST, "/added");
+    for (endpoint, token, writes) in [
+        (storefront(), STORE_KEY, 2),
+        (storefront().honouring_keys(), STORE_KEY, 1),
+        (storefront().honouring_keys().ignoring_keys(), STORE_KEY, 2),
+        (Endpoint::merchant(Method::POST, "/added"), "token", 1),
+    ] {
+        let fake = FakeShopEazy::start().await;
+        fake.add_endpoint(endpoint.clone());
+        for _ in 0..2 {
+            let write = request(&fake.url(), Method::POST, "/added", token);
+            outcome(write.header("Idempotency-Key", KEY)).await;
+        }
+        assert_eq!(fake.ledger().other_writes.len(), writes, "{endpoint:?}");
+    }
+}

@@ -8,7 +8,7 @@ use storefront_client::{models::*, *};
 #[tokio::main(flavor = "current_thread")]
 async fn main() -> Result<(), Error> {
     let fake = FakeShopEazy::start().await;
-    fake.add_endpoint(Endpoint::storefront(Method::POST, "/v1/store/test-keyed"));
+    fake.add_endpoint(Endpoint::storefront(Method::POST, "/v1/store/test-keyed").honouring_keys());
     fake.add_endpoint(Endpoint::merchant(Method::DELETE, "/v1/stores/{store}/products/{product}"));
     let shop = Client::builder("sez_pub_test").base_url(fake.url()).build()?;
     let api = merchant_client::Client::builder("token").base_url(fake.url()).build()?;
