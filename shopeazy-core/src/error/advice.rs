@@ -112,6 +112,15 @@ impl FailedAttempt {
         })
     }
 
+    /// A 401 or 403 that is not from a proxy or the API's host.
+    pub(crate) fn is_the_apis_denial(&self) -> bool {
+        self.response.as_ref().is_some_and(|response| {
+            matches!(response.status.as_u16(), 401 | 403)
+                && self.said.is_json
+                && !response.headers.contains_key(HOSTS_ERROR)
+        })
+    }
+
     /// The verdict on a whole call, of which this is the latest attempt.
     pub(crate) fn verdict(&self, call: CallState) -> Verdict {
         use Advice::{CheckFirst, FixRequest, Retry};

@@ -120,6 +120,15 @@ impl RetryPolicy {
         (self.max_elapsed.max(SHORTEST_ATTEMPT), SHORTEST_ATTEMPT)
     }
 
+    /// The wait after this many rounds of something other than a plain resend, if another may follow.
+    pub(crate) fn pause_after(&self, rounds: u32, elapsed: Duration) -> Option<Duration> {
+        let doubled =
+            self.initial_delay.saturating_mul(2_u32.saturating_pow(rounds.saturating_sub(1)));
+        let pause = doubled.min(self.max_delay);
+        (rounds < self.max_attempts && elapsed.saturating_add(pause) < self.max_elapsed)
+            .then_some(pause)
+    }
+
     /// Jitter is the one thing that a simulation's seed does not decide.
     #[doc(hidden)]
     pub fn __without_jitter(self) -> Self {

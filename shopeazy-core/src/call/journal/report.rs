@@ -10,7 +10,7 @@ use crate::call::supervision::Facts;
 use crate::call::{Decoder, Response, trace};
 use crate::cause::Cause;
 use crate::conflict::Conflict;
-use crate::error::{CallState, Error, FailedAttempt};
+use crate::error::{Advice, CallState, Error, ErrorCode, FailedAttempt, is_plain};
 use crate::key::IdempotencyKey;
 use crate::transport::RawResponse;
 
@@ -64,6 +64,23 @@ impl Failure {
     /// What came back to the last request.
     pub fn response(&self) -> Option<&RawResponse> {
         self.0.attempt.response.as_ref()
+    }
+
+    /// The code and the request id in that response, if they are safe to show.
+    pub fn code_and_request_id(&self) -> (Option<&str>, Option<&str>) {
+        let attempt = &self.0.attempt;
+        let code = attempt.said.code.as_ref().map(ErrorCode::as_str);
+        (code.filter(|it| is_plain(it)), attempt.request_id().filter(|it| is_plain(it)))
+    }
+
+    /// It is a decline, or the API's own 401 or 403.
+    pub fn is_the_apis_refusal(&self) -> bool {
+        self.0.attempt.is_decline() || self.0.attempt.is_the_apis_denial()
+    }
+
+    /// What it would advise, if nothing else were in doubt.
+    pub fn advice(&self) -> Advice {
+        self.0.attempt.taken_alone().1
     }
 
     /// Puts `cause` in the place of what the server said, which was not recorded or no longer

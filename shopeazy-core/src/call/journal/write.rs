@@ -115,6 +115,11 @@ impl<T> Write<T> {
         }
     }
 
+    /// How long its policy would wait after so many sends, if it allows another.
+    pub fn pause_after(&self, sends: u32) -> Option<Duration> {
+        self.plan.retry.as_ref()?.pause_after(sends, self.started.elapsed())
+    }
+
     /// For what stops it from being sent.
     pub fn not_sent(&self, cause: Cause) -> Failure {
         Failure::new(self.operation().clone(), cause)
