@@ -1,0 +1,42 @@
+//! What only a cart asks of the attempts under its key.
+
+use crate::record::rules::Company;
+use crate::record::{InDoubt, Likeness, Request};
+
+impl InDoubt {
+    /// With no attempt, and a key that is worth keeping.
+    pub(super) fn resting() -> Self {
+        let mut doubt = Self::default();
+        doubt.notes.keeps_key = true;
+        doubt
+    }
+
+    /// The last deadline of the attempts that have not ended.
+    pub(super) fn deadline(&self) -> u64 {
+        let running = self.attempts.iter().filter(|attempt| !attempt.ended);
+        running.filter_map(|attempt| Some(attempt.note.as_ref()?.deadline)).max().unwrap_or(0)
+    }
+
+    pub(super) fn has_request(&self, likeness: &Likeness) -> bool {
+        self.requests.contains_key(likeness)
+    }
+
+    /// Something was seen to hold the key while none of ours was running.
+    pub(crate) fn has_finished_holder(&self) -> bool {
+        self.key_reused && self.notes.reused_at.is_none()
+    }
+
+    pub(super) fn note_finished_holder(&mut self) {
+        self.note_holder(Company::Nobody);
+    }
+
+    /// The requests that may hold the key and may be resent: first those that may still be running,
+    /// and then the others, latest first.
+    pub(super) fn holders(&self, now: u64) -> impl Iterator<Item = (&Likeness, &Request)> {
+        let running =
+            self.attempts.iter().rev().filter(move |it| !it.stopped && it.may_be_running(now));
+        let running =
+            running.filter_map(|attempt| Some((&attempt.request, self.request_of(attempt)?)));
+        running.chain(self.resendable())
+    }
+}
