@@ -6,7 +6,9 @@ use shopeazy_core::__private::journal::{Facts, Failure, Gate, Owner, Report, Sai
 use shopeazy_core::__private::{BoxFuture, Cause, Decoder, Instant};
 use shopeazy_core::{Conflict, Error, IdempotencyKey, Response, RetryPolicy};
 
-use crate::record::{Ending, InDoubt, Likeness, Request, StoredResponse, Ticket, Turn};
+use crate::record::{
+    Ending, Failed, Heard, InDoubt, Likeness, Request, StoredResponse, Ticket, Turn,
+};
 
 /// A request that leaves this soon after its record was made is sent without reading that again.
 const JUST_RECORDED: Duration = Duration::from_millis(50);
@@ -70,6 +72,16 @@ pub(crate) struct Draft {
 pub(crate) struct Sending<T> {
     pub write: Write<T>,
     pub likeness: Likeness,
+}
+
+impl Settled {
+    /// Records the end of an attempt that did not succeed.
+    pub(crate) fn fail(doubt: &mut InDoubt, ticket: &Ticket, failed: &Failed) -> Self {
+        let (twins_decline, was_stopped) =
+            (doubt.shared_decline(ticket).cloned(), !doubt.may_send(ticket));
+        doubt.fail(ticket, failed);
+        Self { is_clean: doubt.is_clean(), twins_decline, was_stopped, twins_success: None }
+    }
 }
 
 impl Draft {
@@ -185,17 +197,21 @@ impl<T> Sending<T> {
     }
 }
 
-fn stopped() -> Cause {
+pub(crate) fn stopped() -> Cause {
     Cause::conflict(Conflict::Stopped, "the action was declined or ended while this request waited")
 }
 
 fn ending<T>(Report { facts, success, result }: &Report<T>) -> Ending {
     let decline =
         result.as_ref().err().and_then(Failure::response).filter(|_| facts.said == Said::Declined);
-    match (success, decline) {
-        (Some(response), _) => Ending::Succeeded(StoredResponse::of(response)),
-        (None, Some(response)) => Ending::Declined(*facts, StoredResponse::of(response)),
-        (None, None) => Ending::Failed(*facts),
+    let heard = result.as_ref().err().and_then(Heard::of);
+    match success {
+        Some(response) => Ending::Succeeded(StoredResponse::of(response)),
+        None => Ending::Failed(Failed {
+            facts: *facts,
+            decline: decline.map(StoredResponse::of),
+            heard,
+        }),
     }
 }
 

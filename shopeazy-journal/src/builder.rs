@@ -2,7 +2,7 @@
 
 use std::fmt;
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 use shopeazy_core::__private::journal::Failure;
 use shopeazy_core::__private::{Cause, SystemClock};
@@ -95,6 +95,13 @@ impl JournalBuilder {
     /// [`Journal::schema_sql`].
     pub fn create_tables(mut self, create: bool) -> Self {
         self.settings.create_tables = create;
+        self
+    }
+
+    /// For tests: the journal tells all ages by this clock, and not by the database's or the
+    /// machine's. With the fake's, a test passes a quiet period or a day without waiting.
+    pub fn clock(mut self, now: impl Fn() -> SystemTime + Send + Sync + 'static) -> Self {
+        self.clock = Clock::Given(Arc::new(now));
         self
     }
 

@@ -9,7 +9,7 @@ use shopeazy_core::__private::{Cause, WallClock};
 use shopeazy_core::Error;
 
 use crate::slot::{Books, Clock};
-use crate::store::{Database, Store};
+use crate::store::{Database, Key, Store, Table};
 
 /// The longest name of an action, in bytes of UTF-8.
 pub const MAX_NAME_BYTES: usize = 512;
@@ -83,15 +83,30 @@ impl Journal {
 
 /// The message does not quote the name, which may unlock a response.
 pub(crate) fn check_name(name: &str) -> Result<(), Cause> {
+    check_text("action", name, MAX_NAME_BYTES)
+}
+
+/// The entry by which a cart keeps a recipe of `once` from paying for it too.
+pub(crate) fn claim_of(cart: &str) -> Key {
+    Key::new(Table::Entries, &format!("{cart}/pay"))
+}
+
+/// Leaves room for its claim.
+#[cfg(feature = "checkout")]
+pub(crate) fn check_cart_name(name: &str) -> Result<(), Cause> {
+    check_text("cart", name, MAX_NAME_BYTES - "/pay".len())
+}
+
+fn check_text(what: &str, name: &str, most: usize) -> Result<(), Cause> {
     let why = match name.len() {
         0 => "is empty".to_owned(),
-        bytes if bytes > MAX_NAME_BYTES => {
-            format!("has {bytes} bytes, over the limit of {MAX_NAME_BYTES}")
+        bytes if bytes > most => {
+            format!("has {bytes} bytes, over the limit of {most}")
         }
         _ if name.contains('\0') => "holds a NUL character".to_owned(),
         _ => return Ok(()),
     };
-    Err(Cause::invalid_request(format!("the action's name {why}")))
+    Err(Cause::invalid_request(format!("the {what}'s name {why}")))
 }
 
 impl fmt::Debug for Journal {

@@ -4,18 +4,29 @@ mod attempt;
 #[cfg(feature = "blocking")]
 mod blocking;
 mod builder;
+#[cfg(feature = "checkout")]
+mod checkout;
 mod journal;
 mod once;
 mod record;
 mod slot;
+mod status;
 mod store;
+mod trace;
+mod upkeep;
 
 pub use builder::JournalBuilder;
+#[cfg(feature = "checkout")]
+pub use checkout::{
+    Checkout, Event, MAX_ORDERS_PER_CART, NotPaid, Outcome, Paid, Recovery, Review,
+};
 pub use journal::{Journal, MAX_NAME_BYTES};
 pub use once::Unfinished;
+pub use record::Reason;
 pub use shopeazy_core::{
     Advice, ApiClient, Call, Conflict, Error, ErrorKind, Response, RetryPolicy,
 };
+pub use status::{Stage, Status};
 
 /// What the simulation builds on. Not a public API: it may change in any release.
 #[doc(hidden)]

@@ -9,7 +9,7 @@ use std::time::SystemTime;
 
 use shopeazy_core::__private::{Cause, WallClock, random_uuid, unix_seconds};
 
-use crate::record::{Entry, State, damaged};
+use crate::record::{CLAIM, Entry, State, damaged};
 use crate::store::{Key, Row, Rows, Store, Table};
 
 /// A store, and the time as all who share it see it.
@@ -23,6 +23,8 @@ pub(crate) struct Books {
 pub(crate) enum Clock {
     /// The machines' own clocks may differ, so a database's comes first.
     Machine(Arc<dyn WallClock>),
+    /// A test's, which comes before any other and may jump.
+    Given(Arc<dyn Fn() -> SystemTime + Send + Sync>),
 }
 
 /// What a function did to a record, with its result.
@@ -69,6 +71,7 @@ impl Clock {
     fn now(&self, databases: Option<SystemTime>) -> u64 {
         unix_seconds(match self {
             Self::Machine(clock) => databases.unwrap_or_else(|| clock.now()),
+            Self::Given(clock) => clock(),
         })
     }
 }
@@ -99,6 +102,37 @@ impl<'a, R: Record> Slot<'a, R> {
             self.books.edit(vec![self.key.clone()], self.seen.take(), function).await?;
         self.seen = Some(rows);
         result
+    }
+}
+
+#[cfg(feature = "checkout")]
+impl<R: Record> Slot<'_, R> {
+    /// As `update`, together with one other row, which is taken to be missing too.
+    pub(crate) async fn update_with<T: Send + Sync + 'static>(
+        &mut self,
+        other: Key,
+        mut change: impl FnMut(&mut Option<R>, &mut Option<Row>, u64) -> Result<Step<T>, Cause>
+        + Send
+        + Sync
+        + 'static,
+    ) -> Result<T, Cause> {
+        let function = move |rows: &mut [Option<Row>], now| {
+            let mut other = rows[1].clone();
+            let result = apply(&mut rows[0], |record| change(record, &mut other, now))?;
+            rows[1] = other;
+            Ok(result)
+        };
+        let guess = self.seen.take().filter(|seen| seen[0].is_none()).map(|_| vec![None, None]);
+        let (result, mut rows) =
+            self.books.edit(vec![self.key.clone(), other], guess, function).await?;
+        rows.truncate(1);
+        self.seen = Some(rows);
+        result
+    }
+
+    /// The database failed the last time that it was asked.
+    pub(crate) fn is_out_of_touch(&self) -> bool {
+        self.seen.is_none()
     }
 }
 
@@ -145,6 +179,8 @@ impl Record for Entry {
 
     fn to_row(&self) -> Result<Row, Cause> {
         let finished = match &self.state {
+            // So that no release lists or prunes it.
+            State::InDoubt(_) if self.operation == CLAIM => Some(u64::MAX),
             State::InDoubt(_) => self.is_resting().then_some(self.first_sent),
             State::Done(done) => Some(done.finished),
         };

@@ -111,11 +111,12 @@ impl Journal {
         check_name(name).map_err(|cause| Failure::outside_action(OPERATION, cause))?;
         let stored = async {
             let mut slot = Slot::<Entry>::new(&self.books, name);
-            let Some(entry) = slot.load().await?.filter(|it| !it.is_resting()) else {
+            let Some(entry) = slot.load().await?.filter(|it| !it.is_blank()) else {
                 return Ok(None);
             };
             entry.check_owner(&Owner::of(client, None).await?)?;
             match &entry.state {
+                State::Done(done) if done.is_marked() => Ok(None),
                 State::Done(done) => Ok(Some((done.response.replay()?, entry.key.clone()))),
                 State::InDoubt(_) => Ok(None),
             }
@@ -129,7 +130,7 @@ impl Journal {
 impl Finishing {
     /// The first commit of a resend.
     fn next(&self, entry: &mut Option<Entry>, now: u64) -> Result<Step<Next>, Cause> {
-        let Some(entry) = entry.as_mut().filter(|it| !it.is_resting()) else {
+        let Some(entry) = entry.as_mut().filter(|it| !it.is_blank()) else {
             return Ok(Step::Unchanged(Next::Nothing));
         };
         entry.check_owner(&self.owner)?;
@@ -139,7 +140,7 @@ impl Finishing {
             State::Done(done) => {
                 return Ok(Step::Unchanged(Next::AlreadyDone(
                     entry.key.clone(),
-                    done.response.replay()?,
+                    done.response_to(&done.request)?.replay()?,
                 )));
             }
         };

@@ -1,17 +1,16 @@
-//! Listing entries, and deleting them.
+//! What a person does with entries.
 
 use std::time::Duration;
 
-use futures_util::future::try_join_all;
 use shopeazy_core::__private::journal::Failure;
 use shopeazy_core::__private::{Cause, key_life_left};
 use shopeazy_core::{Conflict, Error};
 
 use crate::journal::{Journal, check_name};
+use crate::record::{CLAIM, Entry, Likeness, State, StoredResponse, still_running};
+use crate::slot::{Slot, Step};
+use crate::status::{Stage, Status};
 use crate::store::{Key, Listed, Query, Row, Table};
-
-/// Few enough not to hold up a write.
-const PRUNED_AT_ONCE: u16 = 256;
 
 /// An action in doubt, from [`Journal::unfinished`]. Another process may still be running it.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -52,51 +51,69 @@ impl Journal {
         // By the row alone, so that a damaged entry can be forgotten too.
         let forget = |rows: &mut [Option<Row>], now| {
             rows[0].iter().try_for_each(|row| check_forgettable(row, now))?;
-            Ok(rows[0].take().is_some())
+            Ok(rows[0].take_if(|row| row.label != CLAIM).is_some())
         };
         let key = Key::new(Table::Entries, name.as_ref());
         let (forgotten, _) = self.books.edit(vec![key], None, forget).await.map_err(failed)?;
         forgotten.map_err(|cause| Failure::new(OPERATION, cause).judge(true))
     }
 
-    /// Deletes the actions that were done more than `older_than` ago, and returns how many. An
-    /// action in doubt is never deleted.
-    ///
-    /// **A pruned name can write again**, so the age must exceed the time in which your app can
-    /// repeat a name.
+    /// What the journal knows of a name of [`once`](Self::once). `None` if it has done nothing.
     ///
     /// # Errors
     ///
-    /// [`InvalidRequest`](crate::ErrorKind::InvalidRequest) for an age under 24 hours, and
-    /// [`Storage`](crate::ErrorKind::Storage), by when some may have been deleted.
-    pub async fn prune(&self, older_than: Duration) -> Result<u64, Error> {
-        let failed = |cause| Failure::outside_action("pruning the journal", cause);
-        if older_than < Duration::from_hours(24) {
-            return Err(failed(Cause::invalid_request(
-                "the age to prune at must be 24 hours or more",
-            )));
-        }
-        let before = self.books.now().await.map_err(failed)?.saturating_sub(older_than.as_secs());
-        self.prune_entries(before.cast_signed()).await.map_err(failed)
+    /// [`InvalidRequest`](crate::ErrorKind::InvalidRequest) for a bad name, and
+    /// [`Storage`](crate::ErrorKind::Storage).
+    pub async fn status(&self, name: impl AsRef<str>) -> Result<Option<Status>, Error> {
+        let (name, failed) =
+            (name.as_ref(), |cause| Failure::outside_action("reading a status", cause));
+        check_name(name).map_err(failed)?;
+        let read =
+            |entry: &mut Option<Entry>, now| Ok(Step::Unchanged(entry.take().map(|it| (it, now))));
+        let found = Slot::new(&self.books, name).update(read).await.map_err(failed)?;
+        Ok(found.filter(|(entry, _)| !entry.is_blank()).map(|(entry, now)| {
+            let (state, heard) = match &entry.state {
+                State::InDoubt(doubt) if is_running(&entry, now) => {
+                    (Stage::Running, doubt.heard().cloned())
+                }
+                State::InDoubt(doubt) => (Stage::InDoubt, doubt.heard().cloned()),
+                State::Done(done) => {
+                    (Stage::Done, (!done.is_marked()).then(|| done.response.heard()))
+                }
+            };
+            Status { heard, ..Status::new(name, state, now.saturating_sub(entry.first_sent)) }
+        }))
     }
 
-    async fn prune_entries(&self, before: i64) -> Result<u64, Cause> {
-        // It is checked again, since the name may have run again after it was listed.
-        let prune = move |rows: &mut [Option<Row>], _| {
-            rows[0].take_if(|row| row.finished.is_some_and(|at| at < before)).is_some()
-        };
-        let mut pruned = 0;
-        loop {
-            let query = Query::Finished { before, limit: PRUNED_AT_ONCE };
-            let old = self.books.store.list(Table::Entries, query).await?;
-            if old.is_empty() {
-                return Ok(pruned);
+    /// Says that an action in doubt did happen, as a person has found. From then on `once` gives
+    /// [`Changed`](crate::Conflict::Changed), and sends nothing. One that is done stays as it is.
+    ///
+    /// # Errors
+    ///
+    /// [`InvalidRequest`](crate::ErrorKind::InvalidRequest) for a bad or unknown name, or while an
+    /// attempt may be running, and [`Storage`](crate::ErrorKind::Storage).
+    pub async fn mark_done(&self, name: impl AsRef<str>) -> Result<(), Error> {
+        let (name, failed) =
+            (name.as_ref(), |cause| Failure::outside_action("marking an action", cause));
+        check_name(name).map_err(failed)?;
+        let mark = |entry: &mut Option<Entry>, now| match entry.as_mut().filter(|it| !it.is_blank())
+        {
+            None => Err(Cause::invalid_request("the journal has no action of this name")),
+            Some(Entry { state: State::Done(_), .. }) => Ok(Step::Unchanged(())),
+            Some(entry) if is_running(entry, now) => Err(still_running()),
+            Some(entry) => {
+                entry.succeed(&Likeness::none(), &StoredResponse::none(), now);
+                Ok(Step::Changed(()))
             }
-            let keys = old.iter().map(|(name, ..)| vec![Key::new(Table::Entries, name)]);
-            let results = try_join_all(keys.map(|keys| self.books.edit(keys, None, prune))).await?;
-            pruned += results.iter().map(|(is_gone, _)| u64::from(*is_gone)).sum::<u64>();
-        }
+        };
+        Slot::new(&self.books, name).update(mark).await.map_err(failed)
     }
+}
+
+/// An attempt of 0.1.1 has no deadline, but ends with its key.
+fn is_running(entry: &Entry, now: u64) -> bool {
+    matches!(&entry.state, State::InDoubt(doubt) if doubt.is_running(now))
+        && entry.check_key_lives(now).is_ok()
 }
 
 /// While its key lives, an entry in doubt is all that prevents a second write.

@@ -28,10 +28,9 @@ impl Place for Named<'_> {
 
     async fn settle(&mut self, attempt: &Recorded, ending: Ending) -> Result<Settled, Cause> {
         let attempt = attempt.clone();
-        let (facts, decline) = match ending {
+        let failed = match ending {
             Ending::Succeeded(response) => return self.store_success(attempt, response).await,
-            Ending::Declined(facts, decline) => (facts, Some(decline)),
-            Ending::Failed(facts) => (facts, None),
+            Ending::Failed(failed) => failed,
         };
         let fail = move |entry: &mut Option<Entry>, _| {
             let ticket = &attempt.ticket;
@@ -46,17 +45,10 @@ impl Place for Named<'_> {
                     Step::Unchanged(Settled { twins_success, ..Settled::default() })
                 }
                 Some(State::InDoubt(doubt)) => {
-                    let twins_decline = doubt.shared_decline(ticket).cloned();
-                    let was_stopped = !doubt.may_send(ticket);
-                    doubt.fail(ticket, facts, decline.as_ref());
-                    let (is_clean, keeps_key) = (doubt.is_clean(), doubt.keeps_key());
-                    entry.take_if(|_| is_clean && !keeps_key);
-                    Step::Changed(Settled {
-                        is_clean,
-                        twins_decline,
-                        was_stopped,
-                        twins_success: None,
-                    })
+                    let (settled, keeps_key) =
+                        (Settled::fail(doubt, ticket, &failed), doubt.keeps_key());
+                    entry.take_if(|_| settled.is_clean && !keeps_key);
+                    Step::Changed(settled)
                 }
             })
         };

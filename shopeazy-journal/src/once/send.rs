@@ -3,12 +3,14 @@
 use shopeazy_core::__private::journal::{Owner, Write};
 use shopeazy_core::__private::{Cause, RawResponse};
 use shopeazy_core::{Call, Conflict, Error, IdempotencyKey, Response};
+use tracing::Instrument;
 
 use super::named::{Named, not_sent};
 use crate::attempt::{Draft, Judged, Recorded, Sending};
 use crate::journal::{Journal, check_name};
 use crate::record::{Entry, State, Turn};
 use crate::slot::{Slot, Step};
+use crate::trace;
 
 enum Begun {
     Recorded(Recorded),
@@ -47,7 +49,24 @@ impl Journal {
         name: impl AsRef<str>,
         call: Call<T, Kind>,
     ) -> Result<Response<T>, Error> {
-        let name = name.as_ref();
+        let (name, span) = (name.as_ref(), trace::span("once", name.as_ref()));
+        let result = self.do_once(name, call).instrument(span.clone()).await;
+        span.record(
+            trace::OUTCOME,
+            match &result {
+                Ok(_) => "done",
+                Err(error) if error.may_have_applied() => "in_doubt",
+                Err(_) => "not_done",
+            },
+        );
+        result
+    }
+
+    async fn do_once<T, Kind>(
+        &self,
+        name: &str,
+        call: Call<T, Kind>,
+    ) -> Result<Response<T>, Error> {
         let write = match (check_name(name), Write::take(call)) {
             (Ok(()), Ok(write)) => write,
             (_, Err((failure, true))) => return Err(failure.judge(true)),

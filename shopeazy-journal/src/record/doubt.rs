@@ -11,7 +11,7 @@ use shopeazy_core::__private::random_uuid;
 use shopeazy_core::SavedCall;
 
 use super::likeness::Likeness;
-use super::response::StoredResponse;
+use super::response::{Heard, StoredResponse};
 
 /// Further attempts of one request share a record, so that an entry stays small.
 const MOST_TWINS: usize = 8;
@@ -51,6 +51,8 @@ pub(super) struct Notes {
     /// instead, only this key stops a second write.
     #[serde(skip_serializing_if = "is_false")]
     pub keeps_key: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub heard: Option<Heard>,
 }
 
 /// One call, or one resend, with all of its retries.
@@ -157,6 +159,15 @@ impl InDoubt {
     /// Every attempt is proven to have done nothing, and nothing else was seen to hold the key.
     pub(crate) fn is_clean(&self) -> bool {
         self.attempts.is_empty() && !self.key_reused
+    }
+
+    /// Whether an attempt may yet send, or hear its response.
+    pub(crate) fn is_running(&self, now: u64) -> bool {
+        self.attempts.iter().any(|attempt| attempt.may_be_running(now))
+    }
+
+    pub(crate) fn heard(&self) -> Option<&Heard> {
+        self.notes.heard.as_ref()
     }
 
     /// Whether a clean record must still be stored, for the sake of its key.

@@ -9,6 +9,9 @@ use super::doubt::InDoubt;
 use super::likeness::Likeness;
 use super::response::StoredResponse;
 
+/// The operation of an entry that only keeps `once` from taking a cart's name.
+pub(crate) const CLAIM: &str = "checkout";
+
 #[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Entry {
     #[serde(skip)]
@@ -49,6 +52,11 @@ impl Entry {
         matches!(&self.state, State::InDoubt(doubt) if doubt.is_clean())
     }
 
+    /// Nothing was ever sent under it.
+    pub(crate) fn is_blank(&self) -> bool {
+        self.is_resting() || self.operation == CLAIM
+    }
+
     /// Elsewhere the key would not prevent a second write, and the response is someone else's.
     pub(crate) fn check_owner(&self, owner: &Owner) -> Result<(), Cause> {
         let difference = owner.scope(&self.key).difference(&self.scope);
@@ -73,10 +81,18 @@ impl Entry {
 }
 
 impl Done {
+    /// A person has said so, and there is no response.
+    pub(crate) fn is_marked(&self) -> bool {
+        self.request == Likeness::none()
+    }
+
     /// The stored response, unless it is that of another request.
     pub(crate) fn response_to(&self, request: &Likeness) -> Result<&StoredResponse, Cause> {
-        let why = "the action has already been done, with another request";
-        match self.request == *request {
+        let why = match self.is_marked() {
+            true => "the action has been marked as done",
+            false => "the action has already been done, with another request",
+        };
+        match self.request == *request && !self.is_marked() {
             true => Ok(&self.response),
             false => Err(Cause::conflict(Conflict::Changed, why)),
         }

@@ -13,6 +13,11 @@ use shopeazy_core::__private::journal::Compared;
 pub(crate) struct Likeness(String);
 
 impl Likeness {
+    /// That of no request.
+    pub(crate) fn none() -> Self {
+        Self(String::new())
+    }
+
     pub(crate) fn of(request: &Compared<'_>) -> Self {
         let mut hash = Hash::new();
         for text in [request.method.as_str(), request.path, request.query] {

@@ -2,21 +2,33 @@
 //!
 //! The types are a stored format: see `docs/journal.md`.
 
+#[cfg(feature = "checkout")]
+pub(crate) mod cart;
 mod doubt;
 mod entry;
 mod likeness;
 mod response;
+mod review;
 mod rules;
 
 pub(crate) use doubt::{InDoubt, Request};
-pub(crate) use entry::{Entry, State};
+pub(crate) use entry::{CLAIM, Entry, State};
 pub(crate) use likeness::Likeness;
-pub(crate) use response::StoredResponse;
-pub(crate) use rules::{Ending, Ticket, Turn};
+pub(crate) use response::{Heard, StoredResponse};
+pub use review::Reason;
+pub(crate) use rules::{Ending, Failed, Ticket, Turn};
 use shopeazy_core::__private::Cause;
-use shopeazy_core::ErrorKind;
+use shopeazy_core::{Conflict, ErrorKind};
 
 /// serde's own message may quote a body.
 pub(crate) fn damaged() -> Cause {
-    Cause::new(ErrorKind::Storage, "the journal's entry for this name is damaged")
+    Cause::new(ErrorKind::Storage, "the journal's record for this name is damaged")
+}
+
+/// Why a person cannot mark something yet.
+pub(crate) fn still_running() -> Cause {
+    Cause::conflict(
+        Conflict::InDoubt,
+        "an attempt may still be running, so wait until its time is up",
+    )
 }

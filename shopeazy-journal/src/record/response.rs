@@ -3,6 +3,7 @@
 use base64::prelude::{BASE64_STANDARD, Engine};
 use http::header::{HeaderMap, HeaderName, HeaderValue, SET_COOKIE};
 use serde::{Deserialize, Serialize};
+use shopeazy_core::__private::journal::Failure;
 use shopeazy_core::__private::{Cause, RawResponse};
 use shopeazy_core::StatusCode;
 
@@ -15,7 +16,34 @@ pub(crate) struct StoredResponse {
     base64: String,
 }
 
+/// What the server last said to an action, for a person to quote.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct Heard {
+    pub status: u16,
+    pub code: Option<String>,
+    pub request_id: Option<String>,
+}
+
+impl Heard {
+    pub(crate) fn of(failure: &Failure) -> Option<Self> {
+        let (status, (code, id)) =
+            (failure.response()?.status.as_u16(), failure.code_and_request_id());
+        Some(Self { status, code: code.map(Into::into), request_id: id.map(Into::into) })
+    }
+}
+
 impl StoredResponse {
+    /// It stands for a response that nobody has, and is never given to a caller.
+    pub(crate) fn none() -> Self {
+        Self { status: StatusCode::NO_CONTENT.as_u16(), headers: Vec::new(), base64: String::new() }
+    }
+
+    pub(crate) fn heard(&self) -> Heard {
+        let id = self.headers.iter().find(|(name, _)| name == "x-request-id");
+        Heard { status: self.status, code: None, request_id: id.map(|(_, id)| id.clone()) }
+    }
+
     /// Leaves out cookies, which may be credentials.
     pub(crate) fn of(response: &RawResponse) -> Self {
         let headers = response.headers.iter().filter(|(name, _)| *name != SET_COOKIE);

@@ -6,7 +6,7 @@ use shopeazy_core::Conflict;
 
 use super::doubt::{Attempt, InDoubt, Note, Request};
 use super::likeness::Likeness;
-use super::response::StoredResponse;
+use super::response::{Heard, StoredResponse};
 
 /// Each holds a card, so there is a limit.
 const MOST_REQUESTS: usize = 32;
@@ -36,7 +36,7 @@ pub(crate) struct Ticket {
 
 /// The other attempts that were running when one began.
 #[derive(Clone, Copy, PartialEq)]
-enum Company {
+pub(super) enum Company {
     Nobody,
     /// Those of one request, which send no more. They may have been killed.
     OneStopped {
@@ -48,8 +48,14 @@ enum Company {
 /// How an attempt ended.
 pub(crate) enum Ending {
     Succeeded(StoredResponse),
-    Declined(Facts, StoredResponse),
-    Failed(Facts),
+    Failed(Failed),
+}
+
+#[derive(Clone)]
+pub(crate) struct Failed {
+    pub facts: Facts,
+    pub decline: Option<StoredResponse>,
+    pub heard: Option<Heard>,
 }
 
 impl InDoubt {
@@ -154,7 +160,9 @@ impl InDoubt {
     }
 
     /// Records the end of an attempt that did not succeed.
-    pub(crate) fn fail(&mut self, ticket: &Ticket, facts: Facts, decline: Option<&StoredResponse>) {
+    pub(crate) fn fail(&mut self, ticket: &Ticket, failed: &Failed) {
+        let (facts, decline) = (failed.facts, failed.decline.as_ref());
+        self.notes.heard = failed.heard.clone().or(self.notes.heard.take());
         let position = self.position(ticket);
         let position =
             position.map(|at| if ticket.is_in_crowd { self.leave_crowd(at) } else { at });
@@ -241,7 +249,7 @@ impl InDoubt {
 
     /// Something holds the key. If none of ours is running, a resend can only be replayed, so the
     /// stops are lifted. If one request is, that may be the holder, and only its stop is.
-    fn note_holder(&mut self, company: Company) {
+    pub(super) fn note_holder(&mut self, company: Company) {
         let first_seen = if self.key_reused { self.notes.reused_at } else { Some(self.notes.step) };
         self.notes.reused_at = first_seen.filter(|_| company != Company::Nobody);
         self.key_reused = true;

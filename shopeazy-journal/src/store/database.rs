@@ -54,12 +54,14 @@ pub struct Commit<'a> {
     pub check: Option<&'a (dyn Fn(&[bool]) -> bool + Sync)>,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone)]
 pub enum Query {
     /// Every row that is not finished, by its time.
     Open,
     /// At most `limit` of those that finished before this time.
     Finished { before: i64, limit: u16 },
+    /// At most `limit` of all rows, from the first whose name comes after this one.
+    After { name: String, limit: u16 },
 }
 
 /// A row's name, label and time.
@@ -94,6 +96,11 @@ pub trait Database: Send + Sync + 'static {
         table: Table,
         query: Query,
     ) -> impl Future<Output = Result<Vec<Listed>, Trouble>> + Send;
+
+    /// An earlier release did not make that table, and a role may have no right to it.
+    fn has_carts(&self) -> bool {
+        true
+    }
 
     /// Comes after everything else.
     fn close(&self) -> impl Future<Output = Result<(), Trouble>> + Send {

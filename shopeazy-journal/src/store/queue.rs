@@ -38,6 +38,7 @@ pub(crate) struct Store {
     messages: UnboundedSender<Message>,
     places: Arc<Semaphore>,
     timeout: Duration,
+    pub has_carts: bool,
     commits: Arc<AtomicU64>,
     /// How the worker ended, once it has.
     end: watch::Receiver<Option<Result<(), Cause>>>,
@@ -66,14 +67,14 @@ impl Store {
     ) -> (Self, impl Future<Output = ()> + Send + 'static) {
         let ((messages, inbox), (ended, end)) = (unbounded_channel(), watch::channel(None));
         let (places, commits) = (Arc::new(Semaphore::new(MOST_QUEUED)), Arc::default());
-        let counter = Arc::clone(&commits);
+        let (counter, has_carts) = (Arc::clone(&commits), database.has_carts());
         let worker = async move {
             let (aside, asides) = unbounded_channel();
             let beside = work_aside(asides, connections.max(2) - 1, &database, &counter);
             join(share_commits(inbox, aside, &database, &counter), beside).await;
             ended.send_replace(Some(database.close().await.map_err(Cause::from)));
         };
-        (Self { messages, places, timeout, commits, end, host: None }, worker)
+        (Self { messages, places, timeout, has_carts, commits, end, host: None }, worker)
     }
 
     /// Gives `function` these rows and the database's time, and commits what it leaves. Returns its

@@ -61,16 +61,19 @@ pub(super) fn names(table: Table) -> Names {
     }
 }
 
-/// `prefix` is the table's schema with its dot, or nothing.
-pub(super) fn list(prefix: &str, table: Table, query: Query) -> String {
+/// The statement, and its parameter if it has one. `prefix` is the table's schema with its dot.
+pub(super) fn list(prefix: &str, table: Table, query: Query) -> (String, Option<String>) {
     let Names { table, label, time } = names(table);
-    let rows = match query {
-        Query::Open => format!("finished IS NULL ORDER BY {time}, name"),
+    let (rows, parameter) = match query {
+        Query::Open => (format!("finished IS NULL ORDER BY {time}, name"), None),
         Query::Finished { before, limit } => {
-            format!("finished < {before} ORDER BY finished LIMIT {limit}")
+            (format!("finished < {before} ORDER BY finished LIMIT {limit}"), None)
+        }
+        Query::After { name, limit } => {
+            (format!("name > $1 ORDER BY name LIMIT {limit}"), Some(name))
         }
     };
-    format!("SELECT name, {label}, {time} FROM {prefix}{table} WHERE {rows}")
+    (format!("SELECT name, {label}, {time} FROM {prefix}{table} WHERE {rows}"), parameter)
 }
 
 pub(super) fn check_version(found: Option<i64>) -> Result<(), Cause> {

@@ -239,17 +239,22 @@ impl journal::Database for Database {
         self.reply(luck, vec![applies]).await
     }
 
+    fn has_carts(&self) -> bool {
+        false
+    }
+
     async fn list(&self, _: journal::Table, query: Query) -> Result<Vec<Listed>, Trouble> {
         let luck = self.arrive().await;
-        let row = self.table().row.clone().filter(|row| is_listed(row, query));
+        let row = self.table().row.clone().filter(|row| is_listed(row, &query));
         let listed = row.map(|row| (crate::journal::NAME.into(), row.label, row.time));
         self.reply(luck, Vec::from_iter(listed)).await
     }
 }
 
-fn is_listed(row: &Row, query: Query) -> bool {
-    match query {
+fn is_listed(row: &Row, query: &Query) -> bool {
+    match *query {
         Query::Open => row.finished.is_none(),
         Query::Finished { before, .. } => row.finished.is_some_and(|at| at < before),
+        Query::After { ref name, .. } => name.is_empty(),
     }
 }

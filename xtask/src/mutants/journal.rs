@@ -210,8 +210,8 @@ pub const MUTANTS: &[Mutant] = &[
     Mutant {
         name: "a key that is dropped though a proxy's copy may hold it",
         file: "shopeazy-journal/src/once/named.rs",
-        right: "is_clean && !keeps_key",
-        wrong: "is_clean",
+        right: "settled.is_clean && !keeps_key",
+        wrong: "settled.is_clean",
     },
     Mutant {
         name: "a reused key that outlasts its holder's decline",

@@ -30,6 +30,7 @@ struct Postgres {
     pool: Pool,
     /// Quoted, with its dot.
     schema: String,
+    has_carts: bool,
     reading: Mutex<Option<Reading>>,
 }
 
@@ -49,7 +50,12 @@ pub(super) async fn open(url: &str, settings: Settings) -> Result<Store, Cause> 
         let find = |client: Arc<Client>| async move {
             schema::find(&client, settings.create_tables).await.map_err(Trouble::Database)
         };
-        pool.run(find).await.map(|schema| Postgres { pool, schema, reading: Mutex::default() })
+        pool.run(find).await.map(|(schema, has_carts)| Postgres {
+            pool,
+            schema,
+            has_carts,
+            reading: Mutex::default(),
+        })
     });
     let database = opening.await.map_err(failed)??;
     let (mut store, worker) = Store::new(database, settings.connections, settings.timeout);
@@ -122,12 +128,19 @@ impl Database for Postgres {
     }
 
     async fn list(&self, table: Table, query: Query) -> Result<Vec<Listed>, Trouble> {
-        let query = sql::list(&self.schema, table, query);
-        let rows =
-            self.pool.run(|client| async move { Ok(client.query_typed(&query, &[]).await?) });
+        self.reading().await?;
+        let (query, parameter) = sql::list(&self.schema, table, query);
+        let rows = self.pool.run(|client| async move {
+            let parameters = Vec::from_iter(parameter.iter().map(|it| (it as _, Type::TEXT)));
+            Ok(client.query_typed(&query, &parameters).await?)
+        });
         let read =
             |row: &tokio_postgres::Row| Ok((row.try_get(0)?, row.try_get(1)?, row.try_get(2)?));
         rows.await?.iter().map(read).collect()
+    }
+
+    fn has_carts(&self) -> bool {
+        self.has_carts
     }
 
     async fn close(&self) -> Result<(), Trouble> {

@@ -20,9 +20,9 @@ const JOURNALS: &str = "
     FROM pg_tables WHERE tablename = 'shopeazy_journal_schema'
     ORDER BY array_position(current_schemas(false), schemaname)";
 
-/// Gives the tables' schema, quoted and with its dot. Where they exist, it needs no right to create
+/// Gives the tables' schema, quoted and with its dot, and whether carts can be kept there. Where they exist, it needs no right to create
 /// any. A failure leaves a transaction open.
-pub(super) async fn find(client: &Client, may_create: bool) -> Result<String, Cause> {
+pub(super) async fn find(client: &Client, may_create: bool) -> Result<(String, bool), Cause> {
     let run = async |sql: &str| client.batch_execute(sql).await.map_err(Trouble::from);
     run(ONE_AT_A_TIME).await?;
     let mut schema = choose(client).await?;
@@ -37,8 +37,12 @@ pub(super) async fn find(client: &Client, may_create: bool) -> Result<String, Ca
     if may_create {
         add_carts(client, &schema).await.map_err(Trouble::from)?;
     }
+    let carts = format!("{schema}.{}", sql::names(Table::Carts).table);
+    let usable = "SELECT 1 WHERE has_table_privilege(to_regclass($1), 'SELECT')";
+    let usable =
+        client.query_typed(usable, &[(&carts, Type::TEXT)]).await.map_err(Trouble::from)?;
     run("COMMIT").await?;
-    Ok(format!("{schema}."))
+    Ok((format!("{schema}."), !usable.is_empty()))
 }
 
 /// PostgreSQL's default search path gives each role that has a schema a table of its own. Two

@@ -61,7 +61,7 @@ pub(super) fn connect(
     Ok((connection, files.unwrap_or_default()))
 }
 
-fn has_table(connection: &Connection, name: &str) -> Result<bool, Cause> {
+pub(super) fn has_table(connection: &Connection, name: &str) -> Result<bool, Cause> {
     let query = connection.prepare("SELECT 1 FROM sqlite_master WHERE name = ?1");
     query.and_then(|mut query| query.exists([name])).map_err(failed)
 }

@@ -7,7 +7,9 @@ mod url;
 
 use std::sync::{Mutex, PoisonError};
 
-use rusqlite::{Connection, ErrorCode, OptionalExtension, TransactionBehavior, params};
+use rusqlite::{
+    Connection, ErrorCode, OptionalExtension, TransactionBehavior, params, params_from_iter,
+};
 use shopeazy_core::__private::Cause;
 
 use self::files::Files;
@@ -72,10 +74,17 @@ impl Database for Sqlite {
 
     async fn list(&self, table: Table, query: Query) -> Result<Vec<Listed>, Trouble> {
         self.with(|connection| {
-            let mut statement = connection.prepare(&sql::list("", table, query))?;
-            let rows = statement.query_map([], |row| row.try_into())?;
+            let (query, parameter) = sql::list("", table, query);
+            let mut statement = connection.prepare(&query)?;
+            let rows = statement.query_map(params_from_iter(parameter), |row| row.try_into())?;
             Ok(rows.collect::<Result<_, _>>()?)
         })
+    }
+
+    fn has_carts(&self) -> bool {
+        let name = sql::names(Table::Carts).table;
+        self.with(|connection| Ok(connect::has_table(connection, name).unwrap_or(true)))
+            .unwrap_or(true)
     }
 
     async fn close(&self) -> Result<(), Trouble> {

@@ -1,5 +1,8 @@
 //! The same methods for an app with no runtime.
 
+#[cfg(feature = "checkout")]
+mod checkout;
+
 use std::time::Duration;
 
 use serde::de::DeserializeOwned;
@@ -8,7 +11,7 @@ use shopeazy_core::__private::journal::Failure;
 use shopeazy_core::__private::{ApiClient, Background, Cause};
 use shopeazy_core::{Call, Error, ErrorKind, Response, RetryPolicy};
 
-use crate::{Journal, JournalBuilder, Unfinished};
+use crate::{Journal, JournalBuilder, Status, Unfinished};
 
 /// With the feature `blocking`. One journal can serve blocking and async callers.
 impl Journal {
@@ -86,6 +89,37 @@ impl Journal {
     /// As for [`forget`](Self::forget).
     pub fn forget_blocking(&self, name: impl AsRef<str>) -> Result<bool, Error> {
         block_on(self.forget(name.as_ref()))
+    }
+
+    /// [`status`](Self::status), blocking.
+    ///
+    /// # Errors
+    ///
+    /// As for [`status`](Self::status).
+    pub fn status_blocking(&self, name: impl AsRef<str>) -> Result<Option<Status>, Error> {
+        block_on(self.status(name.as_ref()))
+    }
+
+    /// [`mark_done`](Self::mark_done), blocking.
+    ///
+    /// # Errors
+    ///
+    /// As for [`mark_done`](Self::mark_done).
+    pub fn mark_done_blocking(&self, name: impl AsRef<str>) -> Result<(), Error> {
+        block_on(self.mark_done(name.as_ref()))
+    }
+
+    /// [`inherit`](Self::inherit), blocking.
+    ///
+    /// # Errors
+    ///
+    /// As for [`inherit`](Self::inherit).
+    pub fn inherit_blocking<Client: ApiClient + Sync>(
+        &self,
+        new: &Client,
+        old: &Client,
+    ) -> Result<u64, Error> {
+        block_on(self.inherit(new, old))
     }
 
     /// [`prune`](Self::prune), blocking.
