@@ -145,7 +145,7 @@ impl Finishing {
             }
         };
         let Some((likeness, request)) =
-            doubt.resendable().find(|next| self.is_due(*next, doubt.key_reused))
+            doubt.resendable().find(|next| self.is_due(*next, doubt.can_pass_a_refusal()))
         else {
             return Ok(Step::Unchanged(Next::Nothing));
         };

@@ -47,6 +47,9 @@ pub(super) struct Notes {
     /// The step at which `key_reused` was set, if a running attempt may have been the holder.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reused_at: Option<u64>,
+    /// The key was seen to be held long after our last attempt could have been running.
+    #[serde(skip_serializing_if = "is_false")]
+    pub is_held_for_good: bool,
     /// The key's holder was taken for an attempt that was declined. If it was a proxy's copy
     /// instead, only this key stops a second write.
     #[serde(skip_serializing_if = "is_false")]
@@ -147,10 +150,14 @@ impl Attempt {
     /// Makes this attempt stand for `other` too, which is of the same request.
     fn absorb(&mut self, other: &Self) {
         let in_flight_until = self.in_flight_until().zip(other.in_flight_until());
+        // One that no decline had stopped is a wish of its own, and needs no lift.
+        let was_stopped = |it: &Self| it.stopped || it.is_lifted();
+        let lifted =
+            was_stopped(self) && was_stopped(other) && (self.is_lifted() || other.is_lifted());
         self.stopped &= other.stopped;
         if let Some(note) = &mut self.note {
             note.in_flight_until = in_flight_until.map(|(ours, theirs)| ours.min(theirs));
-            note.lifted |= other.is_lifted();
+            note.lifted = lifted;
         }
     }
 }

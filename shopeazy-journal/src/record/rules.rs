@@ -11,6 +11,8 @@ use super::response::{Heard, StoredResponse};
 /// Each holds a card, so there is a limit.
 const MOST_REQUESTS: usize = 32;
 const MOST_ATTEMPTS: usize = 256;
+/// So many seconds after its deadline, no request is taken to be running at the server.
+const LONG_GONE: u64 = 300;
 
 /// Where an attempt stands among the others.
 #[derive(Clone, Copy, PartialEq)]
@@ -37,7 +39,10 @@ pub(crate) struct Ticket {
 /// The other attempts that were running when one began.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Company {
-    Nobody,
+    /// If they are not long gone, the server may still be at work on one that we gave up on.
+    Nobody {
+        are_long_gone: bool,
+    },
     /// Those of one request, which send no more. They may have been killed.
     OneStopped {
         now: u64,
@@ -70,7 +75,7 @@ impl InDoubt {
         self.check_comparable(likeness, request)?;
         let original = self.attempts.iter().rposition(|other| other.request == *likeness);
         let original = original.filter(|_| turn == Turn::Resent);
-        self.notes.step += 1;
+        self.notes.step = self.notes.step.saturating_add(1);
         let mut ticket = Ticket {
             id: random_uuid().simple().to_string(),
             request: likeness.clone(),
@@ -106,7 +111,13 @@ impl InDoubt {
     fn company(&self, now: u64) -> Company {
         let running = || self.attempts.iter().filter(|other| other.may_be_running(now));
         match running().next() {
-            None => Company::Nobody,
+            None => {
+                let deadlines =
+                    self.attempts.iter().filter_map(|it| Some(it.note.as_ref()?.deadline));
+                Company::Nobody {
+                    are_long_gone: deadlines.max().unwrap_or(0).saturating_add(LONG_GONE) < now,
+                }
+            }
             Some(first) if running().all(|it| it.stopped && it.request == first.request) => {
                 Company::OneStopped { now }
             }
@@ -135,6 +146,13 @@ impl InDoubt {
     pub(crate) fn resendable(&self) -> impl Iterator<Item = (&Likeness, &Request)> {
         let due = self.attempts.iter().rev().filter(|attempt| !attempt.stopped);
         due.filter_map(|attempt| Some((&attempt.request, self.request_of(attempt)?)))
+    }
+
+    /// Whether a resend may follow one that was merely refused. A lift can rest on a holder that has
+    /// since been declined unseen, and then the request that it lifted would be charged.
+    pub(crate) fn can_pass_a_refusal(&self) -> bool {
+        self.key_reused
+            && (self.notes.is_held_for_good || !self.attempts.iter().any(Attempt::is_lifted))
     }
 
     /// Whether an attempt may still send. A decline can be recorded while it waits.
@@ -173,7 +191,7 @@ impl InDoubt {
         let began = position.filter(has_its_step).map(|_| ticket.began);
         let company = if began == Some(self.notes.step) { ticket.company } else { Company::Others };
         let outlived_a_decline = began.is_some_and(|began| began < self.notes.declined_at);
-        self.notes.step += 1;
+        self.notes.step = self.notes.step.saturating_add(1);
 
         if let Some(at) = position {
             // `in_flight` is the holder's doubt. It is gone once the holder is known to have been
@@ -243,7 +261,7 @@ impl InDoubt {
         if began.zip(self.notes.reused_at).is_some_and(|(began, reused)| began < reused) {
             (self.key_reused, self.notes.reused_at, self.notes.keeps_key) = (false, None, true);
         }
-        self.notes.declined_at = self.notes.step;
+        (self.notes.declined_at, self.notes.is_held_for_good) = (self.notes.step, false);
         self.notes.declines.insert(request.clone(), decline.clone());
     }
 
@@ -251,10 +269,12 @@ impl InDoubt {
     /// stops are lifted. If one request is, that may be the holder, and only its stop is.
     pub(super) fn note_holder(&mut self, company: Company) {
         let first_seen = if self.key_reused { self.notes.reused_at } else { Some(self.notes.step) };
-        self.notes.reused_at = first_seen.filter(|_| company != Company::Nobody);
+        self.notes.reused_at =
+            first_seen.filter(|_| matches!(company, Company::OneStopped { .. } | Company::Others));
+        self.notes.is_held_for_good |= company == Company::Nobody { are_long_gone: true };
         self.key_reused = true;
         let is_lifted = |attempt: &&mut Attempt| match company {
-            Company::Nobody => attempt.stopped,
+            Company::Nobody { .. } => attempt.stopped,
             Company::OneStopped { now } => attempt.stopped && attempt.may_be_running(now),
             Company::Others => false,
         };

@@ -27,7 +27,7 @@ impl InDoubt {
     }
 
     pub(super) fn note_finished_holder(&mut self) {
-        self.note_holder(Company::Nobody);
+        self.note_holder(Company::Nobody { are_long_gone: true });
     }
 
     /// The requests that may hold the key and may be resent: first those that may still be running,

@@ -5,6 +5,7 @@ use shopeazy_core::__private::{Cause, key_expired};
 use shopeazy_core::{Conflict, IdempotencyKey};
 
 use super::{Cart, Decline, Keyed, Order, OrderState, Payment, Verdict};
+use crate::record::entry::is_nearly_spent;
 use crate::record::{InDoubt, Likeness, Reason, Request, StoredResponse};
 
 pub(crate) const MAX_ORDERS: usize = 20;
@@ -147,7 +148,10 @@ impl Cart {
             orders: Default::default(),
         });
         // The server forgets failures, so a key that has only failed is as good as new.
-        if payment.doubt.is_clean() && !payment.doubt.keeps_key() {
+        // One that is kept for a late request must still leave this attempt time to be settled.
+        let is_renewed =
+            !payment.doubt.keeps_key() || is_nearly_spent(payment.keyed.first_sent, now);
+        if payment.doubt.is_clean() && is_renewed {
             payment.keyed.first_sent = now;
         }
         payment.orders.retain(|request, _| payment.doubt.has_request(request));
