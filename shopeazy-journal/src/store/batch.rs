@@ -6,6 +6,7 @@
 use std::collections::HashMap;
 use std::mem::take;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use shopeazy_core::__private::Cause;
 
@@ -31,6 +32,11 @@ pub(super) struct Batch {
     /// It is one group's own, and nobody waits behind it.
     is_apart: bool,
 }
+
+/// The groups that go on alone. Taps on a row that someone has locked wait here together, and so
+/// hold up neither the shared commits nor every connection.
+#[derive(Default)]
+pub(super) struct Apart(Mutex<HashMap<Vec<Key>, Vec<Group>>>);
 
 impl From<Job> for Group {
     fn from(Job { keys, guess, edit }: Job) -> Self {
@@ -71,14 +77,41 @@ impl Group {
             last.answer(rows);
         }
     }
+}
 
-    /// Commits it by itself, however many races that takes.
-    pub(super) async fn run_apart(self, database: &impl Database, commits: &AtomicU64) {
+impl Apart {
+    /// Gives the group back, unless it has joined the one that is apart for its rows.
+    pub(super) fn join(&self, group: Group) -> Option<Group> {
+        match self.waiting().get_mut(&group.keys) {
+            Some(waiting) => waiting.push(group),
+            None => return Some(group),
+        }
+        None
+    }
+
+    /// Gives the keys for which `run` must now be called, if any.
+    pub(super) fn add(&self, group: Group) -> Option<Vec<Key>> {
+        let group = self.join(group)?;
+        let keys = group.keys.clone();
+        self.waiting().insert(keys.clone(), vec![group]);
+        Some(keys)
+    }
+
+    /// Commits the work for these rows by itself, until none is left.
+    pub(super) async fn run(&self, keys: &[Key], database: &impl Database, commits: &AtomicU64) {
         let mut batch = Batch { is_apart: true, ..Batch::default() };
-        batch.add(self);
-        while !batch.is_empty() {
+        loop {
+            let arrived = self.waiting().get_mut(keys).map(take);
+            arrived.into_iter().flatten().for_each(|group| batch.add(group));
+            if batch.is_empty() {
+                return drop(self.waiting().remove(keys));
+            }
             batch.run(database, commits).await.into_iter().for_each(|again| batch.add(again));
         }
+    }
+
+    fn waiting(&self) -> MutexGuard<'_, HashMap<Vec<Key>, Vec<Group>>> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 

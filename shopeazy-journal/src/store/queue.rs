@@ -16,7 +16,7 @@ use shopeazy_core::__private::{BoxFuture, Cause, timeout};
 use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
 use tokio::sync::{Semaphore, oneshot, watch};
 
-use super::batch::{Batch, Group};
+use super::batch::{Apart, Batch};
 use super::database::{Database, Key, Listed, Query, Row, Table, no_response_within, storage};
 use super::job::{Job, Reply, Rows};
 
@@ -54,7 +54,7 @@ enum Message {
 
 /// Work that may be slow, and so is kept out of the way of the shared commits.
 enum Aside {
-    Apart(Group),
+    Apart(Vec<Key>),
     List(Table, Query, Reply<Vec<Listed>>),
 }
 
@@ -69,9 +69,9 @@ impl Store {
         let (places, commits) = (Arc::new(Semaphore::new(MOST_QUEUED)), Arc::default());
         let (counter, has_carts) = (Arc::clone(&commits), database.has_carts());
         let worker = async move {
-            let (aside, asides) = unbounded_channel();
-            let beside = work_aside(asides, connections.max(2) - 1, &database, &counter);
-            join(share_commits(inbox, aside, &database, &counter), beside).await;
+            let ((aside, asides), apart) = (unbounded_channel(), Apart::default());
+            let beside = work_aside(asides, connections.max(2) - 1, &apart, &database, &counter);
+            join(share_commits(inbox, (aside, &apart), &database, &counter), beside).await;
             ended.send_replace(Some(database.close().await.map_err(Cause::from)));
         };
         (Self { messages, places, timeout, has_carts, commits, end, host: None }, worker)
@@ -138,7 +138,7 @@ impl Store {
 /// nothing.
 async fn share_commits(
     mut inbox: UnboundedReceiver<Message>,
-    aside: UnboundedSender<Aside>,
+    (aside, apart): (UnboundedSender<Aside>, &Apart),
     database: &impl Database,
     commits: &AtomicU64,
 ) {
@@ -155,7 +155,9 @@ async fn share_commits(
         for message in first.into_iter().chain(from_fn(|| inbox.try_recv().ok())).take(MOST_SHARED)
         {
             match message {
-                Message::Edit(job) => batch.add(job.into()),
+                Message::Edit(job) => {
+                    apart.join(job.into()).into_iter().for_each(|it| batch.add(it))
+                }
                 Message::Aside(work) => _ = aside.send(work),
                 Message::Close => is_closing = true,
             }
@@ -163,8 +165,8 @@ async fn share_commits(
         if is_closing {
             inbox.close();
         }
-        for group in batch.run(database, commits).await {
-            let _ = aside.send(Aside::Apart(group));
+        for keys in batch.run(database, commits).await.into_iter().filter_map(|it| apart.add(it)) {
+            let _ = aside.send(Aside::Apart(keys));
         }
         // On SQLite nothing above has waited, and the work aside needs its turn.
         yield_once().await;
@@ -174,11 +176,12 @@ async fn share_commits(
 fn work_aside<'a>(
     mut asides: UnboundedReceiver<Aside>,
     at_once: usize,
+    apart: &'a Apart,
     database: &'a impl Database,
     commits: &'a AtomicU64,
 ) -> BoxFuture<'a, ()> {
     let asides = stream::poll_fn(move |context| asides.poll_recv(context));
-    Box::pin(asides.for_each_concurrent(at_once, |aside| aside.run(database, commits)))
+    Box::pin(asides.for_each_concurrent(at_once, |aside| aside.run(apart, database, commits)))
 }
 
 async fn yield_once() {
@@ -194,9 +197,9 @@ async fn yield_once() {
 }
 
 impl Aside {
-    async fn run(self, database: &impl Database, commits: &AtomicU64) {
+    async fn run(self, apart: &Apart, database: &impl Database, commits: &AtomicU64) {
         match self {
-            Self::Apart(group) => group.run_apart(database, commits).await,
+            Self::Apart(keys) => apart.run(&keys, database, commits).await,
             Self::List(.., reply) if reply.to.is_closed() => {}
             Self::List(table, query, reply) => {
                 let _ = reply.to.send(database.list(table, query).await.map_err(Cause::from));

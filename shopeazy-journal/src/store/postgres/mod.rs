@@ -48,7 +48,7 @@ pub(super) async fn open(url: &str, settings: Settings) -> Result<Store, Cause> 
     let (pool, thread) = (Pool::new(url, settings)?, Thread::start()?);
     let opening = thread.handle.spawn(async move {
         let find = |client: Arc<Client>| async move {
-            schema::find(&client, settings.create_tables).await.map_err(Trouble::Database)
+            schema::find(&client, settings).await.map_err(Trouble::Database)
         };
         pool.run(find).await.map(|(schema, has_carts)| Postgres {
             pool,
@@ -74,10 +74,13 @@ impl Postgres {
             return Ok(reading);
         }
         let query = "SELECT clock_timestamp(), current_setting('synchronous_commit')";
-        let row = self
-            .pool
-            .run(|client| async move { Ok(client.query_typed_one(query, &[]).await?) })
-            .await?;
+        let read =
+            || self.pool.run(|client| async move { Ok(client.query_typed_one(query, &[]).await?) });
+        // This comes first after any idle spell, in which a router may have forgotten the connection.
+        let row = match read().await {
+            Err(Trouble::Database(_)) => read().await?,
+            row => row?,
+        };
         // With `off`, a commit is reported before it is on disk. The other values are kept.
         let setting: &str = row.try_get(1)?;
         let kept = ["local", "remote_write", "remote_apply"].into_iter().find(|it| *it == setting);
@@ -92,6 +95,7 @@ impl Database for Postgres {
     }
 
     async fn load(&self, keys: &[&Key]) -> Result<Vec<Option<Row>>, Trouble> {
+        self.reading().await?;
         let mut found = HashMap::new();
         for of in [Table::Entries, Table::Carts] {
             let names =

@@ -7,6 +7,7 @@ use std::time::Duration;
 use shopeazy_core::__private::Cause;
 use tokio::sync::Semaphore;
 use tokio::time::timeout;
+use tokio_postgres::error::SqlState;
 use tokio_postgres::{Client, Config};
 use tokio_postgres_rustls::MakeRustlsConnect;
 use tokio_util::task::AbortOnDropHandle;
@@ -17,7 +18,8 @@ use crate::store::open::Settings;
 use crate::store::sql::failed;
 
 pub(super) struct Pool {
-    config: Config,
+    /// One for each host, in the order in which they are tried.
+    configs: Vec<Config>,
     tls: MakeRustlsConnect,
     pub timeout: Duration,
     turns: Semaphore,
@@ -32,10 +34,10 @@ struct Connection {
 impl Pool {
     pub(super) fn new(url: &str, settings: Settings) -> Result<Self, Cause> {
         let parameters = url::parse(url)?;
-        let (mut config, (mode, tls)) = (url::config(&parameters)?, tls::connector(&parameters)?);
-        config.ssl_mode(mode);
+        let (mut configs, (mode, tls)) = (url::configs(&parameters)?, tls::connector(&parameters)?);
+        configs.iter_mut().for_each(|config| _ = config.ssl_mode(mode));
         let turns = Semaphore::new(settings.connections);
-        Ok(Self { config, tls, timeout: settings.timeout, turns, idle: Mutex::default() })
+        Ok(Self { configs, tls, timeout: settings.timeout, turns, idle: Mutex::default() })
     }
 
     /// `work` must leave no transaction open, unless it fails with `Trouble::Database`.
@@ -75,16 +77,20 @@ impl Pool {
         if let Some(connection) = open {
             return Ok(connection);
         }
-        let limit = self.timeout / 2;
-        let connected = timeout(limit, self.config.connect(self.tls.clone())).await;
-        let (client, connection) = connected
-            .map_err(|_| no_response_within(limit))
-            .and_then(|connected| connected.map_err(|error| describe(&error)))
-            .map_err(Trouble::Database)?;
-        Ok(Connection {
-            client: client.into(),
-            task: AbortOnDropHandle::new(tokio::spawn(connection)),
-        })
+        // The driver's own limit ends at the TCP handshake, and a silent host must give way.
+        let limit = self.timeout / 2 / u32::try_from(self.configs.len()).unwrap_or(u32::MAX);
+        let mut why = no_response_within(limit);
+        for config in &self.configs {
+            match timeout(limit, config.connect(self.tls.clone())).await {
+                Ok(Ok((client, connection))) => {
+                    let task = AbortOnDropHandle::new(tokio::spawn(connection));
+                    return Ok(Connection { client: client.into(), task });
+                }
+                Ok(Err(error)) => why = describe(&error),
+                Err(_) => {}
+            }
+        }
+        Err(Trouble::Database(why))
     }
 
     fn idle(&self) -> MutexGuard<'_, Vec<Connection>> {
@@ -105,6 +111,9 @@ impl From<tokio_postgres::Error> for Trouble {
     /// The classes are those of bad data, a constraint, a deadlock, a missing table or right, a
     /// limit, a lock, and a trigger.
     fn from(error: tokio_postgres::Error) -> Self {
+        if error.code() == Some(&SqlState::QUERY_CANCELED) {
+            return Self::Statement(describe(&error));
+        }
         match error.code().and_then(|state| state.code().get(..2)) {
             Some("22" | "23" | "40" | "42" | "54" | "55" | "P0") => {
                 Self::Statement(describe(&error))

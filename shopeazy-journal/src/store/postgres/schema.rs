@@ -6,6 +6,7 @@ use tokio_postgres::error::SqlState;
 use tokio_postgres::types::Type;
 
 use crate::store::database::{Table, Trouble, storage};
+use crate::store::open::Settings;
 use crate::store::sql::{self, VERSION_TABLE};
 
 /// `CREATE TABLE` fails if two processes run it at once. The number is "shopeazy" in ASCII.
@@ -13,22 +14,26 @@ const ONE_AT_A_TIME: &str = "BEGIN ISOLATION LEVEL READ COMMITTED;
                              SELECT pg_advisory_xact_lock(8316019240467528313)";
 
 /// Each schema with a journal, those on the search path first. For each: whether it is on the path,
-/// and whether it is the one that `$user` stands for to some role.
+/// whether it has a role's name, and whether the path has `$user`.
 const JOURNALS: &str = "
     SELECT quote_ident(schemaname), schemaname = ANY (current_schemas(false)),
-           current_setting('search_path') LIKE '%$user%' AND schemaname IN (SELECT rolname FROM pg_roles)
+           schemaname IN (SELECT rolname FROM pg_roles), current_setting('search_path') LIKE '%$user%'
     FROM pg_tables WHERE tablename = 'shopeazy_journal_schema'
     ORDER BY array_position(current_schemas(false), schemaname)";
 
 /// Gives the tables' schema, quoted and with its dot, and whether carts can be kept there. Where they exist, it needs no right to create
 /// any. A failure leaves a transaction open.
-pub(super) async fn find(client: &Client, may_create: bool) -> Result<(String, bool), Cause> {
+pub(super) async fn find(client: &Client, settings: Settings) -> Result<(String, bool), Cause> {
+    let may_create = settings.create_tables;
     let run = async |sql: &str| client.batch_execute(sql).await.map_err(Trouble::from);
-    run(ONE_AT_A_TIME).await?;
-    let mut schema = choose(client).await?;
+    // If this process goes silent, its lock must not keep the others out.
+    let idle = (settings.timeout / 2).as_millis();
+    run(&format!("{ONE_AT_A_TIME}; SET LOCAL idle_in_transaction_session_timeout = {idle}"))
+        .await?;
+    let mut schema = choose(client, false).await?;
     if schema.is_none() && may_create {
         run(sql::CREATE_ENTRIES).await?;
-        schema = choose(client).await?;
+        schema = choose(client, true).await?;
     }
     let schema = schema.ok_or_else(sql::no_journal)?;
     let version = format!("SELECT max(version)::int8 FROM {schema}.{VERSION_TABLE}");
@@ -47,23 +52,24 @@ pub(super) async fn find(client: &Client, may_create: bool) -> Result<(String, b
 
 /// PostgreSQL's default search path gives each role that has a schema a table of its own. Two
 /// journals know nothing of each other's keys, so that is refused.
-async fn choose(client: &Client) -> Result<Option<String>, Cause> {
-    let read = |row: &tokio_postgres::Row| Ok((row.try_get(0)?, row.try_get(1)?, row.try_get(2)?));
+async fn choose(client: &Client, is_new: bool) -> Result<Option<String>, Cause> {
+    let read = |row: &tokio_postgres::Row| {
+        Ok((row.try_get(0)?, row.try_get(1)?, row.try_get(2)?, row.try_get(3)?))
+    };
     let rows = client.query_typed(JOURNALS, &[]).await;
-    let journals: Result<Vec<(String, bool, bool)>, _> =
+    let journals: Result<Vec<(String, bool, bool, bool)>, _> =
         rows.and_then(|rows| rows.iter().map(read).collect());
-    match &journals.map_err(Trouble::from)?[..] {
-        [(ours, _, is_a_roles), others @ ..]
-            if !others.is_empty() && (*is_a_roles || others.iter().any(|other| other.2)) =>
-        {
-            Err(storage(format!(
-                "the schemas {ours} and {} would each hold a journal, so a payment could happen \
-                 twice: give every role the same `search_path`, without `$user`",
-                others[0].0
-            )))
-        }
-        [(ours, true, _), ..] => Ok(Some(ours.clone())),
-        _ => Ok(None),
+    let journals = journals.map_err(Trouble::from)?;
+    let [(ours, true, is_a_roles, has_user), others @ ..] = &journals[..] else { return Ok(None) };
+    match others
+        .iter()
+        .find(|other| (*has_user && *is_a_roles) || (other.2 && (*has_user || is_new)))
+    {
+        Some((other, ..)) => Err(storage(format!(
+            "there is a journal in the schema {other}, and with another in {ours} a payment could \
+             happen twice: give every role a `search_path` that leads to one of them, without `$user`"
+        ))),
+        None => Ok(Some(ours.clone())),
     }
 }
 

@@ -16,7 +16,7 @@ use crate::store::sql::{UNKNOWN, WRONG_VALUE, bad_parameter};
 pub(super) type Parameters = BTreeMap<&'static str, String>;
 
 /// Those that the driver takes, each with its environment variable.
-const FOR_THE_DRIVER: [(&str, &str); 18] = [
+const FOR_THE_DRIVER: [(&str, &str); 17] = [
     ("application_name", "PGAPPNAME"),
     ("channel_binding", ""),
     ("connect_timeout", ""),
@@ -27,7 +27,6 @@ const FOR_THE_DRIVER: [(&str, &str); 18] = [
     ("keepalives_idle", ""),
     ("keepalives_interval", ""),
     ("keepalives_retries", ""),
-    ("load_balance_hosts", ""),
     ("options", "PGOPTIONS"),
     ("password", "PGPASSWORD"),
     ("port", "PGPORT"),
@@ -58,8 +57,11 @@ pub(super) fn parse(url: &str) -> Result<Parameters, Cause> {
         Url::parse(url).map_err(|_| Cause::invalid_config("the database's URL is not valid"))?;
     let known = || FOR_THE_DRIVER.into_iter().chain(FOR_TLS);
     let set = known().filter(|(_, variable)| !variable.is_empty());
-    let mut found: Parameters =
-        set.filter_map(|(name, variable)| Some((name, env::var(variable).ok()?))).collect();
+    let mut found: Parameters = set
+        .filter_map(|(name, variable)| {
+            Some((name, env::var(variable).ok().filter(|it| !it.is_empty())?))
+        })
+        .collect();
 
     let port = url.port().map(|port| port.to_string()).unwrap_or_default();
     for (name, value) in [
@@ -73,7 +75,11 @@ pub(super) fn parse(url: &str) -> Result<Parameters, Cause> {
         let value = value.map_err(|_| bad_parameter(name, WRONG_VALUE))?;
         found.extend((!value.is_empty()).then(|| (name, value.into_owned())));
     }
+    let mut may_be_a_password = false;
     for (name, value) in url.query_pairs() {
+        // After an `&` that was not encoded.
+        let shown = if may_be_a_password { "?" } else { &*name }.to_owned();
+        may_be_a_password |= name == "password";
         let name = ALIASES.iter().find(|(alias, _)| *alias == name).map_or(&*name, |it| it.1);
         if let Some(setting) = name.strip_prefix("options[").and_then(|it| it.strip_suffix(']')) {
             let value = value.replace('\\', r"\\").replace(' ', r"\ ");
@@ -82,7 +88,8 @@ pub(super) fn parse(url: &str) -> Result<Parameters, Cause> {
             *found.entry("options").or_default() += &format!(" {value}");
         } else if name != "statement-cache-capacity" {
             let known = known().find(|(known, _)| *known == name);
-            found.insert(known.ok_or_else(|| bad_parameter(name, UNKNOWN))?.0, value.into_owned());
+            found
+                .insert(known.ok_or_else(|| bad_parameter(&shown, UNKNOWN))?.0, value.into_owned());
         }
     }
     add_defaults(&mut found);
@@ -136,7 +143,24 @@ fn stored_password(found: &Parameters) -> Option<String> {
     })
 }
 
-pub(super) fn config(parameters: &Parameters) -> Result<Config, Cause> {
+/// One for each host. `host`, `hostaddr` and `port` are lists, of which one port serves for all.
+pub(super) fn configs(parameters: &Parameters) -> Result<Vec<Config>, Cause> {
+    let hosts = parameters.get("host").map_or(1, |hosts| hosts.split(',').count());
+    let of_host = |at| {
+        let mut one = parameters.clone();
+        for (name, list) in
+            one.iter_mut().filter(|(name, _)| ["host", "hostaddr", "port"].contains(name))
+        {
+            let item =
+                list.split(',').nth(if *name == "port" && !list.contains(',') { 0 } else { at });
+            *list = item.ok_or_else(|| bad_parameter(name, WRONG_VALUE))?.to_owned();
+        }
+        config(&one)
+    };
+    (0..hosts).map(of_host).collect()
+}
+
+fn config(parameters: &Parameters) -> Result<Config, Cause> {
     let mut pairs = Vec::new();
     for (name, value) in
         FOR_THE_DRIVER.iter().filter_map(|(name, _)| parameters.get_key_value(name))
