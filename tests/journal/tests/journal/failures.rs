@@ -33,6 +33,14 @@ fn assert_storage(error: &Error) {
 }
 
 on_both_databases! {
+    async fn a_damaged_step_fails_only_its_own_name(rig: Rig) {
+        let rig = rig.killed_before_it_arrived("first").await;
+        let change = format!(r#"replace(details, '"step":1', '"step":{}')"#, u64::MAX);
+        rig.database.run(format!("UPDATE shopeazy_journal_entries SET details = {change}")).await;
+        _ = rig.finish().await;
+        rig.order_as("another").await.unwrap();
+    }
+
     async fn before_the_send_nothing_is_sent(rig: Rig) {
         rig.database.run(HIDE).await;
         assert_storage(&rig.not_sent(rig.order(), "database failed").await);

@@ -168,6 +168,7 @@ async fn a_bad_url_is_named_and_its_password_is_not() {
             format!("postgres://me@{closed}/shop?sslmode=verify-ca&sslrootcert=SECRET"),
             "`sslrootcert`",
         ),
+        (format!("postgres://me@{closed}/shop?password=x&SECRET"), "unknown parameter"),
         ("postgres://me:123?SECRET@localhost/shop".into(), "unknown parameter"),
         (format!("{}\r", missing.url), "line break"),
         (format!("{}\n", missing.url), "line break"),
@@ -184,4 +185,47 @@ async fn a_bad_url_is_named_and_its_password_is_not() {
     }
     assert!(!log.text().contains("SECRET"));
     assert_eq!(fs::read_dir(missing.file().unwrap().parent().unwrap()).unwrap().count(), 0);
+}
+
+#[tokio::test]
+#[ignore = "needs a PostgreSQL server in JOURNAL_TEST_POSTGRES"]
+async fn following_the_advice_about_the_search_path_loses_no_key() {
+    let database = Database::postgres().await;
+    let roles = [(); 2].map(|()| format!("role_{}", fastrand::u64(..)));
+    for role in &roles {
+        let create = format!(
+            "CREATE ROLE {role} LOGIN; CREATE SCHEMA AUTHORIZATION {role};
+             GRANT CREATE ON SCHEMA public TO {role}"
+        );
+        database.run(create).await;
+    }
+    let url = database.admin_url.clone();
+    let open = |role: &str| Journal::open(format!("{url}&user={role}"));
+    let mut rig = Rig::on(Database::sqlite()).await;
+    rig.journal = open(&roles[0]).await.unwrap();
+    rig.order().await.unwrap();
+    assert!(open(&roles[1]).await.unwrap_err().to_string().contains("search_path"));
+    for role in &roles {
+        database.run(format!("ALTER ROLE {role} SET search_path = public")).await;
+    }
+    if let Ok(journal) = open(&roles[0]).await {
+        rig.journal = journal;
+        rig.order().await.unwrap();
+    }
+    assert_eq!(rig.fake.ledger().orders.len(), 1);
+}
+
+/// Compose's `PGSSLMODE: ${PGSSLMODE}` gives an empty variable.
+#[tokio::test]
+#[ignore = "needs a PostgreSQL server in JOURNAL_TEST_POSTGRES"]
+async fn an_empty_variable_counts_as_unset() {
+    if let Ok(url) = std::env::var("JOURNAL_TEST_CHILD") {
+        Journal::open(url).await.unwrap();
+        return;
+    }
+    let url = Database::postgres().await.admin_url.replace("sslmode=require&", "");
+    let mut child = std::process::Command::new(std::env::current_exe().unwrap());
+    child.args(["--ignored", "an_empty_variable_counts_as_unset"]);
+    let output = child.env("JOURNAL_TEST_CHILD", url).env("PGSSLMODE", "").output().unwrap();
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stdout));
 }

@@ -60,7 +60,63 @@ async fn with_a_late_request(rig: Rig) -> (Rig, Arc<Late>) {
     (Rig { shop, ..rig }, late)
 }
 
+/// The soft card was declined. A tap that timed out then held the key for a while, so a third card
+/// got `idempotency_key_reused`. The holder has since been declined, unseen, and the key is free.
+async fn after_a_holder_that_timed_out(rig: &Rig) {
+    rig.order().await.unwrap();
+    rig.fake.inject(Fault::LoseRequest);
+    rig.pay(SOFT).await.unwrap_err();
+    assert!(rig.pay(SOFT).await.unwrap_err().declined());
+    rig.fake.inject(Fault::Slow(Duration::from_secs(60)));
+    let timed_out = rig.journal.once(PAY, rig.payment(EMPTY).timeout(A_WHILE)).await;
+    assert_eq!(timed_out.unwrap_err().kind(), ErrorKind::Timeout);
+    let reused = rig.pay("other").await.unwrap_err();
+    assert_eq!(reused.code(), Some(&ErrorCode::IdempotencyKeyReused));
+    rig.fake.advance_clock(Duration::from_secs(60));
+    assert!(rig.cards().is_empty());
+}
+
 on_both_databases! {
+    async fn a_holder_that_timed_out_does_not_revive_a_declined_card(rig: Rig) {
+        after_a_holder_that_timed_out(&rig).await;
+        rig.fake.inject(Fault::Reject(StatusCode::FORBIDDEN));
+        let finished = rig.finish().await;
+        assert!(rig.cards().is_empty(), "charged {:?}; finish: {}", rig.cards(), told(&finished));
+    }
+
+    async fn an_old_lift_does_not_let_a_decline_stop_a_later_payment(rig: Rig) {
+        after_a_holder_that_timed_out(&rig).await;
+        let (requests, slow) = (rig.fake.requests().len(), A_WHILE * 3);
+        rig.fake.inject_all([Fault::Slow(slow), Fault::LoseAnswer]);
+        let later = async {
+            rig.has_had_requests(requests + 1).await;
+            rig.fake.advance_clock(slow);
+            rig.pay(SOFT).await
+        };
+        let (declined, lost) = tokio::join!(rig.pay(EMPTY), later);
+        assert!(declined.unwrap_err().declined() && lost.is_err());
+        assert_eq!(rig.cards(), [SOFT]);
+        let finished = rig.finish().await;
+        assert!(finished.is_ok(), "the card was charged; finish: {}", told(&finished));
+    }
+
+    async fn a_payment_under_a_kept_key_has_time_to_be_finished(rig: Rig) {
+        rig.order().await.unwrap();
+        rig.fake.inject(Fault::Slow(A_WHILE));
+        let twin = async {
+            rig.has_had_requests(2).await;
+            rig.pay(EMPTY).await
+        };
+        _ = tokio::join!(rig.pay(EMPTY), twin);
+        assert!(rig.unfinished().await.is_empty());
+        rig.pass(HOUR * 23 - Duration::from_secs(60)).await;
+        rig.fake.inject(Fault::LoseAnswer);
+        rig.pay("good").await.unwrap_err();
+        rig.pass(Duration::from_secs(120)).await;
+        let finished = rig.finish().await;
+        assert!(finished.is_ok(), "charged {:?}; finish: {}", rig.cards(), told(&finished));
+    }
+
     async fn a_reused_key_that_overlapped_a_stopped_attempt_lifts_nothing(rig: Rig) {
         let (rig, late) = with_a_late_request(rig).await;
         rig.order().await.unwrap();

@@ -8,24 +8,20 @@ use futures_util::{StreamExt, stream};
 
 use crate::support::*;
 
-fn order(rig: &Rig, name: impl ToString) -> impl Future<Output = Result<Response<Order>, Error>> {
-    rig.journal.once(name.to_string(), rig.shop.orders().create(&input()))
-}
-
 on_both_databases! {
     async fn a_lone_write_makes_two_commits_and_many_share_theirs(rig: Rig) {
         rig.order().await.unwrap();
         assert_eq!(rig.journal.__commits(), 2);
-        try_join_all((0..200).map(|cart| order(&rig, cart))).await.unwrap();
+        try_join_all((0..200).map(|cart| rig.order_as(cart))).await.unwrap();
         assert!(rig.journal.__commits() < 400);
         assert_eq!((rig.fake.ledger().orders.len(), rig.unfinished().await.len()), (201, 0));
     }
 
     async fn futures_that_nobody_polls_hold_nothing(rig: Rig) {
-        let mut orders = stream::iter(0..24).map(|cart| order(&rig, cart / 2)).buffer_unordered(16);
+        let mut orders = stream::iter(0..24).map(|cart| rig.order_as(cart / 2)).buffer_unordered(16);
         let mut carts = 100..;
         while orders.next().await.is_some() {
-            order(&rig, carts.next().unwrap()).await.unwrap();
+            rig.order_as(carts.next().unwrap()).await.unwrap();
         }
         assert_eq!(rig.fake.ledger().orders.len(), 12 + 24);
     }
@@ -36,7 +32,7 @@ on_both_databases! {
                         BEGIN SELECT raise(ABORT, 'picky'); END",
             None => "ALTER TABLE shopeazy_journal_entries ADD CONSTRAINT picky CHECK (name <> '20')",
         }).await;
-        let mut results = join_all((0..40).map(|cart| order(&rig, cart))).await;
+        let mut results = join_all((0..40).map(|cart| rig.order_as(cart))).await;
         let error = format!("{:?}", results.remove(20).unwrap_err());
         assert!(error.contains("picky") && !error.contains("base64"), "{error}");
         assert!(results.iter().all(Result::is_ok));

@@ -128,6 +128,10 @@ impl Rig {
         self.journal.once(ORDER, self.shop.orders().create(&input())).await
     }
 
+    pub async fn order_as(&self, name: impl ToString) -> Result<Response<Order>, Error> {
+        self.journal.once(name.to_string(), self.shop.orders().create(&input())).await
+    }
+
     pub fn payment(&self, card: &str) -> Call<Payment> {
         self.shop.orders().pay("order_1", &PayOrder::new().with_extra("card", card))
     }
