@@ -81,7 +81,16 @@ impl Database {
 
     /// Everything in the entries' `details`.
     pub async fn details(&self) -> String {
-        let query = sqlx::query_scalar("SELECT details FROM shopeazy_journal_entries");
+        self.all_of("SELECT details FROM shopeazy_journal_entries").await
+    }
+
+    /// The same of the carts.
+    pub async fn carts(&self) -> String {
+        self.all_of("SELECT details FROM shopeazy_journal_carts").await
+    }
+
+    async fn all_of(&self, query: &'static str) -> String {
+        let query = sqlx::query_scalar(query);
         let rows: Vec<String> = query.fetch_all(&mut self.connect().await).await.unwrap();
         rows.concat()
     }
