@@ -33,6 +33,7 @@ macro_rules! on_both_databases {
 }
 
 mod blocking;
+mod carts;
 mod checkouts;
 mod declines;
 mod failovers;

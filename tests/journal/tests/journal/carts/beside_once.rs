@@ -1,0 +1,49 @@
+//! The recipe that the manual of 0.1.1 taught, on the same cart.
+
+use super::*;
+use crate::released::released;
+
+on_both_databases! {
+    async fn a_cart_that_once_has_paid_sends_nothing_and_needs_review(rig: Rig) {
+        let till = Till::at(rig).await;
+        till.pay("first").await.unwrap();
+        assert_eq!((shown(&till.tap(1, "second").await), till.fake.requests().len()), ("pending".into(), 2));
+        assert_eq!(reported(&till.later().await), ["review HeldByOnce"]);
+    }
+
+    async fn once_and_its_housekeeping_cannot_touch_a_cart(rig: Rig) {
+        let till = Till::at(rig).await;
+        till.kill_before_it_arrives("first").await;
+        assert!(till.unfinished().await.is_empty() && !till.journal.forget(PAY).await.unwrap());
+        assert!(till.journal.status(PAY).await.unwrap().is_none());
+        till.not_sent(till.finish(), "nothing to resend").await;
+        till.not_sent(till.journal.once(PAY, till.payment("second")), "another operation").await;
+    }
+}
+
+on_both_databases! {
+    #[ignore = "needs the release's programs in JOURNAL_TEST_RELEASED"]
+
+    async fn the_release_and_the_checkout_pay_once_in_either_order_or_at_once(rig: Rig) {
+        let till = Till::at(rig).await;
+        let old = async |cart: &str| released(&till, &["pay", cart, cart]).await;
+        let new = async |cart: &str| till.journal.checkout(&till.shop, cart).pay(&basket(1), &with(cart)).await.unwrap();
+        old("old first").await;
+        assert_eq!(shown(&new("old first").await), "pending");
+        paid(new("new first").await);
+        assert!(old("new first").await.contains("another operation"));
+        for race in 0..12 {
+            let (cart, requests) = (format!("race {race}"), till.fake.requests().len());
+            let after_its_order = async {
+                till.has_had_requests(requests + 1).await;
+                tokio::time::sleep(Duration::from_millis(race)).await;
+                new(&cart).await
+            };
+            let _ = tokio::join!(old(&cart), after_its_order);
+        }
+        till.kill_before_it_arrives("left").await;
+        assert_eq!(released(&till, &["tidy"]).await, "");
+        let cards = till.cards();
+        assert_eq!((cards.len(), std::collections::HashSet::<_>::from_iter(&cards).len()), (14, 14));
+    }
+}
