@@ -250,7 +250,8 @@ impl<'a> Paying<'a> {
             cart.leave(visit, !is_declined && (may_be_paid || may_help), now);
             Ok(Step::Changed(may_be_paid))
         };
-        self.slot.update(leave).await.ok()
+        let as_last_seen = self.cart().filter(|_| visit.is_some()).map(|cart| cart.may_be_paid());
+        self.slot.update(leave).await.ok().or(as_last_seen)
     }
 
     fn paid(&self) -> Result<Option<Outcome>, Cause> {

@@ -25,7 +25,7 @@ pub(super) struct Question {
     pub heard: Option<Heard>,
 }
 
-#[derive(PartialEq)]
+#[derive(Clone, PartialEq)]
 enum Answer {
     /// With this status and code.
     Refused(u16, Option<String>),
