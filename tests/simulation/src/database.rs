@@ -1,4 +1,4 @@
-//! A journal's store for one name, in memory. Its work takes time, can fail before or after it
+//! A journal's database for one name and one cart, in memory. Its work takes time, can fail before or after it
 //! takes effect, and can fail and yet land late.
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
@@ -13,6 +13,8 @@ use tokio::time::{Instant, sleep};
 
 use crate::world::{HOUR, Machine, SECOND};
 
+pub const CART: &str = "cart-17";
+pub const ENTRY: &str = "cart-17/pay";
 /// Each way.
 const LATENCY: Duration = Duration::from_millis(1);
 
@@ -29,6 +31,7 @@ pub struct Database {
 
 pub struct Table {
     pub row: Option<Row>,
+    cart: Option<Row>,
     /// The key of each entry that was ever made, with its epoch.
     pub keys: Vec<Key>,
     /// When each epoch but the first began: when the name was let run again.
@@ -64,6 +67,7 @@ impl Database {
     pub fn new(luck: Rng, clock: Option<Machine>) -> Self {
         let table = Table {
             row: None,
+            cart: None,
             keys: Vec::new(),
             epochs: Vec::new(),
             commits: Vec::new(),
@@ -151,18 +155,37 @@ impl Table {
         self.epochs.push(self.now());
     }
 
-    fn is_at(&self, revision: Option<i64>) -> bool {
-        self.row.as_ref().map(|row| row.revision) == revision
+    /// Prints these lines and its own, in the order of their times.
+    pub fn print(&self, mut lines: Vec<(Duration, String)>) {
+        lines.extend(self.commits.iter().map(|(by, at)| (*at, format!("caller {by} commits"))));
+        lines.extend(self.epochs.iter().map(|at| (*at, "the entry is lost".into())));
+        lines.sort_by_key(|(at, _)| *at);
+        lines.iter().for_each(|(at, line)| println!("{at:>12.3?} {line}"));
+    }
+
+    fn of(&self, table: journal::Table) -> &Option<Row> {
+        match table {
+            journal::Table::Entries => &self.row,
+            journal::Table::Carts => &self.cart,
+        }
+    }
+
+    fn is_at(&self, table: journal::Table, revision: Option<i64>) -> bool {
+        self.of(table).as_ref().map(|row| row.revision) == revision
     }
 
     fn replace(
         &mut self,
-        from: Option<i64>,
-        to: Option<Row>,
+        table: journal::Table,
+        (from, to): (Option<i64>, Option<Row>),
         (caller, is_housekeeper): (usize, bool),
     ) {
-        if !self.is_at(from) {
+        if !self.is_at(table, from) {
             return;
+        }
+        if table == journal::Table::Carts {
+            self.cart = to;
+            return self.commits.push((caller, self.now()));
         }
         if is_housekeeper {
             let in_doubt = self.row.as_ref().is_some_and(|row| row.finished.is_none());
@@ -201,7 +224,7 @@ impl journal::Database for Database {
 
     async fn load(&self, keys: &[&journal::Key]) -> Result<Vec<Option<Row>>, Trouble> {
         let luck = self.arrive().await;
-        let rows = vec![self.table().row.clone(); keys.len()];
+        let rows = keys.iter().map(|key| self.table().of(key.table).clone()).collect();
         self.reply(luck, rows).await
     }
 
@@ -210,21 +233,23 @@ impl journal::Database for Database {
         Commit { changes, check, .. }: Commit<'_>,
     ) -> Result<Vec<bool>, Trouble> {
         let luck = self.arrive().await;
-        let (from, to, by) =
-            (changes[0].from, changes[0].to.cloned(), (self.caller, self.is_housekeeper));
+        let owned =
+            Vec::from_iter(changes.iter().map(|it| (it.key.table, it.from, it.to.cloned())));
+        let by = (self.caller, self.is_housekeeper);
         let applies = {
             let mut table = self.table();
             table.land(|late| late.is_ahead);
-            let applies = table.is_at(from);
-            if check.is_some_and(|check| !check(&[applies])) {
+            let applies = Vec::from_iter(owned.iter().map(|(of, from, _)| table.is_at(*of, *from)));
+            if check.is_some_and(|check| !check(&applies)) {
                 return Err(Trouble::Checked);
             }
-            let land: Box<dyn FnOnce(&mut Table) + Send> =
-                Box::new(move |table| table.replace(from, to, by));
+            let land: Box<dyn FnOnce(&mut Table) + Send> = Box::new(move |table| {
+                owned.into_iter().for_each(|(of, from, to)| table.replace(of, (from, to), by));
+            });
             match luck {
                 Luck::Fails => {}
                 // What was checked has been applied or not by now, and only its `COMMIT` is late.
-                Luck::Late(_) if check.is_some() && !applies => {}
+                Luck::Late(_) if check.is_some() && !applies[0] => {}
                 Luck::Late(delay) => {
                     table.late.push(Late {
                         at: Instant::now() + delay,
@@ -236,17 +261,14 @@ impl journal::Database for Database {
             }
             applies
         };
-        self.reply(luck, vec![applies]).await
+        self.reply(luck, applies).await
     }
 
-    fn has_carts(&self) -> bool {
-        false
-    }
-
-    async fn list(&self, _: journal::Table, query: Query) -> Result<Vec<Listed>, Trouble> {
+    async fn list(&self, table: journal::Table, query: Query) -> Result<Vec<Listed>, Trouble> {
         let luck = self.arrive().await;
-        let row = self.table().row.clone().filter(|row| is_listed(row, &query));
-        let listed = row.map(|row| (crate::journal::NAME.into(), row.label, row.time));
+        let row = self.table().of(table).clone().filter(|row| is_listed(row, &query));
+        let name = if table == journal::Table::Carts { CART } else { ENTRY };
+        let listed = row.map(|row| (name.into(), row.label, row.time));
         self.reply(luck, Vec::from_iter(listed)).await
     }
 }

@@ -4,6 +4,7 @@
 #![cfg(test)]
 
 mod calls;
+mod carts;
 mod database;
 mod journal;
 mod pacing;

@@ -1,6 +1,7 @@
 //! A model of ShopEazy's rules for keys.
 
 use std::collections::HashMap;
+use std::sync::LazyLock;
 use std::time::Duration;
 
 use http::HeaderValue;
@@ -21,6 +22,22 @@ pub const DECLINED: Reply = (402, r#"{"error":{"code":"card_declined"}}"#);
 const FORBIDDEN: Reply = (403, r#"{"error":{"code":"forbidden"}}"#);
 const IN_FLIGHT: Reply = (409, r#"{"error":{"code":"in_flight"}}"#);
 pub const KEY_REUSED: Reply = (409, r#"{"error":{"code":"idempotency_key_reused"}}"#);
+
+/// The same to a client. Its spacing lets a history see who held the key.
+pub const REUSED_BY_A_QUESTION: Reply = (409, r#"{"error": {"code":"idempotency_key_reused"}}"#);
+const NO_SUCH_ORDER: Reply = (404, r#"{"error":{"code":"not_found"}}"#);
+
+/// Where a server looks for the order that a payment names.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Orders {
+    BehindTheKey,
+    BeforeTheKey,
+}
+
+/// Copies of a text, each with its index in the place of `#`.
+pub fn numbered(text: &str) -> Vec<String> {
+    (0..256).map(|number| text.replace('#', &number.to_string())).collect()
+}
 
 #[derive(Clone, Debug)]
 pub struct Sent {
@@ -62,6 +79,8 @@ impl Sent {
 pub struct Server {
     /// Every request whose work was done.
     pub ledger: Vec<Sent>,
+    /// With this, a response names its place in the ledger, and a payment needs a real order.
+    pub orders: Option<Orders>,
     has_seen_soft_card: bool,
     /// By owner and key.
     claims: HashMap<(Option<HeaderValue>, HeaderValue), Claim>,
@@ -69,6 +88,7 @@ pub struct Server {
 
 struct Claim {
     request: Sent,
+    reply: Reply,
     work_ends: Duration,
     /// A failure holds its key only while it runs.
     ends: Duration,
@@ -80,31 +100,45 @@ impl Server {
         if request.has_wrong_header {
             return (FORBIDDEN, Duration::ZERO);
         }
+        let is_question = self.orders.is_some()
+            && request.url.ends_with("/pay")
+            && !request.url.contains("/order_");
+        if is_question && self.orders == Some(Orders::BeforeTheKey) {
+            return (NO_SUCH_ORDER, Duration::ZERO);
+        }
         let key = request.key.clone().map(|key| (request.owner.clone(), key));
         if let Some(claim) = key.as_ref().and_then(|key| self.claims.get(key))
             && request.at < claim.ends
         {
             let reply = match claim.request.looks_like(&request) {
+                false if claim.reply == NO_SUCH_ORDER => REUSED_BY_A_QUESTION,
                 false => KEY_REUSED,
                 true if request.at < claim.work_ends => IN_FLIGHT,
-                true => DONE,
+                true => claim.reply,
             };
             return (reply, Duration::ZERO);
         }
         let is_declined = request.has_bad_card()
             || (request.mentions(SOFT_CARD)
                 && !std::mem::replace(&mut self.has_seen_soft_card, true));
+        let reply = match (is_question, is_declined) {
+            (true, _) => NO_SUCH_ORDER,
+            (_, true) => DECLINED,
+            _ => self.success(),
+        };
+        let is_done = !is_question && !is_declined;
         if let Some(key) = key {
-            let (work_ends, life) = (request.at + work, if is_declined { work } else { 24 * HOUR });
-            self.claims.insert(
-                key,
-                Claim { request: request.clone(), work_ends, ends: request.at + life },
-            );
+            let (work_ends, ends) =
+                (request.at + work, request.at + if is_done { 24 * HOUR } else { work });
+            self.claims.insert(key, Claim { request: request.clone(), reply, work_ends, ends });
         }
-        if is_declined {
-            return (DECLINED, work);
-        }
-        self.ledger.push(request);
-        (DONE, work)
+        self.ledger.extend(is_done.then_some(request));
+        (reply, work)
+    }
+
+    fn success(&self) -> Reply {
+        static BODIES: LazyLock<Vec<String>> =
+            LazyLock::new(|| numbered(r#"{"id":"order_#","accessToken":"token","number":#}"#));
+        self.orders.map_or(DONE, |_| (201, &BODIES[self.ledger.len()]))
     }
 }

@@ -11,10 +11,10 @@ use futures_util::future::join_all;
 use shop::{Card, Shop, Weather};
 use tokio::time::{sleep, timeout};
 
+use crate::database::ENTRY as NAME;
 use crate::seeds::{self, Tally};
 use crate::world::{Fate, HOUR, MINUTE, SECOND};
 
-pub const NAME: &str = "cart-17/pay";
 const ROUNDS: usize = 4;
 const MILLISECOND: Duration = Duration::from_millis(1);
 

@@ -183,17 +183,14 @@ impl Drop for Shop {
         if !std::thread::panicking() {
             return;
         }
-        let (mut lines, table) = (self.world.state().timeline(), self.database.table());
-        lines.extend(table.commits.iter().map(|(by, at)| (*at, format!("caller {by} commits"))));
-        lines.extend(table.epochs.iter().map(|at| (*at, "the entry is lost".into())));
+        let mut lines = self.world.state().timeline();
         for (number, Caller { card, began, ended, .. }) in self.callers.borrow().iter().enumerate()
         {
             lines
                 .push((*began, format!("caller {number} begins, with {:?}", card.map(Card::text))));
             lines.push((*ended, format!("caller {number} ends")));
         }
-        lines.sort_by_key(|(at, _)| *at);
-        lines.iter().for_each(|(at, line)| println!("{at:>12.3?} {line}"));
+        self.database.table().print(lines);
     }
 }
 
