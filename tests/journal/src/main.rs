@@ -1,20 +1,22 @@
 //! `cargo journal-soak DATABASE_URL`: replicas that are killed at random finish the same checkouts,
 //! through the fake's random faults. The ledger must hold one order and one payment for each.
 
+mod carts;
+mod process;
 mod replica;
 
 use std::collections::HashSet;
 use std::env;
 use std::path::PathBuf;
-use std::process::{Child, Command};
+use std::process::Command;
 use std::time::{Duration, Instant, SystemTime};
 
 use anyhow::{Result, ensure};
 use clap::Parser;
+use process::{LONGEST, Replica, run_midway};
 use shopeazy_fake::{FakeShopEazy, Reply, StatusCode, route};
 
 const REPLICAS: usize = 3;
-const LONGEST: Duration = Duration::from_secs(15 * 60);
 
 #[derive(Parser)]
 #[command(
@@ -26,6 +28,12 @@ struct Arguments {
     database: String,
     #[arg(long, default_value_t = 1000)]
     checkouts: usize,
+    /// Use the checkout in the place of `once`, for this many carts whose shoppers may leave
+    #[arg(long, conflicts_with_all = ["checkouts", "beside"])]
+    carts: Option<usize>,
+    /// Be one replica of those
+    #[arg(long, hide = true, num_args = 5)]
+    shop: Vec<String>,
     /// A shell command to run once half are paid, such as one that restarts the database
     #[arg(long, value_name = "COMMAND")]
     midway: Option<String>,
@@ -37,26 +45,15 @@ struct Arguments {
     replica: Vec<String>,
 }
 
-/// Killed when dropped, so that a failed run leaves nothing behind.
-struct Replica(Child);
-
-impl Replica {
-    fn has_finished(&mut self) -> Result<bool> {
-        let Some(status) = self.0.try_wait()? else { return Ok(false) };
-        ensure!(status.success(), "a replica failed ({status})");
-        Ok(true)
-    }
-}
-
-impl Drop for Replica {
-    fn drop(&mut self) {
-        let _ = self.0.kill().and_then(|()| self.0.wait());
-    }
-}
-
 #[tokio::main(flavor = "current_thread")]
 async fn main() -> Result<()> {
-    let Arguments { database, checkouts, mut midway, beside, replica } = Arguments::parse();
+    let Arguments { database, checkouts, carts, shop, mut midway, beside, replica } =
+        Arguments::parse();
+    match carts {
+        Some(carts) if shop.is_empty() => return carts::soak(&database, carts, midway).await,
+        Some(carts) => return carts::shop::run(&database, carts, &shop).await,
+        None => {}
+    }
     if let [url, run, card, first] = &replica[..] {
         let carts = (0..checkouts).cycle().skip(first.parse()?).take(checkouts);
         return replica::run(&database, url, run, card, carts).await;
@@ -88,11 +85,7 @@ async fn main() -> Result<()> {
         kills += usize::from(!replicas[number].has_finished()?);
         replicas[number] = start(number)?;
         if let Some(command) = midway.take_if(|_| fake.ledger().payments.len() >= checkouts / 2) {
-            ensure!(
-                Command::new("sh").args(["-c", &command]).status()?.success(),
-                "{command} failed"
-            );
-            println!("ran `{command}` midway");
+            run_midway(&command)?;
         }
     }
     // Each now passes over every cart, which must change nothing.

@@ -55,7 +55,7 @@ pub async fn run(
 
 /// As a shopper who keeps trying, however long the database takes to recover. The soak's own
 /// deadline ends a run that is stuck.
-async fn until_done<T>(work: impl AsyncFn() -> Result<T, Error>) -> Result<T> {
+pub async fn until_done<T>(work: impl AsyncFn() -> Result<T, Error>) -> Result<T> {
     let mut next_report = Instant::now() + REPORT_EVERY;
     loop {
         match work().await {
