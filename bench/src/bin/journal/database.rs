@@ -71,14 +71,19 @@ impl Database {
         Ok(())
     }
 
-    /// Copies the journal's one entry: this many times finished, and 100 times not.
+    /// Copies the journal's first entry and cart, until this many of each are finished and 100 not.
     pub async fn fill(&self, finished: i64) -> Result<()> {
         let copy =
             "WITH RECURSIVE n (i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < $1 + 100)
                     INSERT INTO shopeazy_journal_entries
                     SELECT 'cart-' || i || '/order', revision, operation, first_sent,
                            CASE WHEN i <= $1 THEN finished END, details
-                    FROM n, shopeazy_journal_entries";
+                    FROM n, shopeazy_journal_entries WHERE name = 'first'";
+        execute!(self, copy, finished);
+        let copy = "WITH RECURSIVE n (i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < $1 + 99)
+                    INSERT INTO shopeazy_journal_carts
+                    SELECT 'old-' || i, revision, state, due, CASE WHEN i <= $1 THEN due END, details
+                    FROM n, shopeazy_journal_carts";
         execute!(self, copy, finished);
         // As autovacuum and the checkpointer would have by the time that a shop has this many.
         if matches!(self.pool, Pool::Postgres { .. }) {

@@ -3,16 +3,14 @@
 use std::cell::{Cell, RefCell};
 use std::time::Instant;
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 use bench::median;
 use futures_util::future::try_join_all;
-use shopeazy_journal::Journal;
-use storefront_client::models::{Customer, NewOrder, Order, OrderLine};
+use shopeazy_journal::{Journal, Outcome, Paid};
+use storefront_client::models::{Customer, NewOrder, Order, OrderLine, PayOrder};
 use storefront_client::{Call, Client, RetryPolicy};
 
 pub const ROUNDS: usize = 15;
-/// In a round, for each that runs at a time, and at least.
-const WRITES: (usize, usize) = (20, 160);
 
 pub struct Shop {
     pub client: Client,
@@ -27,6 +25,10 @@ pub struct Speed {
     pub a_second: f64,
     pub p99_ms: f64,
     pub count: usize,
+}
+
+fn card() -> PayOrder {
+    PayOrder::new().with_extra("card", "tok_0123456789abcdef")
 }
 
 impl Shop {
@@ -49,19 +51,34 @@ impl Shop {
         Ok(journal.once(name, self.order()).await.map(drop)?)
     }
 
+    /// An order and its payment, as two actions.
+    pub async fn twice_once(&self, journal: &Journal, cart: &str) -> Result<()> {
+        let order = journal.once(format!("{cart}/order"), self.order()).await?;
+        let payment = self.client.orders().pay(&order.id, &card()).retry(&RetryPolicy::default());
+        Ok(journal.once(format!("{cart}/pay"), payment).await.map(drop)?)
+    }
+
+    pub async fn check_out(&self, journal: &Journal, cart: &str) -> Result<Paid> {
+        match journal.checkout(&self.client, cart).pay(&self.input, &card()).await? {
+            Outcome::Paid(paid) => Ok(paid),
+            other => bail!("{other:?}"),
+        }
+    }
+
     /// The speed of each, and the median of the rounds' ratios of the first to the second. They
     /// take turns, so that a busy moment does not favour one. Each is given a new name every time.
+    /// `size` is how many run at a time, and how often each does in a round.
     pub async fn compare(
         &self,
-        at_a_time: usize,
+        size: (usize, usize),
         first: impl AsyncFn(&str) -> Result<()>,
         second: impl AsyncFn(&str) -> Result<()>,
     ) -> Result<(Speed, Speed, f64)> {
         let (mut rates, latencies) =
             ([Vec::new(), Vec::new()], [(); 2].map(|()| RefCell::default()));
         for _ in 0..ROUNDS {
-            rates[0].push(self.round(at_a_time, &first, &latencies[0]).await?);
-            rates[1].push(self.round(at_a_time, &second, &latencies[1]).await?);
+            rates[0].push(self.round(size, &first, &latencies[0]).await?);
+            rates[1].push(self.round(size, &second, &latencies[1]).await?);
         }
         let ratio =
             median(rates[0].iter().zip(&rates[1]).map(|(ours, theirs)| ours / theirs).collect());
@@ -77,11 +94,11 @@ impl Shop {
     /// Gives the rate.
     async fn round(
         &self,
-        at_a_time: usize,
+        (at_a_time, each): (usize, usize),
         work: &impl AsyncFn(&str) -> Result<()>,
         latencies: &RefCell<Vec<f64>>,
     ) -> Result<f64> {
-        let (each, started) = (WRITES.0.max(WRITES.1 / at_a_time), Instant::now());
+        let started = Instant::now();
         let worker = async || -> Result<()> {
             for _ in 0..each {
                 let name = format!("cart-{}", self.next_cart.replace(self.next_cart.get() + 1));
