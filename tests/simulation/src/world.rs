@@ -200,7 +200,9 @@ impl World {
                 serve(usual);
                 (None, broken(ErrorKind::Transport))
             }
-            Fate::BodyCut => (Some((serve(usual).0.0, "{")), broken(ErrorKind::Transport)),
+            Fate::BodyCut => {
+                (Some((serve_slowly(usual).await.0, "{")), broken(ErrorKind::Transport))
+            }
             Fate::Late(delay) => {
                 self.state().in_transit.push(Sent { at: sent.at + delay, ..sent });
                 return std::future::pending().await;
