@@ -174,6 +174,9 @@ impl Record for Entry {
         let mut entry: Self = serde_json::from_str(&row.details).map_err(|_| damaged())?;
         entry.operation.clone_from(&row.label);
         entry.first_sent = row.time.try_into().map_err(|_| damaged())?;
+        if let State::Done(done) = &mut entry.state {
+            done.finished = row.finished.unwrap_or(row.time).try_into().map_err(|_| damaged())?;
+        }
         Ok(entry)
     }
 

@@ -97,6 +97,10 @@ impl<'a> Paying<'a> {
         let (mut sending, owner) = self.take(call).await?;
         self.wanted = Some((sending.likeness.clone(), owner.clone()));
         let input = String::from_utf8_lossy(sending.write.compared().body).into_owned();
+        if serde_json::from_str::<models::NewOrder>(&input).is_err() {
+            let why = "the order does not read back as a `NewOrder`, so its payment could not be reported";
+            return Err(not_sent(&sending.write, Cause::invalid_request(why)));
+        }
         let (draft, visit) = (sending.draft(&owner), self.visit);
         let begin = move |cart: &mut _, claim: &mut _, now| {
             begin_order((cart, claim), (&draft, &input), visit, now)
@@ -220,7 +224,7 @@ impl<'a> Paying<'a> {
         let is_declined = self.is_at_payment && said == Said::Declined;
         let may_help = failure.advice() == Advice::Retry
             || failure.conflict() == Some(Conflict::Stopped)
-            || (self.is_at_payment && in_doubt);
+            || (self.is_at_payment && (in_doubt || said == Said::KeyReused));
         let may_be_paid =
             self.leave(is_declined, may_help).await.unwrap_or(in_doubt || !is_declined);
         if let Ok(Some(outcome)) = self.paid() {
@@ -247,7 +251,7 @@ impl<'a> Paying<'a> {
                 return Ok(Step::Unchanged(may_be_paid));
             };
             order.iter().for_each(|order| cart.keep_order(order));
-            cart.leave(visit, !is_declined && (may_be_paid || may_help), now);
+            cart.leave(visit, (is_declined, may_be_paid || may_help), now);
             Ok(Step::Changed(may_be_paid))
         };
         let as_last_seen = self.cart().filter(|_| visit.is_some()).map(|cart| cart.may_be_paid());

@@ -5,7 +5,7 @@ use shopeazy_core::Conflict;
 
 use super::places::Charge;
 use crate::attempt::{Draft, Recorded, stopped};
-use crate::record::cart::{Cart, Order, OrderState, Stop, Visit};
+use crate::record::cart::{Cart, Order, OrderState, Stop, Verdict, Visit};
 use crate::record::{CLAIM, Entry, Reason, State, StoredResponse, Turn};
 use crate::slot::{Record, Step};
 use crate::store::Row;
@@ -31,7 +31,9 @@ pub(super) fn begin_order(
     if let Some(end) = check(cart, draft, now)? {
         return Ok(end);
     }
-    if !take_name(claim, draft, now)? {
+    // The entry of `once` may be gone because it was pruned, so only a person ends that review.
+    let was_held = matches!(cart.verdict(), Some(Verdict::NeedsReview(Reason::HeldByOnce)));
+    if was_held || !take_name(claim, draft, now)? {
         cart.hold_for_review(Reason::HeldByOnce, now);
         let why = format!("the cart needs review: {}", Reason::HeldByOnce);
         return Ok(Step::Changed(Begun::Blocked(Cause::conflict(Conflict::OtherOperation, why))));

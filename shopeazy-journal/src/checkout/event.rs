@@ -67,6 +67,12 @@ impl Event {
         })
     }
 
+    pub(super) fn unreadable(journal: &Journal, name: &str) -> Self {
+        let receipt =
+            Receipt { journal: journal.clone(), cart: name.to_owned(), id: 0, is_stray: false };
+        Self::NeedsReview(Review { receipt, order_ids: Vec::new(), reason: Reason::Unreadable })
+    }
+
     /// The cart's name.
     pub fn cart(&self) -> &str {
         match self {
@@ -85,6 +91,7 @@ impl Event {
     pub async fn acknowledge(&self) -> Result<(), Error> {
         match self {
             Self::Paid(paid) => paid.acknowledge().await,
+            Self::NeedsReview(Review { reason: Reason::Unreadable, .. }) => Ok(()),
             Self::NotPaid(NotPaid { receipt, .. }) | Self::NeedsReview(Review { receipt, .. }) => {
                 receipt.acknowledge().await
             }

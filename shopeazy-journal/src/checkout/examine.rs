@@ -11,10 +11,12 @@ use storefront_client::Client;
 use super::event::Event;
 use super::question::{Question, TIME_TO_ASK};
 use super::resend::Search;
+use super::row::is_newer;
 use crate::journal::Journal;
 use crate::record::cart::{Cart, Due, Finding};
 use crate::record::{Heard, Reason};
 use crate::slot::{Slot, Step};
+use crate::store::{Key, Row, Table};
 
 struct Asked<'a> {
     slot: Slot<'a, Cart>,
@@ -41,7 +43,12 @@ pub(super) async fn examine(
         let due = cart.as_mut().and_then(|cart| cart.take_due(who.as_ref(), (quiet, asking), now));
         Ok(due.zip(cart.clone()).map_or(Step::Unchanged(None), |it| Step::Changed(Some((it, now)))))
     };
-    let Some(((due, cart), now)) = slot.update(take).await? else { return Ok(None) };
+    let ((due, cart), now) = match slot.update(take).await {
+        Ok(Some(due)) => due,
+        Ok(None) => return Ok(None),
+        Err(cause) if slot.is_out_of_touch() => return Err(cause),
+        Err(_) => return unreadable(journal, name, quiet).await,
+    };
     let (Due::Question { payment, control }, Some((mut question, owner))) =
         (&due, question.zip(owner))
     else {
@@ -57,6 +64,19 @@ pub(super) async fn examine(
         cart = asked.fetch(&payment.key, &owner).await?;
     }
     cart.map_or(Ok(None), |cart| Event::of(journal, name, &cart, false))
+}
+
+/// By its row alone. A cart of a newer release is left to that release for a day.
+async fn unreadable(journal: &Journal, name: &str, quiet: u64) -> Result<Option<Event>, Cause> {
+    let take = move |rows: &mut [Option<Row>], now: u64| {
+        let wait = |row: &Row| if is_newer(row) { quiet.max(24 * 3600) } else { quiet };
+        let due =
+            rows[0].as_mut().filter(|row| row.time.cast_unsigned().saturating_add(wait(row)) < now);
+        due.map(|row| (row.revision, row.time) = (row.revision.wrapping_add(1), now.cast_signed()))
+            .is_some()
+    };
+    let (is_due, _) = journal.books.edit(vec![Key::new(Table::Carts, name)], None, take).await?;
+    Ok(is_due.then(|| Event::unreadable(journal, name)))
 }
 
 impl Asked<'_> {
@@ -94,8 +114,8 @@ impl Asked<'_> {
                 Err(cause) if self.slot.is_out_of_touch() => return Err(cause),
                 Err(_) => return Ok(None),
             };
-            if let Some(cart) = self.slot.last_seen()?.filter(Cart::is_paid) {
-                return Ok(Some(cart));
+            if let Some(cart) = self.slot.last_seen()?.filter(|cart| cart.is_paid()) {
+                return Ok(Some(cart.clone()));
             }
             match said {
                 Some(Said::KeyReused) => {}

@@ -13,15 +13,11 @@ impl Record for Cart {
 
     fn from_row(row: &Row) -> Result<Self, Cause> {
         let cart = serde_json::from_str::<Self>(&row.details).ok();
-        cart.filter(|cart| cart.version() == VERSION).ok_or_else(|| {
-            let json: serde_json::Value = serde_json::from_str(&row.details).unwrap_or_default();
-            match json["version"].as_u64() > Some(VERSION) {
-                true => Cause::new(
-                    ErrorKind::Storage,
-                    "the cart is of a newer release, so upgrade the SDK",
-                ),
-                false => damaged(),
+        cart.filter(|cart| cart.version() == VERSION).ok_or_else(|| match is_newer(row) {
+            true => {
+                Cause::new(ErrorKind::Storage, "the cart is of a newer release, so upgrade the SDK")
             }
+            false => damaged(),
         })
     }
 
@@ -34,4 +30,9 @@ impl Record for Cart {
         };
         row(state, (self.quiet_from(), self.finished()), self)
     }
+}
+
+pub(super) fn is_newer(row: &Row) -> bool {
+    let json: serde_json::Value = serde_json::from_str(&row.details).unwrap_or_default();
+    json["version"].as_u64() > Some(VERSION)
 }

@@ -122,7 +122,6 @@ fn begin(entry: &mut Option<Entry>, draft: &Draft, now: u64) -> Result<Step<Begu
     entry.take_if(|it| it.is_resting() && fits(it).and(it.check_key_lives(now)).is_err());
     entry.as_ref().map(fits).transpose()?;
     let entry = entry.get_or_insert_with(|| Entry::new(operation, call.key(), owner, now));
-    entry.wake(now);
     let key_lives = entry.check_key_lives(now);
     match &mut entry.state {
         State::Done(done) => {

@@ -16,7 +16,7 @@ pub(crate) const CLAIM: &str = "checkout";
 pub(crate) struct Entry {
     #[serde(skip)]
     pub operation: String,
-    /// When the key was first sent, in Unix seconds. It is never renewed while in doubt.
+    /// When the key was first sent, in Unix seconds. It is never renewed.
     #[serde(skip)]
     pub first_sent: u64,
     pub key: IdempotencyKey,
@@ -74,13 +74,6 @@ impl Entry {
         if key_life_left(self.first_sent, now)?.is_zero() { Err(key_expired()) } else { Ok(()) }
     }
 
-    /// Gives a new attempt time to be finished, if the key has only been resting.
-    pub(crate) fn wake(&mut self, now: u64) {
-        if self.is_resting() && is_nearly_spent(self.first_sent, now) {
-            self.first_sent = now;
-        }
-    }
-
     pub(crate) fn succeed(&mut self, request: &Likeness, response: &StoredResponse, now: u64) {
         let (request, response) = (request.clone(), response.clone());
         self.state = State::Done(Done { finished: now, request, response });
@@ -104,11 +97,6 @@ impl Done {
             false => Err(Cause::conflict(Conflict::Changed, why)),
         }
     }
-}
-
-/// In its last hour.
-pub(super) fn is_nearly_spent(first_sent: u64, now: u64) -> bool {
-    key_life_left(first_sent, now).is_ok_and(|left| left < std::time::Duration::from_hours(1))
 }
 
 fn taken_by(conflict: Conflict, part: &str) -> Cause {

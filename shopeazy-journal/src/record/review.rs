@@ -21,7 +21,7 @@ pub enum Reason {
     OtherStore,
     /// [`once`](crate::Journal::once) has paid under the name `{cart}/pay`, or may have.
     HeldByOnce,
-    /// The cart's record is damaged, or is of a newer release.
+    /// The cart's record is damaged, or is of a newer release. Its event comes until that is mended.
     Unreadable,
 }
 

@@ -142,9 +142,13 @@ impl InDoubt {
         Ok(())
     }
 
-    /// The requests that no decline has stopped, latest first. One may come more than once.
+    /// The requests that no decline has stopped, latest first, and then those whose stop was lifted:
+    /// one that timed out may have been the holder. A request may come more than once.
     pub(crate) fn resendable(&self) -> impl Iterator<Item = (&Likeness, &Request)> {
-        let due = self.attempts.iter().rev().filter(|attempt| !attempt.stopped);
+        let latest = |lifted| {
+            self.attempts.iter().rev().filter(move |it| !it.stopped && it.is_lifted() == lifted)
+        };
+        let due = latest(false).chain(latest(true));
         due.filter_map(|attempt| Some((&attempt.request, self.request_of(attempt)?)))
     }
 

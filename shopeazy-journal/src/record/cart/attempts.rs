@@ -33,8 +33,11 @@ impl InDoubt {
     /// The requests that may hold the key and may be resent: first those that may still be running,
     /// and then the others, latest first.
     pub(super) fn holders(&self, now: u64) -> impl Iterator<Item = (&Likeness, &Request)> {
-        let running =
-            self.attempts.iter().rev().filter(move |it| !it.stopped && it.may_be_running(now));
+        let running = self
+            .attempts
+            .iter()
+            .rev()
+            .filter(move |it| !it.stopped && !it.is_lifted() && it.may_be_running(now));
         let running =
             running.filter_map(|attempt| Some((&attempt.request, self.request_of(attempt)?)));
         running.chain(self.resendable())

@@ -92,6 +92,8 @@ struct Calls {
     counted_from: u64,
     /// The step at which the latest began.
     latest: u64,
+    /// The same, of those that ended in a decline.
+    declined: u64,
     /// Those that began before this step send no more.
     stopped_before: u64,
 }
@@ -128,6 +130,8 @@ pub(crate) struct Report {
     pub is_acknowledged: bool,
     /// Another store has acknowledged that this one's app does not take it.
     is_disowned: bool,
+    /// When another store was last told so.
+    told_others: u64,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -262,8 +266,14 @@ impl Cart {
             self.orders.retain(|order| order.id().is_some());
         }
         let id = random_uuid().as_u64_pair().1;
-        self.report =
-            Some(Report { id, verdict, told: now, is_acknowledged: false, is_disowned: false });
+        self.report = Some(Report {
+            id,
+            verdict,
+            told: now,
+            is_acknowledged: false,
+            is_disowned: false,
+            told_others: 0,
+        });
         self.step += 1;
         (self.calls.open, self.calls.counted_from, self.active) = (0, self.step, now);
         (self.questions.fruitless, self.questions.wait_from) = (0, 0);

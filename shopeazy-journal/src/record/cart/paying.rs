@@ -5,7 +5,6 @@ use shopeazy_core::__private::{Cause, key_expired};
 use shopeazy_core::{Conflict, IdempotencyKey};
 
 use super::{Cart, Decline, Keyed, Order, OrderState, Payment, Verdict};
-use crate::record::entry::is_nearly_spent;
 use crate::record::{InDoubt, Likeness, Reason, Request, StoredResponse};
 
 pub(crate) const MAX_ORDERS: usize = 20;
@@ -80,7 +79,11 @@ impl Cart {
     }
 
     /// Notes the end of a call that did not find the cart paid. One that is `Pending` stays open.
-    pub(crate) fn leave(&mut self, visit: Visit, is_pending: bool, now: u64) {
+    pub(crate) fn leave(&mut self, visit: Visit, (is_declined, is_open): (bool, bool), now: u64) {
+        if is_declined {
+            self.calls.declined = self.calls.declined.max(visit.began);
+        }
+        let is_pending = is_open && !is_declined;
         let is_counted = visit.counted > self.calls.counted_from;
         if is_counted && !is_pending {
             self.calls.open = self.calls.open.saturating_sub(1);
@@ -148,10 +151,7 @@ impl Cart {
             orders: Default::default(),
         });
         // The server forgets failures, so a key that has only failed is as good as new.
-        // One that is kept for a late request must still leave this attempt time to be settled.
-        let is_renewed =
-            !payment.doubt.keeps_key() || is_nearly_spent(payment.keyed.first_sent, now);
-        if payment.doubt.is_clean() && is_renewed {
+        if payment.doubt.is_clean() && !payment.doubt.keeps_key() {
             payment.keyed.first_sent = now;
         }
         payment.orders.retain(|request, _| payment.doubt.has_request(request));
@@ -213,9 +213,12 @@ impl Cart {
         self.calls.stopped_before = self.calls.stopped_before.max(stop.unwrap_or(0));
     }
 
-    /// The decline that came after the latest call began.
+    /// The decline that the latest call ended in.
     pub(crate) fn latest_decline(&self) -> Option<&StoredResponse> {
-        self.declines.last().filter(|it| it.step > self.calls.latest).map(|it| &it.response)
+        self.declines
+            .last()
+            .filter(|_| self.calls.declined == self.calls.latest)
+            .map(|it| &it.response)
     }
 
     /// Stores a success under `key`, unless that was retired or the cart is paid already. Says
@@ -242,11 +245,12 @@ impl Cart {
         true
     }
 
-    /// A cart that has paid nothing belongs to whoever last worked on it.
+    /// A cart that has paid nothing belongs to whoever last worked on it, less the other's orders.
     fn take_over(&mut self, owner: &Owner, now: u64) {
         let scope = owner.scope(&self.seal.key);
         if scope != self.seal.scope {
             (self.seal.scope, self.heir) = (scope, None);
+            self.orders.retain(|order| order.keyed.is_of(owner));
         }
         self.seal.first_sent = now;
     }

@@ -1,6 +1,7 @@
 //! What recovery may do to a cart. It asks, and does not pay.
 
 use shopeazy_core::__private::journal::Owner;
+use shopeazy_core::__private::key_life_left;
 use shopeazy_core::IdempotencyKey;
 
 use super::{Cart, Keyed, Verdict};
@@ -58,17 +59,16 @@ impl Cart {
         }
         let is_visible = owner.is_some_and(|owner| self.is_visible_to(owner));
         if let Some(report) = &mut self.report {
-            let is_for_anyone = matches!(report.verdict, Verdict::NeedsReview(_));
-            let is_stray = !is_visible && !is_for_anyone;
-            if (!is_visible
-                && self.seal.lives(now)
-                && !matches!(report.verdict, Verdict::NeedsReview(Reason::OtherStore)))
-                || (is_stray && report.is_disowned)
-            {
+            if is_visible || matches!(report.verdict, Verdict::NeedsReview(Reason::OtherStore)) {
+                report.told = now;
+                return Some(Due::Report);
+            }
+            let is_left = key_life_left(self.active, now).is_ok_and(|left| left.is_zero());
+            if !is_left || report.is_disowned || now <= report.told_others.saturating_add(quiet) {
                 return None;
             }
-            report.told = now;
-            return Some(if is_stray { Due::Stray } else { Due::Report });
+            report.told_others = now;
+            return Some(Due::Stray);
         }
         if !self.is_unsettled() {
             return None;

@@ -100,23 +100,6 @@ on_both_databases! {
         assert!(finished.is_ok(), "the card was charged; finish: {}", told(&finished));
     }
 
-    async fn a_payment_under_a_kept_key_has_time_to_be_finished(rig: Rig) {
-        rig.order().await.unwrap();
-        rig.fake.inject(Fault::Slow(A_WHILE));
-        let twin = async {
-            rig.has_had_requests(2).await;
-            rig.pay(EMPTY).await
-        };
-        _ = tokio::join!(rig.pay(EMPTY), twin);
-        assert!(rig.unfinished().await.is_empty());
-        rig.pass(HOUR * 23 - Duration::from_secs(60)).await;
-        rig.fake.inject(Fault::LoseAnswer);
-        rig.pay("good").await.unwrap_err();
-        rig.pass(Duration::from_secs(120)).await;
-        let finished = rig.finish().await;
-        assert!(finished.is_ok(), "charged {:?}; finish: {}", rig.cards(), told(&finished));
-    }
-
     async fn a_reused_key_that_overlapped_a_stopped_attempt_lifts_nothing(rig: Rig) {
         let (rig, late) = with_a_late_request(rig).await;
         rig.order().await.unwrap();

@@ -4,6 +4,17 @@ use super::*;
 use crate::released::released;
 
 on_both_databases! {
+    async fn prune_does_not_free_a_cart_that_is_under_review_for_once(rig: Rig) {
+        let till = Till::at(rig).await;
+        till.pay("first").await.unwrap();
+        assert_eq!(shown(&till.tap(1, "second").await), "pending");
+        till.fake.advance_clock(HOUR * 25);
+        till.journal.prune(HOUR * 24).await.unwrap();
+        assert_eq!(reported(&till.later().await), ["review HeldByOnce"]);
+        let _ = till.tap(1, "second").await;
+        assert_eq!(till.charges(), ["order_1 first"]);
+    }
+
     async fn a_cart_that_once_has_paid_sends_nothing_and_needs_review(rig: Rig) {
         let till = Till::at(rig).await;
         till.pay("first").await.unwrap();

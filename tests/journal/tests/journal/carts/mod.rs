@@ -36,6 +36,16 @@ impl Till {
         self.journal.checkout(&self.shop, CART).retry(&quick())
     }
 
+    /// It gives up on a slow request, which goes on running at the server.
+    pub fn hasty(&self) -> Client {
+        Client::builder("sez_pub_test").base_url(self.fake.url()).timeout(A_WHILE).build().unwrap()
+    }
+
+    /// As if the holder had failed just after that.
+    pub fn say_reused(&self) {
+        self.fake.refuse(route::PAY_ORDER, StatusCode::CONFLICT, "idempotency_key_reused", "");
+    }
+
     pub async fn tap(&self, quantity: u8, card: &str) -> Outcome {
         self.cart().pay(&basket(quantity), &with(card)).await.unwrap()
     }

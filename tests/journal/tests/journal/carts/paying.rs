@@ -5,6 +5,35 @@ use shopeazy_journal::MAX_ORDERS_PER_CART;
 use super::*;
 
 on_both_databases! {
+    async fn a_declined_card_is_not_resent_for_a_holder_that_timed_out(rig: Rig) {
+        let till = Till::at(rig).await;
+        till.kill_before_it_arrives(SOFT).await;
+        assert_eq!(shown(&till.tap(1, SOFT).await), "declined");
+        till.fake.inject(Fault::LoseAnswer);
+        let cart = till.cart().retry(&quick().max_attempts(1));
+        assert_eq!(shown(&cart.pay(&basket(1), &with(EMPTY)).await.unwrap()), "pending");
+        till.say_reused();
+        let _ = till.tap(1, "good").await;
+        assert_eq!(till.charges(), ["order_1 good"], "{:?}", till.sent());
+    }
+
+    async fn outcome_is_not_the_decline_of_a_resend_while_the_last_tap_is_pending(rig: Rig) {
+        let till = Till::at(rig).await;
+        till.kill_before_it_arrives(EMPTY).await;
+        till.say_reused();
+        till.fake.inject_all([Fault::Slow(Duration::ZERO), Fault::LoseAnswer, Fault::LoseAnswer]);
+        let outcome = till.cart().retry(&quick().max_attempts(2)).pay(&basket(1), &with("good")).await.unwrap();
+        assert_eq!((shown(&outcome), till.charges()), ("pending".into(), vec!["order_1 good".into()]));
+        assert_eq!(shown(&till.cart().outcome().await.unwrap().unwrap()), "pending");
+    }
+
+    async fn an_input_that_could_not_be_reported_is_not_sent(rig: Rig) {
+        let till = Till::at(rig).await;
+        let line = OrderLine::new("item_456", 1).with_extra("quantity", 1.5);
+        let input = NewOrder::new(vec![line], Customer::new("Sipho Dlamini"));
+        till.not_sent(till.cart().pay(&input, &with("good")), "read back").await;
+    }
+
     async fn an_edit_after_a_decline_pays_for_the_new_order(rig: Rig) {
         let till = Till::at(rig).await;
         assert!(till.cart().outcome().await.unwrap().is_none());

@@ -5,6 +5,18 @@ use shopeazy_journal::{Reason, Stage};
 use super::*;
 
 on_both_databases! {
+    async fn a_cart_that_was_just_marked_goes_to_its_own_store(rig: Rig) {
+        let till = Till::at(rig).await;
+        till.kill_after_the_money_is_taken("first").await;
+        till.fake.advance_clock(HOUR * 24);
+        till.later().await[0].acknowledge().await.unwrap();
+        till.journal.mark_paid(CART, "order_1").await.unwrap();
+        let other = till.shop.with_credentials("sez_pub_other").unwrap();
+        let others = reported(&till.journal.recovery(&other).pass().await.unwrap());
+        let own = reported(&till.journal.recovery(&till.shop).pass().await.unwrap());
+        assert_eq!((others, own), (vec![], vec!["paid order_1 x1".into()]));
+    }
+
     async fn an_outage_that_outlasts_the_key_needs_a_person(rig: Rig) {
         let till = Till::at(rig).await;
         till.kill_after_the_money_is_taken("first").await;
@@ -53,6 +65,7 @@ on_both_databases! {
         assert_eq!(pay_anew("paid").await, "pending");
 
         assert_eq!(till.journal.inherit(&new, &till.shop).await.unwrap(), 3);
+        assert_eq!(till.journal.prune(HOUR * 24).await.unwrap(), 0, "what is passed on keeps its age");
         assert!(till.journal.once("an action", new.orders().create(&input)).await.unwrap().replayed());
         assert_eq!([pay_anew("paid").await, pay_anew(CART).await], ["paid order_2 x1", "pending"]);
         assert!(till.later_for(&new).await.is_empty());

@@ -3,6 +3,26 @@
 use super::*;
 
 on_both_databases! {
+    async fn a_tap_that_meets_only_a_question_is_pending(rig: Rig) {
+        let till = Till::at(rig).await;
+        till.kill_before_it_arrives("stale").await;
+        till.fake.inject(Fault::Slow(Duration::from_mins(1)));
+        assert!(till.later_for(&till.hasty()).await.is_empty());
+        till.journal.mark_not_paid(CART).await.unwrap();
+        let first = till.cart().pay(&basket(1), &with("new")).await;
+        till.fake.advance_clock(Duration::from_mins(1));
+        assert_eq!(shown(&till.tap(1, "new").await), "paid order_1 x1");
+        assert!(matches!(first, Ok(Outcome::Pending(_))), "{first:?}");
+    }
+
+    async fn a_damaged_cart_in_doubt_gets_an_event(rig: Rig) {
+        let till = Till::at(rig).await;
+        till.kill_after_the_money_is_taken("first").await;
+        till.database.run("UPDATE shopeazy_journal_carts SET details = '{}'").await;
+        till.fake.advance_clock(HOUR * 48);
+        assert_eq!(reported(&till.later().await), ["review Unreadable"]);
+    }
+
     async fn a_payment_that_was_killed_is_reported_until_it_is_acknowledged(rig: Rig) {
         let till = Till::at(rig).await;
         till.kill_after_the_money_is_taken("first").await;
@@ -57,8 +77,7 @@ on_both_databases! {
         let till = Till::at(rig).await;
         till.kill_before_it_arrives("stale").await;
         till.fake.inject(Fault::Slow(Duration::from_mins(1)));
-        let hasty = Client::builder("sez_pub_test").base_url(till.fake.url()).timeout(A_WHILE).build().unwrap();
-        assert!(till.later_for(&hasty).await.is_empty());
+        assert!(till.later_for(&till.hasty()).await.is_empty());
         assert_eq!(shown(&till.tap(1, "new").await), "pending");
         till.fake.advance_clock(Duration::from_mins(1));
         assert_eq!(shown(&till.tap(1, "new").await), "paid order_1 x1");
@@ -114,6 +133,19 @@ on_both_databases! {
             assert_eq!(reported(&till.later().await), ["review Unexplained"]);
         }
         assert_eq!(till.charges(), ["order_1 late"]);
+    }
+
+    async fn a_tap_in_a_kept_keys_last_hour_does_not_renew_it(rig: Rig) {
+        let till = Till::at(rig).await;
+        till.kill_before_it_arrives("late").await;
+        let key = till.fake.requests().pop().unwrap().key().unwrap().to_owned();
+        till.later().await[0].acknowledge().await.unwrap();
+        till.payment("late").idempotency_key(key).await.unwrap();
+        for hours in [22, 3] {
+            till.fake.advance_clock(HOUR * hours);
+            assert_eq!(shown(&till.tap(1, "another").await), "pending");
+        }
+        assert_eq!((reported(&till.later().await), till.charges().len()), (vec!["review KeyExpired".into()], 1));
     }
 
     async fn an_earlier_tap_that_pays_after_a_later_decline_is_found(rig: Rig) {
