@@ -3,7 +3,6 @@
 //! A commit replaces the record only if nobody else has meanwhile. If somebody has, the function is
 //! applied again to what they left.
 
-use std::marker::PhantomData;
 use std::sync::Arc;
 use std::time::SystemTime;
 
@@ -34,7 +33,7 @@ pub(crate) enum Step<T> {
 }
 
 /// What a table's rows hold.
-pub(crate) trait Record: Sized + 'static {
+pub(crate) trait Record: Clone + Send + Sync + 'static {
     const TABLE: Table;
 
     fn from_row(row: &Row) -> Result<Self, Cause>;
@@ -47,8 +46,12 @@ pub(crate) struct Slot<'a, R> {
     key: Key,
     /// As it was last seen. Most names are new, so at first it is taken to be missing.
     seen: Option<Rows>,
-    record: PhantomData<fn() -> R>,
+    /// What that row holds. It is parsed only if somebody else has written it.
+    record: Result<Option<Parsed<R>>, Cause>,
 }
+
+/// A record, with the revision of its row.
+type Parsed<R> = (i64, Arc<R>);
 
 impl Books {
     /// Gives `function` these rows and the time, in Unix seconds, and commits what it leaves.
@@ -78,17 +81,18 @@ impl Clock {
 
 impl<'a, R: Record> Slot<'a, R> {
     pub(crate) fn new(books: &'a Books, name: &str) -> Self {
-        Self { books, key: Key::new(R::TABLE, name), seen: Some(vec![None]), record: PhantomData }
+        Self { books, key: Key::new(R::TABLE, name), seen: Some(vec![None]), record: Ok(None) }
     }
 
     /// Reads it anew.
-    pub(crate) async fn load(&mut self) -> Result<Option<R>, Cause> {
-        self.seen = Some(self.books.edit(vec![self.key.clone()], None, |_, _| ()).await?.1);
+    pub(crate) async fn load(&mut self) -> Result<Option<&R>, Cause> {
+        let (_, rows) = self.books.edit(vec![self.key.clone()], None, |_, _| ()).await?;
+        self.note(rows, self.known());
         self.last_seen()
     }
 
-    pub(crate) fn last_seen(&self) -> Result<Option<R>, Cause> {
-        self.seen.iter().flatten().flatten().next().map(R::from_row).transpose()
+    pub(crate) fn last_seen(&self) -> Result<Option<&R>, Cause> {
+        Ok(self.record.as_ref().map_err(Cause::clone)?.as_ref().map(|(_, record)| &**record))
     }
 
     /// Gives `change` the record and the time, and stores what it leaves: `None` deletes it.
@@ -96,58 +100,63 @@ impl<'a, R: Record> Slot<'a, R> {
         &mut self,
         mut change: impl FnMut(&mut Option<R>, u64) -> Result<Step<T>, Cause> + Send + Sync + 'static,
     ) -> Result<T, Cause> {
-        let function =
-            move |rows: &mut [Option<Row>], now| apply(&mut rows[0], |it| change(it, now));
-        let (result, rows) =
-            self.books.edit(vec![self.key.clone()], self.seen.take(), function).await?;
-        self.seen = Some(rows);
-        result
+        self.update_with(None, move |record, _, now| change(record, now)).await
     }
-}
 
-#[cfg(feature = "checkout")]
-impl<R: Record> Slot<'_, R> {
-    /// As `update`, together with one other row, which is taken to be missing too.
+    /// The same, together with one other row, which is taken to be missing too.
     pub(crate) async fn update_with<T: Send + Sync + 'static>(
         &mut self,
-        other: Key,
+        other: Option<Key>,
         mut change: impl FnMut(&mut Option<R>, &mut Option<Row>, u64) -> Result<Step<T>, Cause>
         + Send
         + Sync
         + 'static,
     ) -> Result<T, Cause> {
+        let (keys, known) =
+            (Vec::from_iter([self.key.clone()].into_iter().chain(other)), self.known());
+        let guess = self.seen.take().filter(|seen| keys.len() == 1 || seen[0].is_none());
+        let guess = guess.map(|seen| if keys.len() == 1 { seen } else { vec![None, None] });
         let function = move |rows: &mut [Option<Row>], now| {
-            let mut other = rows[1].clone();
-            let result = apply(&mut rows[0], |record| change(record, &mut other, now))?;
-            rows[1] = other;
-            Ok(result)
+            let mut other = rows.get(1).cloned().flatten();
+            let parsed = rows[0].as_ref().map(|row| parse(row, known.clone())).transpose()?;
+            let mut record = parsed.as_ref().map(|(_, record)| R::clone(record));
+            match change(&mut record, &mut other, now)? {
+                Step::Unchanged(result) => Ok((result, parsed)),
+                Step::Changed(result) => {
+                    rows[0] = record.as_ref().map(R::to_row).transpose()?;
+                    rows.get_mut(1).into_iter().for_each(|row| *row = other.take());
+                    Ok((result, rows[0].as_ref().map(|row| row.revision).zip(record.map(Arc::new))))
+                }
+            }
         };
-        let guess = self.seen.take().filter(|seen| seen[0].is_none()).map(|_| vec![None, None]);
-        let (result, mut rows) =
-            self.books.edit(vec![self.key.clone(), other], guess, function).await?;
+        let edited = self.books.edit(keys, guess, function).await;
+        let (result, rows): (Result<_, Cause>, _) =
+            edited.inspect_err(|_| self.record = Ok(None))?;
+        self.note(rows, result.as_ref().ok().and_then(|(_, parsed)| parsed.clone()));
+        result.map(|(result, _)| result)
+    }
+
+    fn known(&self) -> Option<Parsed<R>> {
+        self.record.clone().ok().flatten()
+    }
+
+    fn note(&mut self, mut rows: Rows, known: Option<Parsed<R>>) {
         rows.truncate(1);
+        self.record = rows[0].as_ref().map(|row| parse(row, known)).transpose();
         self.seen = Some(rows);
-        result
     }
 
     /// The database failed the last time that it was asked.
+    #[cfg(feature = "checkout")]
     pub(crate) fn is_out_of_touch(&self) -> bool {
         self.seen.is_none()
     }
 }
 
-/// Leaves the row as it was, unless `change` succeeds and says that it has changed the record.
-pub(crate) fn apply<R: Record, T>(
-    row: &mut Option<Row>,
-    change: impl FnOnce(&mut Option<R>) -> Result<Step<T>, Cause>,
-) -> Result<T, Cause> {
-    let mut record = row.as_ref().map(R::from_row).transpose()?;
-    match change(&mut record)? {
-        Step::Unchanged(result) => Ok(result),
-        Step::Changed(result) => {
-            *row = record.as_ref().map(R::to_row).transpose()?;
-            Ok(result)
-        }
+fn parse<R: Record>(row: &Row, known: Option<Parsed<R>>) -> Result<Parsed<R>, Cause> {
+    match known.filter(|(revision, _)| *revision == row.revision) {
+        Some(known) => Ok(known),
+        None => Ok((row.revision, Arc::new(R::from_row(row)?))),
     }
 }
 

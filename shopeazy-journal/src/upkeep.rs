@@ -10,7 +10,7 @@ use shopeazy_core::{ApiClient, Error};
 
 use crate::journal::{Journal, claim_of};
 use crate::record::{CLAIM, Entry, State};
-use crate::slot::{Record, Step, apply};
+use crate::slot::Record;
 use crate::store::{Key, Query, Row, Table};
 
 /// Few enough not to hold up a write.
@@ -112,13 +112,14 @@ impl Journal {
     ) -> Result<u64, Cause> {
         let one = |name: &str| {
             let owners = Arc::clone(owners);
-            let change = move |record: &mut Option<R>| {
-                let is_passed = record.as_mut().is_some_and(|it| pass_on(it, &owners.0, &owners.1));
-                Ok(if is_passed { Step::Changed(1) } else { Step::Unchanged(0) })
-            };
             // A damaged record must not hold up the rest.
-            let function =
-                move |rows: &mut [Option<Row>], _| apply(&mut rows[0], &change).unwrap_or(0);
+            let function = move |rows: &mut [Option<Row>], _| {
+                let mut record = R::from_row(rows[0].as_ref()?).ok()?;
+                rows[0] = Some(
+                    pass_on(&mut record, &owners.0, &owners.1).then(|| record.to_row().ok())??,
+                );
+                Some(1)
+            };
             self.books.edit(vec![Key::new(R::TABLE, name)], None, function)
         };
         let (mut name, mut passed) = (String::new(), 0);
@@ -128,7 +129,7 @@ impl Journal {
             passed += try_join_all(some.iter().map(|it| one(&it.0)))
                 .await?
                 .iter()
-                .map(|it| it.0)
+                .filter_map(|it| it.0)
                 .sum::<u64>();
             match some.pop() {
                 Some((last, ..)) => name = last,

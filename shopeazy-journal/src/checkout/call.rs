@@ -105,7 +105,7 @@ impl<'a> Paying<'a> {
         let begin = move |cart: &mut _, claim: &mut _, now| {
             begin_order((cart, claim), (&draft, &input), visit, now)
         };
-        let begun = self.slot.update_with(claim_of(self.name), begin).await;
+        let begun = self.slot.update_with(Some(claim_of(self.name)), begin).await;
         let (visit, (mut order, attempt)) = self.go_on(&sending.write, begun)?;
 
         if let Some(attempt) = attempt {
@@ -190,7 +190,7 @@ impl<'a> Paying<'a> {
             let is_hopeless = |cart: &Cart| {
                 is_exhausted && cart.payment.iter().any(|it| it.doubt.has_finished_holder())
             };
-            return self.cart().is_some_and(|cart| cart.is_paid() || is_hopeless(&cart));
+            return self.cart().is_some_and(|cart| cart.is_paid() || is_hopeless(cart));
         }
     }
 
@@ -254,7 +254,7 @@ impl<'a> Paying<'a> {
             cart.leave(visit, (is_declined, may_be_paid || may_help), now);
             Ok(Step::Changed(may_be_paid))
         };
-        let as_last_seen = self.cart().filter(|_| visit.is_some()).map(|cart| cart.may_be_paid());
+        let as_last_seen = self.cart().filter(|_| visit.is_some()).map(Cart::may_be_paid);
         self.slot.update(leave).await.ok().or(as_last_seen)
     }
 
@@ -262,14 +262,14 @@ impl<'a> Paying<'a> {
         let Some((cart, (wanted, owner))) = self.cart().zip(self.wanted.as_ref()) else {
             return Ok(None);
         };
-        let paid = Paid::of(self.journal, self.name, &cart)?.filter(|_| cart.is_visible_to(owner));
+        let paid = Paid::of(self.journal, self.name, cart)?.filter(|_| cart.is_visible_to(owner));
         Ok(paid.map(|paid| {
             if paid.is_for(wanted) { Outcome::Paid(paid) } else { Outcome::PaidEarlier(paid) }
         }))
     }
 
     /// As it was last seen.
-    fn cart(&self) -> Option<Cart> {
+    fn cart(&self) -> Option<&Cart> {
         self.slot.last_seen().ok().flatten()
     }
 }

@@ -143,7 +143,8 @@ impl Checkout {
     }
 
     async fn read(&self) -> Result<Option<Outcome>, Cause> {
-        let Some(cart) = Slot::<Cart>::new(&self.journal.books, &self.cart).load().await? else {
+        let mut slot = Slot::<Cart>::new(&self.journal.books, &self.cart);
+        let Some(cart) = slot.load().await? else {
             return Ok(None);
         };
         let owner = Owner::of(self.shop.core(), None).await?;
@@ -154,7 +155,7 @@ impl Checkout {
         }
         match (cart.verdict(), cart.latest_decline()) {
             (Some(Verdict::Paid { .. }), _) => {
-                Ok(Paid::of(&self.journal, &self.cart, &cart)?.map(Outcome::Paid))
+                Ok(Paid::of(&self.journal, &self.cart, cart)?.map(Outcome::Paid))
             }
             (Some(Verdict::NeedsReview(reason)), _) => {
                 unknown(format!("the cart needs review: {reason}"))

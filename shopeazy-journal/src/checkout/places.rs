@@ -44,7 +44,7 @@ impl Place for Ordering<'_, '_> {
 
     fn may_send(&self, attempt: &Recorded) -> Result<bool, Cause> {
         let cart = self.slot.last_seen()?.filter(|cart| !cart.is_paid());
-        let state = cart.as_ref().and_then(|cart| Some(&cart.order(&attempt.key)?.state));
+        let state = cart.and_then(|cart| Some(&cart.order(&attempt.key)?.state));
         Ok(matches!(state, Some(OrderState::InDoubt(doubt)) if doubt.may_send(&attempt.ticket)))
     }
 
@@ -176,7 +176,7 @@ impl Place for Charging<'_, '_> {
             .last_seen()?
             .filter(|cart| is_under(cart, &attempt.key) && self.charge.stop(cart).is_none());
         Ok(cart
-            .and_then(|cart| cart.payment)
+            .and_then(|cart| cart.payment.as_ref())
             .is_some_and(|payment| payment.doubt.may_send(&attempt.ticket)))
     }
 

@@ -95,6 +95,6 @@ impl Named<'_> {
 /// The error of an action from before its first commit. It is in doubt unless the name is seen to
 /// have done nothing.
 pub(super) async fn not_sent(books: &Books, name: &str, failure: Failure) -> Error {
-    let entry = Slot::<Entry>::new(books, name).load().await;
-    failure.judge(!entry.is_ok_and(|entry| entry.is_none_or(|it| it.is_resting())))
+    let mut slot = Slot::new(books, name);
+    failure.judge(!slot.load().await.is_ok_and(|entry| entry.is_none_or(Entry::is_resting)))
 }
