@@ -1,0 +1,83 @@
+//! A cart or an action as it is shown: why it is open, and whether that needs a person.
+
+use std::time::Duration;
+
+use serde::Serialize;
+use shopeazy_journal::{Error, Stage, Status, Unfinished};
+
+/// After this, nothing can be resent under an action's key.
+const KEY_LIFE: Duration = Duration::from_hours(23);
+
+/// Scripts read these fields from `--json`.
+#[derive(Default, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Item {
+    pub kind: &'static str,
+    pub name: String,
+    pub state: String,
+    pub needs_person: bool,
+    pub why: String,
+    pub age_seconds: u64,
+    /// Known only in a list.
+    pub operation: Option<String>,
+    pub order_ids: Vec<String>,
+    pub http_status: Option<u16>,
+    pub code: Option<String>,
+    pub request_id: Option<String>,
+}
+
+impl Item {
+    pub fn cart(status: &Status, patience: Duration) -> Self {
+        let is_late = status.age() >= patience;
+        let (why, needs_person) = match (status.reason(), status.state()) {
+            (Some(reason), _) => (reason.to_string(), true),
+            (_, Stage::Running) => (RUNNING.into(), false),
+            (_, Stage::InDoubt) => ("recovery has yet to find out how it ended".into(), is_late),
+            _ if status.is_unacknowledged() => {
+                ("the app has yet to acknowledge it".into(), is_late)
+            }
+            _ => (SETTLED.into(), false),
+        };
+        Self { kind: "cart", why, needs_person, ..Self::of(status) }
+    }
+
+    pub fn action(status: &Status, patience: Duration) -> Self {
+        let (why, needs_person) = match status.state() {
+            Stage::Running => (RUNNING, false),
+            Stage::Done => (SETTLED, false),
+            _ if status.age() >= KEY_LIFE => {
+                ("it may have happened, and its key has expired", true)
+            }
+            _ => ("it may have happened, and has yet to be finished", status.age() >= patience),
+        };
+        Self { kind: "action", why: why.into(), needs_person, ..Self::of(status) }
+    }
+
+    pub fn unreadable(entry: &Unfinished, error: &Error) -> Self {
+        Self {
+            kind: "action",
+            name: entry.name().to_owned(),
+            state: Stage::NeedsReview.to_string(),
+            needs_person: true,
+            why: error.to_string(),
+            age_seconds: entry.age().as_secs(),
+            ..Self::default()
+        }
+    }
+
+    fn of(status: &Status) -> Self {
+        Self {
+            name: status.name().to_owned(),
+            state: status.state().to_string(),
+            age_seconds: status.age().as_secs(),
+            order_ids: status.order_ids().to_vec(),
+            http_status: status.http_status().map(|status| status.as_u16()),
+            code: status.code().map(Into::into),
+            request_id: status.request_id().map(Into::into),
+            ..Self::default()
+        }
+    }
+}
+
+const RUNNING: &str = "an attempt may still be running";
+const SETTLED: &str = "it is settled";
