@@ -1,0 +1,213 @@
+//! The command-line tool, run as a process.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::time::{Duration, SystemTime};
+
+use serde_json::{Value, json};
+use shopeazy_fake::{FakeShopEazy, Fault, route};
+use shopeazy_journal::{Event, Journal, Outcome, RetryPolicy};
+use storefront_client::Client;
+use storefront_client::models::{Customer, NewOrder, OrderLine, PayOrder};
+use tempfile::TempDir;
+
+struct Shop {
+    fake: FakeShopEazy,
+    client: Client,
+    journal: Journal,
+    path: PathBuf,
+    _folder: TempDir,
+}
+
+impl Shop {
+    /// Its clock starts so long ago, since the tool goes by the real one.
+    async fn open(ago: Duration) -> Self {
+        let (fake, folder) = (FakeShopEazy::start().await, TempDir::new().unwrap());
+        let client = Client::builder("sez_pub_secret").base_url(fake.url()).build().unwrap();
+        let (path, clock) = (folder.path().join("shop.db"), fake.clock());
+        let journal = Journal::builder(format!("sqlite://{}", path.display()));
+        let journal = journal.clock(move || -> SystemTime { clock() - ago }).open().await.unwrap();
+        Self { fake, client, journal, path, _folder: folder }
+    }
+
+    async fn leave_cart_in_doubt(&self, cart: &str) {
+        self.fake.inject_at(route::PAY_ORDER, Fault::LoseAnswer);
+        let checkout = self.journal.checkout(&self.client, cart);
+        let checkout = checkout.retry(&RetryPolicy::default().max_attempts(1));
+        let outcome = checkout.pay(&input(), &PayOrder::new().with_extra("card", "secret")).await;
+        assert!(matches!(outcome, Ok(Outcome::Pending(_))), "{outcome:?}");
+    }
+
+    async fn leave_action_in_doubt(&self, name: &str) {
+        self.fake.inject(Fault::LoseAnswer);
+        self.journal.once(name, self.client.orders().create(&input())).await.unwrap_err();
+    }
+
+    async fn events(&self) -> Vec<Event> {
+        self.journal.recovery(&self.client).pass().await.unwrap()
+    }
+
+    fn sql(&self, sql: &str) {
+        rusqlite::Connection::open(&self.path).unwrap().execute_batch(sql).unwrap();
+    }
+
+    fn run(&self, arguments: &[&str]) -> (i32, String) {
+        run(tool(&self.path).args(arguments))
+    }
+
+    fn json(&self, arguments: &[&str]) -> (i32, Value) {
+        let (code, text) = self.run(&[arguments, &["--json"]].concat());
+        (code, serde_json::from_str(&text).expect(&text))
+    }
+}
+
+fn input() -> NewOrder {
+    NewOrder::new(vec![OrderLine::new("item_456", 1)], Customer::new("A secret shopper"))
+}
+
+fn tool(journal: impl AsRef<Path>) -> Command {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_shopeazy-journal"));
+    command.env("SHOPEAZY_JOURNAL", journal.as_ref());
+    command
+}
+
+/// The exit code, and all that was printed. Each card, key and password here has `secret` in it.
+fn run(command: &mut Command) -> (i32, String) {
+    let output = command.output().unwrap();
+    let text = String::from_utf8([output.stdout, output.stderr].concat()).unwrap();
+    println!("{command:?}\n{text}");
+    assert!(!text.contains("secret") && !text.contains(|it: char| it.is_control() && it != '\n'));
+    (output.status.code().unwrap(), text)
+}
+
+#[tokio::test]
+async fn a_person_settles_the_carts_that_need_review() {
+    let shop = Shop::open(Duration::from_hours(25)).await;
+    assert_eq!(shop.run(&["list"]), (0, "Nothing is open.\n".into()));
+    shop.leave_cart_in_doubt("one").await;
+    shop.leave_cart_in_doubt("two").await;
+    shop.fake.advance_clock(Duration::from_hours(25));
+    assert!(matches!(shop.events().await[..], [Event::NeedsReview(_), Event::NeedsReview(_)]));
+    let sent = shop.fake.requests().len();
+
+    let (code, table) = shop.run(&["list", "--patience", "100000"]);
+    assert_eq!((code, table.lines().count()), (1, 3));
+    assert!(table.contains("order_2") && table.contains("key expired"));
+    let (code, cart) = shop.json(&["cart", "one"]);
+    assert_eq!((code, &cart["state"]), (1, &json!("needs review")));
+    assert_eq!(cart["orderIds"], json!(["order_1"]));
+
+    assert_eq!(shop.run(&["mark-paid", "one", "order_2"]).0, 3);
+    assert_eq!(shop.run(&["mark-paid", "one", "order_1"]).0, 0);
+    assert_eq!(shop.run(&["mark-not-paid", "one"]).0, 3);
+    assert_eq!(shop.json(&["mark-not-paid", "two"]).1["state"], "not paid");
+
+    for event in shop.events().await {
+        assert_eq!(matches!(event, Event::Paid(_)), event.cart() == "one");
+        event.acknowledge().await.unwrap();
+    }
+    assert_eq!(shop.json(&["list"]), (0, json!([])));
+    assert_eq!(shop.run(&["cart", "one"]).0, 0);
+    assert_eq!(shop.fake.requests().len(), sent);
+}
+
+#[tokio::test]
+async fn what_is_in_doubt_needs_a_person_only_once_it_is_late() {
+    let shop = Shop::open(Duration::from_mins(30)).await;
+    shop.leave_cart_in_doubt("cart").await;
+    shop.leave_action_in_doubt("action").await;
+    let (code, list) = shop.json(&["list"]);
+    assert_eq!((code, list.as_array().unwrap().len()), (0, 2));
+    for what in ["cart", "action"] {
+        assert_eq!(shop.run(&[what, what]).0, 0);
+        assert_eq!(shop.run(&[what, what, "--patience", "20"]).0, 1);
+        assert_eq!(shop.run(&[what, "unknown"]).0, 3);
+    }
+}
+
+#[tokio::test]
+async fn a_journal_with_no_table_of_carts_still_has_its_actions() {
+    let shop = Shop::open(Duration::from_hours(25)).await;
+    shop.leave_action_in_doubt("sync").await;
+    shop.sql("DROP TABLE shopeazy_journal_carts");
+
+    let (code, list) = shop.json(&["list"]);
+    assert_eq!((code, &list[0]["operation"]), (1, &json!("orders.create")));
+    for arguments in [&["cart", "x"][..], &["mark-not-paid", "x"], &["mark-done", "x"]] {
+        assert_eq!(shop.run(arguments).0, 3);
+    }
+    assert_eq!(shop.json(&["mark-done", "sync"]).1["state"], "done");
+    assert_eq!(shop.json(&["list"]), (0, json!([])));
+    // This would fail if the tool had made the table. One that is unusable is a failure.
+    shop.sql("CREATE TABLE shopeazy_journal_carts (name TEXT)");
+    assert_eq!(shop.run(&["list"]).0, 4);
+}
+
+#[tokio::test]
+async fn damaged_records_are_listed() {
+    let shop = Shop::open(Duration::ZERO).await;
+    shop.leave_cart_in_doubt("cart").await;
+    shop.leave_action_in_doubt("action").await;
+    shop.sql("UPDATE shopeazy_journal_carts SET details = 'secret'");
+    shop.sql("UPDATE shopeazy_journal_entries SET details = 'secret'");
+    let (code, list) = shop.json(&["list"]);
+    assert_eq!((code, &list[0]["name"], &list[1]["name"]), (1, &json!("cart"), &json!("action")));
+}
+
+#[tokio::test]
+async fn a_name_cannot_control_the_terminal() {
+    let (shop, name) = (Shop::open(Duration::ZERO).await, "a\u{1b}[2J\n\u{9b}\u{202e}é🛒");
+    shop.leave_cart_in_doubt(name).await;
+    assert!(shop.run(&["list"]).1.contains(r"a\u{1b}[2J\n\u{9b}\u{202e}é🛒"));
+    assert_eq!(shop.json(&["cart", name]).1["name"], name);
+    assert_eq!(shop.run(&[name]).0, 2);
+}
+
+#[tokio::test]
+async fn a_closed_pipe_keeps_the_exit_code() {
+    let shop = Shop::open(Duration::from_hours(2)).await;
+    shop.leave_cart_in_doubt("cart").await;
+    for (argument, code) in [("list", 1), ("--help", 0), ("nonsense", 2)] {
+        let (_, pipe) = std::io::pipe().unwrap();
+        let mut command = tool(&shop.path);
+        let status = command.arg(argument).stdout(pipe.try_clone().unwrap()).stderr(pipe).status();
+        assert_eq!(status.unwrap().code(), Some(code));
+    }
+}
+
+#[cfg(unix)]
+#[tokio::test]
+async fn a_path_is_taken_as_it_is_and_left_as_one_file() {
+    let (shop, folder) = (Shop::open(Duration::ZERO).await, TempDir::new().unwrap());
+    shop.journal.close().await.unwrap();
+    let names = ["a?mode=ro", "100%41.db", "a#b c", ":memory:", "file:x"];
+    for name in names {
+        fs::copy(&shop.path, folder.path().join(name)).unwrap();
+        assert_eq!(run(tool("unused").current_dir(&folder).args(["-j", name, "list"])).0, 0);
+    }
+    assert_eq!(fs::read_dir(&folder).unwrap().count(), names.len());
+    assert_eq!(run(tool(format!("sqlite://{}", shop.path.display())).arg("list")).0, 0);
+}
+
+#[test]
+fn where_there_is_no_journal_none_is_made() {
+    let folder = TempDir::new().unwrap();
+    fs::write(folder.path().join("empty.db"), "").unwrap();
+    for name in ["missing.db", "empty.db", "host=db password=secret"] {
+        let (code, text) = run(tool(name).current_dir(&folder).arg("list"));
+        assert!(code == 4 && text.contains("no journal"));
+    }
+    assert_eq!(fs::read_dir(&folder).unwrap().count(), 1);
+    assert_eq!(fs::read(folder.path().join("empty.db")).unwrap(), b"");
+}
+
+#[test]
+fn a_mistake_is_a_usage_error_that_shows_no_password() {
+    let url = "mysql://shop:secret@127.0.0.1/shop";
+    for arguments in [&[][..], &["list"], &[url, "list"], &["list", url], &["list", "-j", url]] {
+        assert_eq!(run(tool("").args(arguments)).0, 2);
+    }
+    let (code, help) = run(tool(url).arg("--help"));
+    assert!(code == 0 && help.contains("Examples:") && help.contains("Exit codes:"));
+}
