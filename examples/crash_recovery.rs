@@ -2,7 +2,7 @@
 //!
 //! Store the call, send it, and delete it after a success or a refusal. Whatever is still stored at
 //! start-up is resumed. This suits one process that pays for one order at a time. For more, use the
-//! journal, as `shop.rs` does.
+//! journal's checkout, as the `shop` example does: its recovery never charges.
 
 use std::fs;
 use std::io::Write;
