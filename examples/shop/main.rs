@@ -7,6 +7,8 @@ mod checkout;
 mod demo;
 mod orders;
 mod pages;
+#[cfg(test)]
+mod tests;
 mod web;
 
 use std::path::Path;
