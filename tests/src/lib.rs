@@ -20,6 +20,7 @@ mod manual {
         readme: "README.md",
         beyond_the_spec: "docs/beyond-the-spec.md",
         browser: "docs/browser.md",
+        checkout: "docs/checkout.md",
         getting_started: "docs/getting-started.md",
         databases: "docs/databases.md",
         journal: "docs/journal.md",
