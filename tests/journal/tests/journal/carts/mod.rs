@@ -4,6 +4,7 @@ mod beside_once;
 mod paying;
 mod people;
 mod recovery;
+mod stored_format;
 
 use std::ops::Deref;
 use std::time::Duration;
