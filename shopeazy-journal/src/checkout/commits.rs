@@ -19,13 +19,15 @@ pub(super) enum Begun<T> {
     Blocked(Cause),
 }
 
-/// Gives the order, with an attempt unless it is placed already.
+/// An order, with an attempt unless it is placed already.
+type Ordered = (Order, Option<Recorded>);
+
 pub(super) fn begin_order(
     (cart, claim): (&mut Option<Cart>, &mut Option<Row>),
     (draft, input): (&Draft, &str),
     visit: Option<Visit>,
     now: u64,
-) -> Result<Step<Begun<(Order, Option<Recorded>)>>, Cause> {
+) -> Result<Step<Begun<Ordered>>, Cause> {
     let (key, owner) = (draft.request.call.key(), &draft.owner);
     let cart = cart.get_or_insert_with(|| Cart::new(key, owner, now));
     if let Some(end) = check(cart, draft, now)? {

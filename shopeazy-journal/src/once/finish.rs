@@ -34,10 +34,11 @@ struct Finishing {
 
 impl Journal {
     /// Settles an action in doubt by resending its requests, the latest first. **This does the
-    /// write if it has not happened**, so call it only for an action that should still happen.
+    /// write if it has not happened**, so call it only for an action that should still happen. Do
+    /// not use it for a payment, whose shopper may have left: a checkout's recovery never charges.
     ///
     /// It does not resend a request from before a decline, unless the server has since said that
-    /// some request holds the key. So a card is not charged after the shopper saw it declined.
+    /// some request holds the key. So a write does not happen after it was shown as declined.
     ///
     /// Gives the JSON of the response, also of an action that is already done, or `null` if it is
     /// not JSON. [`response`](Self::response) gives it as a type.

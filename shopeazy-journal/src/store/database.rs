@@ -51,8 +51,10 @@ pub struct Commit<'a> {
     pub is_shared: bool,
     /// Is told which changes applied, while their rows are locked and before anything can land.
     /// `false` rolls them back.
-    pub check: Option<&'a (dyn Fn(&[bool]) -> bool + Sync)>,
+    pub check: Option<&'a Check<'a>>,
 }
+
+pub type Check<'a> = dyn Fn(&[bool]) -> bool + Sync + 'a;
 
 #[derive(Clone)]
 pub enum Query {

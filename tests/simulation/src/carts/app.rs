@@ -61,6 +61,17 @@ pub async fn recover(store: &Store) {
         }
         dawdle(store).await;
         let _ = event.acknowledge().await;
+        store.handled.borrow_mut().push(event);
+    }
+}
+
+/// A slow twin of each handler gets to its last line only now.
+pub async fn repeat_old_handlers(store: &Store) {
+    for event in store.handled.take() {
+        match &event {
+            Event::Paid(paid) => paid.reopen().await.unwrap(),
+            _ => event.acknowledge().await.unwrap(),
+        }
     }
 }
 
@@ -102,6 +113,7 @@ async fn ship(store: &Store, process: &Process<'_>, paid: &Paid) {
     {
         store.reopened.borrow_mut().push(number);
         let _ = paid.reopen().await;
+        store.handled.borrow_mut().push(Event::Paid(paid.clone()));
     } else {
         store.shipped.borrow_mut().push(number);
         let _ = paid.acknowledge().await;

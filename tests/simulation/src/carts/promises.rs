@@ -17,6 +17,7 @@ const SETTLING: Duration = Duration::from_millis(100);
 pub async fn settle(store: &Store) {
     store.world.state().fates = Box::new(std::iter::empty());
     store.database.table().luck = None;
+    app::repeat_old_handlers(store).await;
     let needs_no_person =
         can_be_asked(store) && status(store).await.is_some_and(|it| it.state() == Stage::InDoubt);
     for round in 0..8 {
@@ -41,6 +42,8 @@ pub async fn settle(store: &Store) {
     let is_lost =
         app::standing_payment(store).is_some_and(|(at, _)| !store.shipped.borrow().contains(&at));
     store.ensure(!is_lost, "a payment never reached the app");
+    let is_paid = status(store).await.is_some_and(|status| status.state() == Stage::Paid);
+    store.ensure(is_paid || app::standing_payment(store).is_none(), "a paid cart could pay again");
 }
 
 /// The server looks at keys first, and still holds all of this cart's.

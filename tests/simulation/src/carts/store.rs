@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use std::time::Duration;
 
 use fastrand::Rng;
-use shopeazy_journal::Journal;
+use shopeazy_journal::{Event, Journal};
 use storefront_client::{Client, RetryPolicy};
 
 use crate::database::Database;
@@ -70,6 +70,8 @@ pub struct Store {
     pub shipped: RefCell<Vec<usize>>,
     /// Those that it has said were none.
     pub reopened: RefCell<Vec<usize>>,
+    /// Events that it has acknowledged, and payments that it has reopened, which it may do again.
+    pub handled: RefCell<Vec<Event>>,
 }
 
 impl Store {
@@ -93,7 +95,7 @@ impl Store {
         let database =
             Database::new(random.fork(), random.bool().then(|| Machine(world.clone(), 0)));
         database.table().luck.take_if(|_| weather == Weather::Calm);
-        let (callers, store_key, shipped, reopened) = Default::default();
+        let (callers, store_key, shipped, reopened, handled) = Default::default();
         Self {
             seed,
             random: random.into(),
@@ -104,6 +106,7 @@ impl Store {
             store_key,
             shipped,
             reopened,
+            handled,
         }
     }
 
