@@ -8,7 +8,7 @@ mod shop;
 use std::time::Duration;
 
 use futures_util::future::join_all;
-use shop::{Card, Shop, Weather};
+use shop::{Card, MENTION, Shop, Weather};
 use tokio::time::{sleep, timeout};
 
 use crate::database::ENTRY as NAME;
@@ -26,6 +26,9 @@ fn histories_of_processes_that_share_a_journal_write_a_name_once() {
 async fn live(shop: &Shop) -> Tally {
     if shop.weather == Weather::StrayDeclines && shop.choose(0..20) == 0 {
         taps_beside_a_slow_one(shop).await;
+    }
+    if shop.weather == Weather::StrayDeclines && shop.seed % 50 == 49 {
+        a_resend_beside_a_slow_decline(shop).await;
     }
     for _ in 0..ROUNDS {
         tokio::join!(process(shop), process(shop), process(shop));
@@ -53,6 +56,22 @@ async fn taps_beside_a_slow_one(shop: &Shop) {
         calls::finish_all(shop).await;
     };
     let _ = tokio::join!(calls::once(shop, shop.any_card(), false), taps);
+}
+
+/// Nor would it have `finish` get past a running request, to an earlier one.
+async fn a_resend_beside_a_slow_decline(shop: &Shop) {
+    let slow = Fate::Delayed(SECOND, Box::new(Fate::Delivered));
+    let fates = [Fate::ResetBeforeWork, slow, Fate::Refused(409, MENTION), Fate::ResetBeforeWork];
+    shop.world.state().fates_first(fates);
+    let moment = 100 * MILLISECOND;
+    let _ = timeout(moment, calls::once(shop, Card::GOOD, false)).await;
+    let resend = async {
+        sleep(moment).await;
+        timeout(moment, calls::finish_all(shop)).await
+    };
+    let _ = tokio::join!(calls::once(shop, Card::BAD, false), resend);
+    sleep(SECOND).await;
+    calls::finish_all(shop).await;
 }
 
 /// Starts at a random moment, does one thing, and may be killed at any millisecond of it.

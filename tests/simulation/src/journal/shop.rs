@@ -69,7 +69,7 @@ pub struct Process<'a> {
 }
 
 pub struct Shop {
-    seed: u64,
+    pub seed: u64,
     random: RefCell<Rng>,
     pub weather: Weather,
     pub uploads: bool,
