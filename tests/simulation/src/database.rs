@@ -43,6 +43,7 @@ pub struct Table {
     pub forgot_a_live_key: bool,
     /// `None` once the database has stopped failing.
     pub luck: Option<Rng>,
+    pub is_next_slow: bool,
     late: Vec<Late>,
     /// Late changes land only when somebody looks, as if they had at this time.
     landing_at: Option<Instant>,
@@ -74,6 +75,7 @@ impl Database {
             failed: Vec::new(),
             forgot_a_live_key: false,
             luck: Some(luck),
+            is_next_slow: false,
             late: Vec::new(),
             landing_at: None,
             started: Instant::now(),
@@ -110,6 +112,11 @@ impl Database {
             _ => Luck::Good,
         };
         let luck = self.table().luck.as_mut().map_or(Luck::Good, draw);
+        let luck = if std::mem::take(&mut self.table().is_next_slow) {
+            Luck::Slow(3 * SECOND)
+        } else {
+            luck
+        };
         if let Luck::Slow(time) = luck {
             // Its caller may give up.
             self.table().failed.push(self.caller);

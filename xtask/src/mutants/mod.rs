@@ -26,7 +26,7 @@ const SIMULATIONS: [(&str, &[Mutant]); 3] =
 
 /// The seed that last caught each mutant. It is tried first, which saves a search.
 const SEEDS: &str = "xtask/src/mutants/seeds.json";
-const LONGEST_SEARCH: u64 = 6_000;
+const LONGEST_SEARCH: u64 = 10_000;
 
 /// Those whose names, or whose simulation's, hold `filter`.
 pub fn run(project: &Project, filter: &str) -> Result<()> {

@@ -1,6 +1,7 @@
 //! Random histories of one name in a journal, which several processes share and die in.
 
 mod calls;
+mod openings;
 mod progress;
 mod safety;
 mod shop;
@@ -8,12 +9,12 @@ mod shop;
 use std::time::Duration;
 
 use futures_util::future::join_all;
-use shop::{Card, MENTION, Shop, Weather};
+use shop::{Card, Shop, Weather};
 use tokio::time::{sleep, timeout};
 
 use crate::database::ENTRY as NAME;
 use crate::seeds::{self, Tally};
-use crate::world::{Fate, HOUR, MINUTE, SECOND};
+use crate::world::{HOUR, MINUTE, SECOND};
 
 const ROUNDS: usize = 4;
 const MILLISECOND: Duration = Duration::from_millis(1);
@@ -24,12 +25,7 @@ fn histories_of_processes_that_share_a_journal_write_a_name_once() {
 }
 
 async fn live(shop: &Shop) -> Tally {
-    if shop.weather == Weather::StrayDeclines && shop.choose(0..20) == 0 {
-        taps_beside_a_slow_one(shop).await;
-    }
-    if shop.weather == Weather::StrayDeclines && shop.seed % 50 == 49 {
-        a_resend_beside_a_slow_decline(shop).await;
-    }
+    openings::play(shop).await;
     for _ in 0..ROUNDS {
         tokio::join!(process(shop), process(shop), process(shop));
         sleep(MINUTE * shop.choose([0, 0, 0, 0, 0, 0, 10, 12 * 60, 23 * 60 - 1, 25 * 60])).await;
@@ -41,37 +37,6 @@ async fn live(shop: &Shop) -> Tally {
     safety::check(shop);
     let state = shop.world.state();
     Tally { attempts: state.sent.len(), writes: state.server.ledger.len() }
-}
-
-/// Chance alone would hardly ever have so much happen while one request holds the key.
-async fn taps_beside_a_slow_one(shop: &Shop) {
-    let fates =
-        [Fate::Slow(20 * SECOND), Fate::ResetBeforeWork, Fate::Refused(422, "{}"), Fate::Delivered];
-    shop.world.state().fates_first(fates);
-    let taps = async {
-        sleep(SECOND).await;
-        for _ in 0..3 {
-            let _ = calls::once(shop, shop.any_card(), false).await;
-        }
-        calls::finish_all(shop).await;
-    };
-    let _ = tokio::join!(calls::once(shop, shop.any_card(), false), taps);
-}
-
-/// Nor would it have `finish` get past a running request, to an earlier one.
-async fn a_resend_beside_a_slow_decline(shop: &Shop) {
-    let slow = Fate::Delayed(SECOND, Box::new(Fate::Delivered));
-    let fates = [Fate::ResetBeforeWork, slow, Fate::Refused(409, MENTION), Fate::ResetBeforeWork];
-    shop.world.state().fates_first(fates);
-    let moment = 100 * MILLISECOND;
-    let _ = timeout(moment, calls::once(shop, Card::GOOD, false)).await;
-    let resend = async {
-        sleep(moment).await;
-        timeout(moment, calls::finish_all(shop)).await
-    };
-    let _ = tokio::join!(calls::once(shop, Card::BAD, false), resend);
-    sleep(SECOND).await;
-    calls::finish_all(shop).await;
 }
 
 /// Starts at a random moment, does one thing, and may be killed at any millisecond of it.

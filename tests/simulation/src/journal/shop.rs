@@ -20,7 +20,7 @@ pub struct Card(pub u32);
 
 impl Card {
     pub const BAD: Self = Self(0);
-    const SOFT: Self = Self(1);
+    pub const SOFT: Self = Self(1);
     pub const GOOD: Self = Self(2);
     pub const OTHER_BAD: Self = Self(8);
     /// One that no process has tried.
