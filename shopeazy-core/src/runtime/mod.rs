@@ -19,24 +19,15 @@ pub(crate) fn spawn(task: impl Future<Output = ()> + Send + 'static) {
 /// A connection or a task moves only while the runtime that started it does, and a blocking call
 /// may be holding up that very runtime.
 #[derive(Debug, Default)]
-pub struct PerRuntime<T> {
+pub(crate) struct PerRuntime<T> {
     apps: T,
     #[cfg(feature = "blocking")]
     background: T,
 }
 
 impl<T> PerRuntime<T> {
-    /// Makes each value with `make`.
-    pub fn new(make: impl Fn() -> T) -> Self {
-        Self {
-            apps: make(),
-            #[cfg(feature = "blocking")]
-            background: make(),
-        }
-    }
-
     /// The value of the runtime that this code is running on.
-    pub fn current(&self) -> &T {
+    pub(crate) fn current(&self) -> &T {
         #[cfg(feature = "blocking")]
         if Background::is_current() {
             return &self.background;
