@@ -1,5 +1,7 @@
 //! Where a key means something: under one owner, at one API.
 
+use std::sync::Arc;
+
 use base64::prelude::{BASE64_STANDARD, Engine};
 use hmac_sha256::HMAC;
 use serde::{Deserialize, Serialize};
@@ -20,12 +22,12 @@ pub enum Api {
 /// Tells the owners of a key apart without giving a credential away. It is part of stored formats.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(transparent)]
-pub struct Fingerprint(String);
+pub struct Fingerprint(Arc<str>);
 
 impl Fingerprint {
     /// Salted with the key, so that records cannot be grouped by owner.
     pub(crate) fn new(identity: &[u8], key: &IdempotencyKey) -> Self {
-        Self(BASE64_STANDARD.encode(HMAC::mac(identity, key.as_str())))
+        Self(BASE64_STANDARD.encode(HMAC::mac(identity, key.as_str())).into())
     }
 }
 
@@ -34,7 +36,7 @@ impl Fingerprint {
 #[serde(rename_all = "camelCase")]
 pub struct KeyScope {
     pub(crate) api: Api,
-    pub(crate) base_url: String,
+    pub(crate) base_url: Arc<str>,
     pub(crate) owner: Fingerprint,
 }
 

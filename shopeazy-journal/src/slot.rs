@@ -235,7 +235,7 @@ pub(crate) fn row(
         label: label.to_owned(),
         time: seconds(time),
         finished: finished.map(seconds),
-        details: String::from_utf8(text).map_err(|_| damaged())?,
+        details: String::from_utf8(text).map_err(|_| damaged())?.into(),
     })
 }
 

@@ -53,7 +53,7 @@ const VERSION: u64 = 1;
 /// # Ok(()) }
 /// ```
 #[derive(Clone, PartialEq, Eq)]
-pub struct SavedCall(Box<Record>);
+pub struct SavedCall(Arc<Record>);
 
 /// Version 1. Changing it, or how `owner` or `checksum` is made, takes a new version.
 #[derive(Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -62,7 +62,7 @@ struct Record {
     version: u64,
     saved_at: u64,
     api: Api,
-    base_url: String,
+    base_url: Arc<str>,
     owner: Fingerprint,
     key: IdempotencyKey,
     operation: String,
@@ -138,12 +138,16 @@ impl SavedCall {
             checksum: String::new(),
         };
         record.checksum = record.expected_checksum();
-        Self(Box::new(record))
+        Self(Arc::new(record))
     }
 
     pub(super) fn change_key(&mut self, key: &IdempotencyKey, owner: Fingerprint, saved_at: u64) {
-        (self.0.key, self.0.owner, self.0.saved_at) = (key.clone(), owner, saved_at);
-        self.0.checksum = self.0.expected_checksum();
+        let record = Arc::make_mut(&mut self.0);
+        (record.owner, record.saved_at) = (owner, saved_at);
+        if record.key != *key {
+            record.key = key.clone();
+            record.checksum = record.expected_checksum();
+        }
     }
 
     pub(super) fn request(&self) -> Request {
@@ -157,10 +161,11 @@ impl SavedCall {
     }
 
     pub(super) fn into_plan(self, client: ClientCore) -> Plan {
-        let (request, record) = (self.request(), *self.0);
+        let (request, record) = (self.request(), &self.0);
         let history = Arc::new(History::resumed(record.saved_at));
         let mut plan = Plan { history, ..Plan::new(client, request) };
-        let scope = KeyScope { api: record.api, base_url: record.base_url, owner: record.owner };
+        let (base_url, owner) = (record.base_url.clone(), record.owner.clone());
+        let scope = KeyScope { api: record.api, base_url, owner };
         if let Err(part) = plan.adopt(&record.key, scope) {
             let why = format!("the call was saved under another {part}");
             plan.strand(Cause::conflict(Conflict::OtherOwner, why));
@@ -233,7 +238,7 @@ impl Serialize for SavedCall {
 impl<'de> Deserialize<'de> for SavedCall {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let json = Value::deserialize(deserializer).map_err(|error| format!("is damaged: {error}"));
-        json.and_then(Record::read).map(|record| Self(Box::new(record))).map_err(|problem| {
+        json.and_then(Record::read).map(|record| Self(Arc::new(record))).map_err(|problem| {
             de::Error::custom(format!(
                 "the saved call {problem}; its write may have happened, so keep it and check first"
             ))

@@ -63,7 +63,7 @@ impl ClientCore {
     pub(crate) fn scope(&self, key: &IdempotencyKey) -> KeyScope {
         KeyScope {
             api: self.shared.api,
-            base_url: self.shared.base_url.as_str().to_owned(),
+            base_url: self.shared.base_url.as_str().into(),
             owner: Fingerprint::new(&self.authorizer.identity(), key),
         }
     }

@@ -112,7 +112,7 @@ impl<'a> Paying<'a> {
             let mut place = Ordering { slot: &mut self.slot, visit, success: None };
             match (sending.send(&attempt, &owner, &mut place).await, place.success) {
                 (Ok(placed), Some(response)) => {
-                    order.state = OrderState::Placed { id: placed.id.clone(), response };
+                    order.state = OrderState::Placed { id: placed.id.as_str().into(), response };
                     self.order = Some(order.clone());
                     return Ok((visit, order, placed.into_inner()));
                 }

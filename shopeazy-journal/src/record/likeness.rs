@@ -1,5 +1,7 @@
 //! Telling a changed request from the same one. The hash is part of the stored format.
 
+use std::sync::Arc;
+
 use base64::prelude::{BASE64_STANDARD, Engine};
 use hmac_sha256::Hash;
 use memchr::memmem;
@@ -10,12 +12,12 @@ use shopeazy_core::__private::journal::Compared;
 /// Equal for two requests that the server takes for the same, but different for different uploads.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(transparent)]
-pub(crate) struct Likeness(String);
+pub(crate) struct Likeness(Arc<str>);
 
 impl Likeness {
     /// That of no request.
     pub(crate) fn none() -> Self {
-        Self(String::new())
+        Self(Arc::default())
     }
 
     pub(crate) fn of(request: &Compared<'_>) -> Self {
@@ -36,7 +38,7 @@ impl Likeness {
         } else {
             add(&mut hash, b'b', request.body);
         }
-        Self(BASE64_STANDARD.encode(hash.finalize()))
+        Self(BASE64_STANDARD.encode(hash.finalize()).into())
     }
 }
 

@@ -1,5 +1,7 @@
 //! A response as the journal keeps it.
 
+use std::sync::Arc;
+
 use base64::prelude::{BASE64_STANDARD, Engine};
 use http::header::{HeaderMap, HeaderName, HeaderValue, SET_COOKIE};
 use serde::{Deserialize, Serialize};
@@ -12,8 +14,8 @@ use super::damaged;
 #[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct StoredResponse {
     status: u16,
-    headers: Vec<(String, String)>,
-    base64: String,
+    headers: Arc<[(String, String)]>,
+    base64: Arc<str>,
 }
 
 /// What the server last said to an action, for a person to quote.
@@ -36,7 +38,7 @@ impl Heard {
 impl StoredResponse {
     /// It stands for a response that nobody has, and is never given to a caller.
     pub(crate) fn none() -> Self {
-        Self { status: StatusCode::NO_CONTENT.as_u16(), headers: Vec::new(), base64: String::new() }
+        Self { status: StatusCode::NO_CONTENT.as_u16(), headers: Arc::default(), base64: Arc::default() }
     }
 
     pub(crate) fn heard(&self) -> Heard {
@@ -51,7 +53,7 @@ impl StoredResponse {
         Self {
             status: response.status.as_u16(),
             headers: headers.map(|(name, value)| (name.to_string(), text(value))).collect(),
-            base64: BASE64_STANDARD.encode(&response.body),
+            base64: BASE64_STANDARD.encode(&response.body).into(),
         }
     }
 
@@ -59,14 +61,14 @@ impl StoredResponse {
     pub(crate) fn replay(&self) -> Result<RawResponse, Cause> {
         let read = || {
             let (status, mut headers) = (StatusCode::from_u16(self.status).ok()?, HeaderMap::new());
-            for (name, value) in &self.headers {
+            for (name, value) in &*self.headers {
                 let value = HeaderValue::from_bytes(value.as_bytes()).ok()?;
                 headers.try_append(HeaderName::try_from(name).ok()?, value).ok()?;
             }
             if status.is_success() {
                 headers.try_insert("idempotent-replay", HeaderValue::from_static("true")).ok()?;
             }
-            let body = BASE64_STANDARD.decode(&self.base64).ok()?.into();
+            let body = BASE64_STANDARD.decode(&*self.base64).ok()?.into();
             Some(RawResponse { status, headers, body })
         };
         read().ok_or_else(damaged)

@@ -39,7 +39,8 @@ pub struct Row {
     pub time: i64,
     /// `None` while the record is open.
     pub finished: Option<i64>,
-    pub details: String,
+    /// Shared, since a row is cloned several times on its way.
+    pub details: Arc<String>,
 }
 
 /// Replaces one row, if it is still as it was read.

@@ -3,6 +3,7 @@
 //! The database is a stored format: see `docs/internals/formats.md`.
 
 use std::fmt::Display;
+use std::sync::Arc;
 
 use indexed_db_futures::database::{Database as Connection, VersionChangeEvent};
 use indexed_db_futures::error::{Error as BrowserError, OpenDbError, UnexpectedDataError};
@@ -38,7 +39,7 @@ struct Stored {
     label: String,
     time: i64,
     finished: Option<i64>,
-    details: String,
+    details: Arc<String>,
 }
 
 pub(crate) async fn open(url: &str, settings: Settings) -> Result<Store, Cause> {

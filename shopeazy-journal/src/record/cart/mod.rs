@@ -8,6 +8,7 @@ mod paying;
 mod recovering;
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 pub(crate) use paying::{MAX_ORDERS, Stop, Visit};
 pub(crate) use recovering::{Due, Finding};
@@ -64,7 +65,7 @@ pub(crate) struct Order {
     pub keyed: Keyed,
     pub request: Likeness,
     /// The request's body.
-    pub input: String,
+    pub input: Arc<str>,
     pub state: OrderState,
 }
 
@@ -72,7 +73,7 @@ pub(crate) struct Order {
 #[serde(rename_all = "camelCase")]
 pub(crate) enum OrderState {
     InDoubt(InDoubt),
-    Placed { id: String, response: StoredResponse },
+    Placed { id: Arc<str>, response: StoredResponse },
 }
 
 /// One key pays for the cart, whichever order and card. So the server refuses a second payment.

@@ -124,7 +124,7 @@ impl Cart {
             self.orders.push(Order {
                 keyed,
                 request: request.clone(),
-                input: input.to_owned(),
+                input: input.into(),
                 state,
             });
         }

@@ -188,7 +188,7 @@ async fn store_one(
         (&row.label, Type::TEXT),
         (&row.time, Type::INT8),
         (&row.finished, Type::INT8),
-        (&row.details, Type::TEXT),
+        (&*row.details, Type::TEXT),
     ];
     Ok(client.execute_typed(&sql, &values).await? == 1)
 }

@@ -116,7 +116,7 @@ impl Database for Postgres {
                 let (finished, details) = (row.try_get(4)?, row.try_get(5)?);
                 found.insert(
                     Key::new(of, row.try_get(0)?),
-                    Row { revision, label, time, finished, details },
+                    Row { revision, label, time, finished, details: Arc::new(details) },
                 );
             }
         }

@@ -5,7 +5,7 @@ mod connect;
 mod files;
 mod url;
 
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Arc, Mutex, PoisonError};
 
 use rusqlite::{
     Connection, ErrorCode, OptionalExtension, TransactionBehavior, params, params_from_iter,
@@ -99,7 +99,7 @@ fn load(connection: &Connection, key: &Key) -> rusqlite::Result<Option<Row>> {
         format!("SELECT revision, {label}, {time}, finished, details FROM {table} WHERE name = ?1");
     let read = |row: &rusqlite::Row<'_>| {
         let (revision, label, time, finished, details) = row.try_into()?;
-        Ok(Row { revision, label, time, finished, details })
+        Ok(Row { revision, label, time, finished, details: Arc::new(details) })
     };
     connection.prepare_cached(&query)?.query_row([&*key.name], read).optional()
 }
@@ -114,14 +114,14 @@ fn apply(connection: &Connection, Change { key, from, to }: &Change<'_>) -> rusq
                 "INSERT INTO {table} (name, revision, {label}, {time}, finished, details)
                  VALUES (?1, ?2, ?3, ?4, ?5, ?6) ON CONFLICT (name) DO NOTHING"
             ),
-            params![name, row.revision, row.label, row.time, row.finished, row.details],
+            params![name, row.revision, row.label, row.time, row.finished, *row.details],
         ),
         (Some(_), Some(row)) => run(
             format!(
                 "UPDATE {table} SET revision = ?2, {label} = ?3, {time} = ?4, finished = ?5, details = ?6
                  WHERE name = ?1 AND revision = ?7"
             ),
-            params![name, row.revision, row.label, row.time, row.finished, row.details, from],
+            params![name, row.revision, row.label, row.time, row.finished, *row.details, from],
         ),
         (_, None) => {
             run(format!("DELETE FROM {table} WHERE name = ?1 AND revision = ?2"), params![name, from])
