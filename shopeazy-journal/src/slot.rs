@@ -130,8 +130,8 @@ impl<'a, R: Record> Slot<'a, R> {
 
     /// Starts from what another slot last saw, which saves a read if the record is still so.
     #[cfg(feature = "checkout")]
-    pub(crate) fn remembering(self, Memory(seen, known): Memory<R>) -> Self {
-        Self { seen, record: Ok(known), ..self }
+    pub(crate) fn recall(&mut self, Memory(seen, known): Memory<R>) {
+        (self.seen, self.record) = (seen, Ok(known));
     }
 
     /// Reads it anew.

@@ -50,7 +50,8 @@ impl<T> Decoder<T> {
         self.wants_json && self.decode(&RawResponse { status, headers, body }).is_err()
     }
 
-    pub(super) fn decode(&self, response: &RawResponse) -> Result<T, Cause> {
+    /// Reads the body of a 2xx.
+    pub fn decode(&self, response: &RawResponse) -> Result<T, Cause> {
         (self.decode)(response)
     }
 }

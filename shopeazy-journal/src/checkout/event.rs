@@ -52,13 +52,7 @@ impl Event {
         is_stray: bool,
     ) -> Result<Option<Self>, Cause> {
         let Some(report) = &cart.report else { return Ok(None) };
-        let receipt = Receipt {
-            journal: journal.clone(),
-            cart: name.to_owned(),
-            id: report.id,
-            is_stray,
-            memory: None,
-        };
+        let receipt = Receipt { is_stray, ..Receipt::new(journal, name, report.id) };
         let order_ids = cart.order_ids();
         Ok(match report.verdict {
             _ if is_stray => {
@@ -73,13 +67,7 @@ impl Event {
     }
 
     pub(super) fn unreadable(journal: &Journal, name: &str) -> Self {
-        let receipt = Receipt {
-            journal: journal.clone(),
-            cart: name.to_owned(),
-            id: 0,
-            is_stray: false,
-            memory: None,
-        };
+        let receipt = Receipt::new(journal, name, 0);
         Self::NeedsReview(Review { receipt, order_ids: Vec::new(), reason: Reason::Unreadable })
     }
 

@@ -4,7 +4,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use shopeazy_core::__private::journal::Failure;
-use shopeazy_core::__private::{Cause, Decoder};
+use shopeazy_core::__private::Cause;
 use shopeazy_core::Error;
 use storefront_client::models::{NewOrder, Order, Payment};
 
@@ -64,26 +64,12 @@ impl Paid {
             return Ok(None);
         };
         let order = cart.order(order).ok_or_else(damaged)?;
-        let read = |response: &StoredResponse| {
-            Some(
-                Decoder::<Payment>::json()
-                    .replay("", response.replay().ok()?, &order.keyed.key)
-                    .ok()?
-                    .into_inner(),
-            )
-        };
         Ok(Some(Self(Arc::new(Details {
-            receipt: Receipt {
-                journal: journal.clone(),
-                cart: name.to_owned(),
-                id: *id,
-                is_stray: false,
-                memory,
-            },
+            receipt: Receipt { memory, ..Receipt::new(journal, name, *id) },
             request: order.request.clone(),
             input: serde_json::from_slice(order.input.as_bytes()).map_err(|_| damaged())?,
             order: placed(order)?,
-            payment: response.as_ref().and_then(read),
+            payment: response.as_ref().and_then(StoredResponse::model),
         }))))
     }
 
@@ -137,6 +123,10 @@ impl Paid {
 }
 
 impl Receipt {
+    pub(super) fn new(journal: &Journal, cart: &str, id: u64) -> Self {
+        Self { journal: journal.clone(), cart: cart.to_owned(), id, is_stray: false, memory: None }
+    }
+
     pub(super) async fn acknowledge(&self) -> Result<(), Error> {
         let (id, is_stray) = (self.id, self.is_stray);
         self.change("acknowledging a cart", move |cart, _| cart.acknowledge(id, is_stray)).await
@@ -151,18 +141,18 @@ impl Receipt {
             let has_changed = cart.as_mut().is_some_and(|cart| change(cart, now));
             Ok(if has_changed { Step::Changed(()) } else { Step::Unchanged(()) })
         };
-        let slot = Slot::new(&self.journal.books, &self.cart);
-        let changed =
-            self.memory.clone().into_iter().fold(slot, Slot::remembering).update(change).await;
-        changed.map_err(|cause| Failure::outside_action(activity, cause))
+        let mut slot = Slot::new(&self.journal.books, &self.cart);
+        if let Some(memory) = &self.memory {
+            slot.recall(memory.clone());
+        }
+        slot.update(change).await.map_err(|cause| Failure::outside_action(activity, cause))
     }
 }
 
 /// ShopEazy's response to an order that was placed.
 pub(super) fn placed(order: &cart::Order) -> Result<Order, Cause> {
     let OrderState::Placed { response, .. } = &order.state else { return Err(damaged()) };
-    let order = Decoder::json().replay("", response.replay()?, &order.keyed.key);
-    order.map(shopeazy_core::Response::into_inner).map_err(|_| damaged())
+    response.model().ok_or_else(damaged)
 }
 
 /// Leaves out the input, which is personal data.

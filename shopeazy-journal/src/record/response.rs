@@ -57,6 +57,14 @@ impl StoredResponse {
         }
     }
 
+    /// The model in a success's body.
+    #[cfg(feature = "checkout")]
+    pub(crate) fn model<T: shopeazy_core::__private::Decode>(&self) -> Option<T> {
+        let (status, headers) = (StatusCode::from_u16(self.status).ok()?, HeaderMap::new());
+        let response = RawResponse { status, headers, body: self.body()?.into() };
+        shopeazy_core::__private::Decoder::json().decode(&response).ok()
+    }
+
     /// A success is marked as the server would mark its own replay.
     pub(crate) fn replay(&self) -> Result<RawResponse, Cause> {
         let read = || {
@@ -68,9 +76,12 @@ impl StoredResponse {
             if status.is_success() {
                 headers.try_insert("idempotent-replay", HeaderValue::from_static("true")).ok()?;
             }
-            let body = BASE64_STANDARD.decode(&*self.base64).ok()?.into();
-            Some(RawResponse { status, headers, body })
+            Some(RawResponse { status, headers, body: self.body()?.into() })
         };
         read().ok_or_else(damaged)
+    }
+
+    fn body(&self) -> Option<Vec<u8>> {
+        BASE64_STANDARD.decode(&*self.base64).ok()
     }
 }
