@@ -89,9 +89,8 @@ pub fn check(store: &Store) {
         let is_owed = matches!(caller.told, Told::Nothing | Told::Pending)
             && first_commit(store, sent.caller).is_some();
         // A call that was killed just after its last commit is owed nothing, and cannot be told apart.
-        let is_owed = is_owed
-            && (caller.told == Told::Pending
-                || !state.heard.iter().any(|it| it.request.caller == sent.caller));
+        let may_have_ended = state.heard.iter().any(|heard| could_end(heard, caller, sent));
+        let is_owed = is_owed && (caller.told == Told::Pending || !may_have_ended);
         store.ensure(
             !is_owed || last_report >= Some(caller.began),
             "a call that did not end got no event",
@@ -109,6 +108,15 @@ pub fn check(store: &Store) {
         let defies = |heard: &Heard| sent.mark == card && stops(store, &callers, heard, sent);
         store.ensure(!state.heard.iter().any(defies), "a request defied a decline");
     }
+}
+
+/// Whether `heard` could end the call of `sent`: it is its own response, or a refusal that it shares
+/// with a twin.
+fn could_end(heard: &Heard, caller: &Caller, sent: &Sent) -> bool {
+    let is_twin = (&heard.request.url, &heard.request.body) == (&sent.url, &sent.body);
+    let is_meanwhile = caller.began <= heard.at && Some(heard.at) <= caller.ended;
+    let is_refusal = matches!(heard.reply.0, 400..500) && !matches!(heard.reply.0, 409 | 429);
+    heard.request.caller == sent.caller || (is_twin && is_meanwhile && is_refusal)
 }
 
 /// Whether `heard` is a decline that had been shown, and the call of `sent` began before the one
