@@ -15,6 +15,7 @@ mod record;
 mod slot;
 mod status;
 mod store;
+mod stored;
 mod trace;
 mod upkeep;
 

@@ -12,6 +12,7 @@ use shopeazy_core::__private::{BoxFuture, Cause, WallClock, random_uuid, unix_se
 
 use crate::record::{CLAIM, Entry, State, damaged};
 use crate::store::{Key, Row, Rows, Store, Table};
+use crate::stored;
 
 /// Room for a cart with one order, in bytes.
 const USUAL_ROW: usize = 2560;
@@ -243,8 +244,7 @@ impl Record for Entry {
     const TABLE: Table = Table::Entries;
 
     fn from_row(row: &Row) -> Result<Self, Cause> {
-        let mut entry: Self =
-            serde_json::from_slice(row.details.as_bytes()).map_err(|_| damaged())?;
+        let mut entry: Self = stored::read(&row.details).ok_or_else(damaged)?;
         entry.operation.clone_from(&row.label);
         entry.first_sent = row.time.try_into().map_err(|_| damaged())?;
         if let State::Done(done) = &mut entry.state {

@@ -98,6 +98,14 @@ impl SavedCall {
         &self.0.headers
     }
 
+    /// For a reader that has no use for a reason, and so needs none of the code that finds one.
+    #[doc(hidden)]
+    pub fn __read_tersely<'de, D: Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
+        let record = Record::deserialize(input)?;
+        let is_whole = record.version == VERSION && record.checksum == record.expected_checksum();
+        is_whole.then(|| Self(Arc::new(record))).ok_or_else(|| de::Error::custom("damaged"))
+    }
+
     pub(super) fn of(plan: &Plan) -> Result<Self, Error> {
         plan.mistake().map_err(|mistake| plan.not_sent(mistake))?;
         let Some(key) = &plan.request.key else {

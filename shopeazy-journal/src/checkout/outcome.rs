@@ -3,8 +3,8 @@
 use std::fmt;
 use std::sync::Arc;
 
-use shopeazy_core::__private::journal::Failure;
 use shopeazy_core::__private::Cause;
+use shopeazy_core::__private::journal::Failure;
 use shopeazy_core::Error;
 use storefront_client::models::{NewOrder, Order, Payment};
 

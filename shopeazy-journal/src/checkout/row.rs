@@ -7,12 +7,13 @@ use crate::record::cart::{Cart, VERSION, Verdict};
 use crate::record::damaged;
 use crate::slot::{Record, row};
 use crate::store::{Row, Table};
+use crate::stored;
 
 impl Record for Cart {
     const TABLE: Table = Table::Carts;
 
     fn from_row(row: &Row) -> Result<Self, Cause> {
-        let cart = serde_json::from_slice::<Self>(row.details.as_bytes()).ok();
+        let cart = stored::read::<Self>(&row.details);
         cart.filter(|cart| cart.version() == VERSION).ok_or_else(|| match is_newer(row) {
             true => {
                 Cause::new(ErrorKind::Storage, "the cart is of a newer release, so upgrade the SDK")
@@ -33,7 +34,9 @@ impl Record for Cart {
 }
 
 pub(super) fn is_newer(row: &Row) -> bool {
-    let json: serde_json::Value =
-        serde_json::from_slice(row.details.as_bytes()).unwrap_or_default();
-    json["version"].as_u64() > Some(VERSION)
+    #[derive(serde::Deserialize)]
+    struct AnyCart {
+        version: u64,
+    }
+    stored::read(&row.details).is_some_and(|cart: AnyCart| cart.version > VERSION)
 }

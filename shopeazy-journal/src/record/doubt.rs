@@ -98,6 +98,7 @@ pub(super) struct Note {
 #[derive(Clone, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub(crate) struct Request {
+    #[serde(deserialize_with = "SavedCall::__read_tersely")]
     pub call: SavedCall,
     pub expects: Expected,
     pub is_upload: bool,

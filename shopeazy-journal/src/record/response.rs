@@ -38,7 +38,11 @@ impl Heard {
 impl StoredResponse {
     /// It stands for a response that nobody has, and is never given to a caller.
     pub(crate) fn none() -> Self {
-        Self { status: StatusCode::NO_CONTENT.as_u16(), headers: Arc::default(), base64: Arc::default() }
+        Self {
+            status: StatusCode::NO_CONTENT.as_u16(),
+            headers: Arc::default(),
+            base64: Arc::default(),
+        }
     }
 
     pub(crate) fn heard(&self) -> Heard {

@@ -20,6 +20,7 @@ use super::database::{
     storage,
 };
 use super::queue::Store;
+use crate::stored;
 
 const VERSION: u32 = 1;
 const TABLES: [&str; 2] = [name_of(Table::Entries), name_of(Table::Carts)];
@@ -148,7 +149,7 @@ impl Database for IndexedDb {
             let table = transaction.object_store(name_of(table))?;
             let texts = table.get_all::<String>().primitive()?.await?;
             // A damaged row must not hide the others.
-            Ok(select(texts.flatten().flat_map(|text| parse(&text)).collect(), &query))
+            Ok(select(texts.flatten().flat_map(|text| stored::read(&text)).collect(), &query))
         }))
     }
 }
@@ -158,7 +159,8 @@ async fn load(transaction: &Transaction<'_>, key: &Key) -> Result<Option<Row>, T
     let text: Option<String> = table.get(&*key.name).primitive()?.await?;
     let Some(text) = text else { return Ok(None) };
     // A damaged row holds no record that can be read, and so needs review.
-    let Stored { revision, label, time, finished, details, .. } = parse(&text).unwrap_or_default();
+    let Stored { revision, label, time, finished, details, .. } =
+        stored::read(&text).unwrap_or_default();
     Ok(Some(Row { revision, label, time, finished, details }))
 }
 
@@ -204,10 +206,6 @@ fn select(rows: Vec<Stored>, query: &Query) -> Vec<Listed> {
         listed.insert(at, (row.name, row.label, row.time));
     }
     listed
-}
-
-fn parse(text: &str) -> Option<Stored> {
-    serde_json::from_slice(text.as_bytes()).ok()
 }
 
 const fn name_of(table: Table) -> &'static str {

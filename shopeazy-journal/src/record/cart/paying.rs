@@ -121,12 +121,7 @@ impl Cart {
             }
             let (keyed, state) =
                 (Keyed::new(key, owner, now), OrderState::InDoubt(InDoubt::default()));
-            self.orders.push(Order {
-                keyed,
-                request: request.clone(),
-                input: input.into(),
-                state,
-            });
+            self.orders.push(Order { keyed, request: request.clone(), input: input.into(), state });
         }
         Ok(&mut self.orders[at])
     }
