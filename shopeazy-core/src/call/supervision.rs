@@ -114,8 +114,8 @@ fn is_unlike_a_model(body: &[u8]) -> bool {
     struct Object {
         error: Option<IgnoredAny>,
     }
-    !json::trimmed(body).starts_with(b"[")
-        && !json::read(body).is_ok_and(|it: Object| it.error.is_none())
+    !matches!(json::trimmed(body), [] | [b'[', ..])
+        && !serde_json::from_str(&json::mended(body)).is_ok_and(|it: Object| it.error.is_none())
 }
 
 impl Facts {

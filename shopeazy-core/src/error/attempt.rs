@@ -85,7 +85,7 @@ fn seconds(text: &str) -> Option<Duration> {
         return None;
     }
     let number = format!("0.{whole}{fraction}e{}", whole.len());
-    let seconds = serde_json::from_slice(number.as_bytes()).unwrap_or(f64::INFINITY);
+    let seconds = serde_json::from_str(&number).unwrap_or(f64::INFINITY);
     Some(Duration::try_from_secs_f64(seconds).unwrap_or(Duration::from_secs(u64::MAX)))
 }
 

@@ -103,7 +103,7 @@ pub(crate) struct Text<'a>(pub &'a [u8]);
 
 impl<'a> Text<'a> {
     pub(crate) fn parse<T: serde::Deserialize<'a>>(self) -> Result<T, serde_json::Error> {
-        serde_json::from_slice(self.0)
+        serde_json::from_str(str::from_utf8(self.0).unwrap_or_default())
     }
 
     fn of(raw: &'a RawValue) -> Self {

@@ -13,21 +13,17 @@ pub(crate) fn trimmed(body: &[u8]) -> &[u8] {
 
 /// Without a byte order mark, and with U+FFFD for each character that was cut in two: a lone
 /// surrogate, as JavaScript writes one, or part of its UTF-8.
-pub(crate) fn mended(body: &[u8]) -> Cow<'_, [u8]> {
-    let mut text = match String::from_utf8_lossy(body.strip_prefix(BYTE_ORDER_MARK).unwrap_or(body))
-    {
-        Cow::Borrowed(text) => Cow::Borrowed(text.as_bytes()),
-        Cow::Owned(text) => Cow::Owned(text.into_bytes()),
-    };
+pub(crate) fn mended(body: &[u8]) -> Cow<'_, str> {
+    let mut text = String::from_utf8_lossy(body.strip_prefix(BYTE_ORDER_MARK).unwrap_or(body));
     let mut at = 0;
     while let Some(skipped) =
-        text.get(at..).and_then(|rest| rest.iter().position(|it| *it == b'\\'))
+        text.as_bytes().get(at..).and_then(|rest| rest.iter().position(|it| *it == b'\\'))
     {
         at += skipped;
         at += match (code_unit(&text, at), code_unit(&text, at + ESCAPE)) {
             (Some(0xd800..0xdc00), Some(0xdc00..0xe000)) => 2 * ESCAPE,
             (Some(0xd800..0xe000), _) => {
-                text.to_mut()[at..at + ESCAPE].copy_from_slice(br"\ufffd");
+                text.to_mut().replace_range(at..at + ESCAPE, r"\ufffd");
                 ESCAPE
             }
             _ => 2,
@@ -36,7 +32,7 @@ pub(crate) fn mended(body: &[u8]) -> Cow<'_, [u8]> {
     text
 }
 
-fn code_unit(text: &[u8], at: usize) -> Option<u32> {
-    let digits = text.get(at..at + ESCAPE)?.strip_prefix(br"\u")?;
+fn code_unit(text: &str, at: usize) -> Option<u32> {
+    let digits = text.as_bytes().get(at..at + ESCAPE)?.strip_prefix(br"\u")?;
     digits.iter().try_fold(0, |unit, digit| Some(unit * 16 + char::from(*digit).to_digit(16)?))
 }

@@ -1,5 +1,7 @@
 //! JSON as text. A `Value` can take 85 times the memory of its text, so what a server sends is only
 //! made into one where a caller asks for that.
+//!
+//! It is parsed as `str` and not as bytes, so that a page holds one copy of the parser.
 
 mod copy;
 mod mend;

@@ -6,18 +6,20 @@ use super::mend::{mended, trimmed};
 use crate::cause::{Cause, ErrorKind};
 
 pub(crate) fn read<T: DeserializeOwned>(body: &[u8]) -> Result<T, Cause> {
-    if trimmed(body).is_empty() {
-        // An empty body suits any type that requires nothing.
-        return serde_json::from_slice(b"null").or_else(|_| read(b"{}"));
-    }
     // Mending and tracking the path are slow, so they are paid for only after a failure.
-    serde_json::from_slice(body).or_else(|_| {
-        let body = mended(body);
-        serde_json::from_slice(&body).map_err(|error| {
-            let mut again = serde_json::Deserializer::from_slice(&body);
-            let place = serde_path_to_error::deserialize::<_, T>(&mut again).err();
-            undecodable(&error, place.map(|error| error.path().to_string()))
-        })
+    match str::from_utf8(body).map(serde_json::from_str) {
+        Ok(Ok(value)) => Ok(value),
+        // An empty body suits any type that requires nothing.
+        _ if trimmed(body).is_empty() => serde_json::from_str("null").or_else(|_| read(b"{}")),
+        _ => read_with_path(&mended(body)),
+    }
+}
+
+fn read_with_path<T: DeserializeOwned>(text: &str) -> Result<T, Cause> {
+    serde_json::from_str(text).map_err(|error| {
+        let mut again = serde_json::Deserializer::from_str(text);
+        let place = serde_path_to_error::deserialize::<_, T>(&mut again).err();
+        undecodable(&error, place.map(|error| error.path().to_string()))
     })
 }
 
@@ -38,7 +40,10 @@ pub(crate) fn undecodable(error: &serde_json::Error, path: Option<String>) -> Ca
     };
     let place = match path.as_deref() {
         None | Some("." | "?") => String::new(),
-        Some(path) => format!(" at `{}`", path.escape_debug().take(200).collect::<String>()),
+        Some(path) => format!(
+            " at `{}`",
+            String::from_iter(path.chars().flat_map(char::escape_debug).take(200))
+        ),
     };
     Cause::new(ErrorKind::Decode, format!("the response could not be decoded{place} ({why})"))
 }

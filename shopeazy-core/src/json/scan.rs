@@ -8,7 +8,7 @@ use super::mend::mended;
 
 /// Whether the body starts as JSON, and ends before that JSON does.
 pub(crate) fn breaks_off(body: &[u8]) -> bool {
-    serde_json::from_slice::<IgnoredAny>(&mended(body)).is_err_and(|error| error.is_eof())
+    serde_json::from_str::<IgnoredAny>(&mended(body)).is_err_and(|error| error.is_eof())
 }
 
 /// Gives `visit` the JSON Pointer and the text of each string. Fails if the body is not JSON, which
@@ -18,7 +18,7 @@ pub(crate) fn for_each_string(
     mut visit: impl FnMut(&str, &str),
 ) -> Result<(), serde_json::Error> {
     let body = mended(body);
-    let mut input = serde_json::Deserializer::from_slice(&body);
+    let mut input = serde_json::Deserializer::from_str(&body);
     Scan { pointer: String::new(), visit: &mut visit }.deserialize(&mut input)?;
     input.end()
 }

@@ -140,7 +140,7 @@ impl<T> Items<T> {
     ) -> Result<Then, Cause> {
         let body = &self.page.insert(response).value;
         let body = match json::mended(body) {
-            Cow::Borrowed(part) => body.slice_ref(part),
+            Cow::Borrowed(part) => body.slice_ref(part.as_bytes()),
             Cow::Owned(mended) => mended.into(),
         };
         let page = position.read(&body)?;

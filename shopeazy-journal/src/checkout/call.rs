@@ -97,7 +97,7 @@ impl<'a> Paying<'a> {
         let (mut sending, owner) = self.take(call).await?;
         self.wanted = Some((sending.likeness.clone(), owner.clone()));
         let input = String::from_utf8_lossy(sending.write.compared().body).into_owned();
-        if serde_json::from_slice::<models::NewOrder>(input.as_bytes()).is_err() {
+        if serde_json::from_str::<models::NewOrder>(&input).is_err() {
             let why = "the order does not read back as a `NewOrder`, so its payment could not be reported";
             return Err(not_sent(&sending.write, Cause::invalid_request(why)));
         }

@@ -67,7 +67,7 @@ impl Paid {
         Ok(Some(Self(Arc::new(Details {
             receipt: Receipt { memory, ..Receipt::new(journal, name, *id) },
             request: order.request.clone(),
-            input: serde_json::from_slice(order.input.as_bytes()).map_err(|_| damaged())?,
+            input: serde_json::from_str(&order.input).map_err(|_| damaged())?,
             order: placed(order)?,
             payment: response.as_ref().and_then(StoredResponse::model),
         }))))

@@ -31,7 +31,9 @@ impl Likeness {
                 add(&mut hash, b'p', &request.body[start..end]);
                 start = end + boundary.len();
             }
-        } else if let Ok(mut json) = serde_json::from_slice::<Value>(request.body) {
+        } else if let Ok(Ok(mut json)) =
+            str::from_utf8(request.body).map(serde_json::from_str::<Value>)
+        {
             // They are sorted already, unless the app turns on serde_json's `preserve_order`.
             json.sort_all_objects();
             add_json(&mut hash, &json);
