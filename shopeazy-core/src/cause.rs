@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::error::Error as StdError;
 use std::fmt;
+use std::ops::Deref;
 use std::sync::Arc;
 
 use crate::conflict::Conflict;
@@ -38,14 +39,28 @@ pub enum ErrorKind {
 }
 
 /// A kind with its explanation, which holds no secret.
+///
+/// It is boxed, since nearly every function can return one and few do.
 #[derive(Clone, Debug)]
-pub struct Cause {
+pub struct Cause(Box<Details>);
+
+/// What a [`Cause`] holds.
+#[derive(Clone, Debug)]
+pub struct Details {
     pub(crate) kind: ErrorKind,
     pub(crate) message: Cow<'static, str>,
     pub(crate) source: Option<Arc<dyn StdError + Send + Sync>>,
     /// It held the request back, and may well have passed by the next attempt.
     pub(crate) is_temporary: bool,
     pub(crate) conflict: Option<Conflict>,
+}
+
+impl Deref for Cause {
+    type Target = Details;
+
+    fn deref(&self) -> &Details {
+        &self.0
+    }
 }
 
 impl fmt::Display for Cause {
@@ -57,7 +72,8 @@ impl fmt::Display for Cause {
 impl Cause {
     /// `message` is a clause, such as "the connection broke".
     pub fn new(kind: ErrorKind, message: impl Into<Cow<'static, str>>) -> Self {
-        Self { kind, message: message.into(), source: None, is_temporary: false, conflict: None }
+        let message = message.into();
+        Self(Box::new(Details { kind, message, source: None, is_temporary: false, conflict: None }))
     }
 
     /// A mistake of the caller's.
@@ -67,7 +83,9 @@ impl Cause {
 
     /// A request that must not be sent, for what has gone before it.
     pub fn conflict(conflict: Conflict, message: impl Into<Cow<'static, str>>) -> Self {
-        Self { conflict: Some(conflict), ..Self::invalid_request(message) }
+        let mut cause = Self::invalid_request(message);
+        cause.0.conflict = Some(conflict);
+        cause
     }
 
     /// A setting that cannot be used.
@@ -77,12 +95,15 @@ impl Cause {
 
     /// A hold-up before the request, after which the same call is worth sending again.
     pub(crate) fn temporary(kind: ErrorKind, message: impl Into<Cow<'static, str>>) -> Self {
-        Self { is_temporary: true, ..Self::new(kind, message) }
+        let mut cause = Self::new(kind, message);
+        cause.0.is_temporary = true;
+        cause
     }
 
     /// Keeps the error behind this one.
     #[must_use]
-    pub fn with_source(self, source: impl Into<Box<dyn StdError + Send + Sync>>) -> Self {
-        Self { source: Some(source.into().into()), ..self }
+    pub fn with_source(mut self, source: impl Into<Box<dyn StdError + Send + Sync>>) -> Self {
+        self.0.source = Some(source.into().into());
+        self
     }
 }

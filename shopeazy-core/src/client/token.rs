@@ -81,9 +81,8 @@ impl TemporaryError {
 /// The error's own message is not ours to print: it may quote a token.
 pub(super) fn fetch_failed(error: BoxError) -> Cause {
     let mut chain = iter::successors(Some::<&dyn StdError>(&*error), |&error| error.source());
-    let is_temporary = chain.any(<dyn StdError>::is::<Mark>);
-    let cause = Cause::new(ErrorKind::Credentials, "the token function failed");
-    Cause { is_temporary, ..cause.with_source(error) }
+    let cause = if chain.any(<dyn StdError>::is::<Mark>) { Cause::temporary } else { Cause::new };
+    cause(ErrorKind::Credentials, "the token function failed").with_source(error)
 }
 
 /// A token that has been checked.

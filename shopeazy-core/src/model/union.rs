@@ -146,7 +146,7 @@ pub fn write_case<S: Serializer>(
     serializer: S,
 ) -> Result<S::Ok, S::Error> {
     let (Some(field), [tag]) = (field, added) else { return case.serialize(serializer) };
-    let mut value = to_value(case).map_err(|cause| ser::Error::custom(cause.message))?;
+    let mut value = to_value(case).map_err(ser::Error::custom)?;
     if let Value::Object(fields) = &mut value {
         fields.entry(field).or_insert_with(|| (*tag).into());
     }

@@ -57,7 +57,7 @@ pub struct Request {
     pub(crate) key: Option<IdempotencyKey>,
     /// For a generated operation that lists.
     pub(crate) paging: Option<fn() -> Paging>,
-    pub(crate) mistake: Option<Box<Cause>>,
+    pub(crate) mistake: Option<Cause>,
 }
 
 impl Request {
@@ -146,7 +146,7 @@ impl Request {
     }
 
     pub(crate) fn note_mistake(&mut self, cause: Cause) {
-        self.mistake.get_or_insert_with(|| Box::new(cause));
+        self.mistake.get_or_insert(cause);
     }
 
     #[inline]
@@ -295,7 +295,7 @@ impl Request {
     /// The first mistake made while building, if any.
     pub(crate) fn check(&self) -> Result<(), Cause> {
         match &self.mistake {
-            Some(mistake) => Err(Cause::clone(mistake)),
+            Some(mistake) => Err(mistake.clone()),
             None => path::check_filled(&self.path),
         }
     }
