@@ -3,13 +3,12 @@
 //! Release 0.1.1 shares these records, and drops the fields that it does not know when it rewrites
 //! one. So whatever is newer stands under `v2`, and its absence means the careful thing.
 
-use std::collections::BTreeMap;
-
 use serde::{Deserialize, Serialize};
 use shopeazy_core::__private::journal::Expected;
 use shopeazy_core::__private::random_uuid;
 use shopeazy_core::SavedCall;
 
+use super::by_request::ByRequest;
 use super::likeness::Likeness;
 use super::response::{Heard, StoredResponse};
 
@@ -28,7 +27,7 @@ pub(crate) struct InDoubt {
     /// In the order in which they were asked for. A resend stands beside its original.
     pub(super) attempts: Vec<Attempt>,
     /// What those attempts sent.
-    pub(super) requests: BTreeMap<Likeness, Request>,
+    pub(super) requests: ByRequest<Request>,
     /// The server has said that some other request holds the key.
     pub key_reused: bool,
     #[serde(default, rename = "v2")]
@@ -43,7 +42,7 @@ pub(super) struct Notes {
     /// The step of the latest decline.
     pub declined_at: u64,
     /// Those that a running twin has yet to be given.
-    pub declines: BTreeMap<Likeness, StoredResponse>,
+    pub declines: ByRequest<StoredResponse>,
     /// The step at which `key_reused` was set, if a running attempt may have been the holder.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reused_at: Option<u64>,
@@ -105,18 +104,6 @@ pub(crate) struct Request {
     /// An empty body is a whole response, since no model is expected.
     #[serde(default, rename = "v2MayBeEmpty", skip_serializing_if = "is_false")]
     pub may_be_empty: bool,
-}
-
-/// As `BTreeMap::retain`, whose rebalancing would be much of a page for maps that are tiny.
-pub(super) fn retain<V>(
-    map: &mut BTreeMap<Likeness, V>,
-    mut keeps: impl FnMut(&Likeness, &mut V) -> bool,
-) {
-    for (likeness, mut value) in std::mem::take(map) {
-        if keeps(&likeness, &mut value) {
-            map.insert(likeness, value);
-        }
-    }
 }
 
 fn is_false(flag: &bool) -> bool {
@@ -201,10 +188,12 @@ impl InDoubt {
 
     /// Adds an attempt at `index`, with the request that it sends.
     pub(super) fn insert(&mut self, index: usize, mut attempt: Attempt, request: &Request) {
-        let stored =
-            self.requests.entry(attempt.request.clone()).or_insert_with(|| request.clone());
-        if let Some(note) = attempt.note.as_mut().filter(|_| !stored.has_headers_of(request)) {
-            note.variant = Some(request.clone());
+        match (self.requests.get(&attempt.request), &mut attempt.note) {
+            (None, _) => self.requests.insert(attempt.request.clone(), request.clone()),
+            (Some(stored), Some(note)) if !stored.has_headers_of(request) => {
+                note.variant = Some(request.clone());
+            }
+            _ => {}
         }
         let likeness = attempt.request.clone();
         self.attempts.insert(index, attempt);
@@ -280,10 +269,10 @@ impl InDoubt {
         self.attempts.extend(kept.into_iter().rev());
 
         let attempts = &mut self.attempts;
-        retain(&mut self.notes.declines, |likeness, _| {
+        self.notes.declines.retain(|likeness, _| {
             attempts.iter().any(|it| it.request == *likeness && !it.ended && it.shares_decline())
         });
-        retain(&mut self.requests, |likeness, stored| {
+        self.requests.retain(|likeness, stored| {
             let mut twins =
                 Vec::from_iter(attempts.iter_mut().filter(|it| it.request == *likeness));
             // 0.1.1 knows no variant, and must find a request that is in doubt.

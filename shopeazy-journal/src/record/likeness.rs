@@ -10,7 +10,7 @@ use serde_json::Value;
 use shopeazy_core::__private::journal::Compared;
 
 /// Equal for two requests that the server takes for the same, but different for different uploads.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(transparent)]
 pub(crate) struct Likeness(Arc<str>);
 

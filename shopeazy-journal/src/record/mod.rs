@@ -2,6 +2,7 @@
 //!
 //! The types are a stored format: see `docs/internals/formats.md`.
 
+mod by_request;
 #[cfg(feature = "checkout")]
 pub(crate) mod cart;
 mod doubt;

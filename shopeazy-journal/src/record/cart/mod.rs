@@ -7,7 +7,6 @@ mod marking;
 mod paying;
 mod recovering;
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
 
 pub(crate) use paying::{MAX_ORDERS, Stop, Visit};
@@ -17,6 +16,7 @@ use shopeazy_core::__private::journal::Owner;
 use shopeazy_core::__private::{KeyScope, key_life_left, random_uuid};
 use shopeazy_core::IdempotencyKey;
 
+use super::by_request::ByRequest;
 use super::{Heard, InDoubt, Likeness, Reason, StoredResponse};
 
 pub(crate) const VERSION: u64 = 1;
@@ -84,7 +84,7 @@ pub(crate) struct Payment {
     pub keyed: Keyed,
     pub doubt: InDoubt,
     /// The key of the order that each request in doubt pays for.
-    orders: BTreeMap<Likeness, IdempotencyKey>,
+    orders: ByRequest<IdempotencyKey>,
 }
 
 /// The calls of `pay`.
@@ -273,7 +273,7 @@ impl Cart {
             // The cards go. The key stays, for a request that is later still.
             self.payment
                 .iter_mut()
-                .for_each(|it| (it.doubt, it.orders) = (InDoubt::resting(), BTreeMap::new()));
+                .for_each(|it| (it.doubt, it.orders) = (InDoubt::resting(), ByRequest::default()));
             self.orders.retain(|order| order.id().is_some());
         }
         let id = random_uuid().as_u64_pair().1;

@@ -5,7 +5,6 @@ use shopeazy_core::__private::{Cause, key_expired};
 use shopeazy_core::{Conflict, IdempotencyKey};
 
 use super::{Cart, Decline, Keyed, Order, OrderState, Payment, Verdict};
-use crate::record::doubt::retain;
 use crate::record::{InDoubt, Likeness, Reason, Request, StoredResponse};
 
 pub(crate) const MAX_ORDERS: usize = 20;
@@ -156,7 +155,7 @@ impl Cart {
         if payment.doubt.is_clean() && !payment.doubt.keeps_key() {
             payment.keyed.first_sent = now;
         }
-        retain(&mut payment.orders, |request, _| payment.doubt.has_request(request));
+        payment.orders.retain(|request, _| payment.doubt.has_request(request));
         payment.orders.insert(request.clone(), order.keyed.key.clone());
         payment
     }
