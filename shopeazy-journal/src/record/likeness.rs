@@ -4,7 +4,6 @@ use std::sync::Arc;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use hmac_sha256::Hash;
-use memchr::memmem;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use shopeazy_core::__private::journal::Compared;
@@ -26,11 +25,12 @@ impl Likeness {
             add(&mut hash, b't', text.as_bytes());
         }
         if let Some(boundary) = boundary(request) {
-            let mut start = 0;
-            for end in memmem::find_iter(request.body, boundary).chain([request.body.len()]) {
-                add(&mut hash, b'p', &request.body[start..end]);
-                start = end + boundary.len();
+            let (mut rest, boundary) = (request.body, boundary.as_bytes());
+            while let Some(end) = rest.windows(boundary.len()).position(|it| it == boundary) {
+                add(&mut hash, b'p', &rest[..end]);
+                rest = &rest[end + boundary.len()..];
             }
+            add(&mut hash, b'p', rest);
         } else if let Ok(Ok(mut json)) =
             str::from_utf8(request.body).map(serde_json::from_str::<Value>)
         {
