@@ -43,10 +43,17 @@ fn a_bad_setting_is_named_and_not_quoted() {
 
 #[test]
 fn plain_http_needs_an_opt_in_except_to_loopback() {
-    let builds =
-        |url, allow| Client::builder(STORE_KEY).base_url(url).allow_http(allow).build().is_ok();
+    let builds = |url: &str, allow| {
+        Client::builder(STORE_KEY).base_url(url).allow_http(allow).build().is_ok()
+    };
     assert!(builds("http://localhost:1", false) && builds("http://[::1]", false));
     assert!(!builds("http://localhost.invalid", false) && builds("http://localhost.invalid", true));
+    for host in ["127.0.0.1", "127.9.8.7.", "0x7f.1", "2130706433", "[0:0:0:0:0:0:0:1]"] {
+        assert!(builds(&format!("http://{host}"), false), "{host}");
+    }
+    for host in ["127.0.0.1.invalid", "127.0.0.1..", "127.0.0.1.2", "128.0.0.1", "[::2]"] {
+        assert!(!builds(&format!("http://{host}"), false), "{host}");
+    }
 }
 
 #[test]

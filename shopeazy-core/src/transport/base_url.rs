@@ -1,7 +1,6 @@
 //! The base URL, checked and parsed once.
 
 use std::borrow::Cow;
-use std::net::IpAddr;
 
 use super::urls::{Root, Url, resolve};
 use crate::cause::Cause;
@@ -51,9 +50,12 @@ impl BaseUrl {
         self.parts.text.starts_with("https:")
     }
 
+    /// The parser takes a host that ends in a number for an address, and gives its normal form.
     pub(crate) fn is_loopback(&self) -> bool {
-        let address = self.host().trim_matches(['[', ']']).parse::<IpAddr>();
-        self.host() == "localhost" || address.is_ok_and(|address| address.is_loopback())
+        let host = self.host();
+        let is_number = |part: &str| !part.is_empty() && part.bytes().all(|it| it.is_ascii_digit());
+        matches!(host, "localhost" | "[::1]")
+            || (host.starts_with("127.") && host.split('.').all(is_number))
     }
 
     pub(crate) fn host(&self) -> &str {
