@@ -1,7 +1,7 @@
 //! One call of `pay`: the order, the payment, and what the shopper is told.
 
 use shopeazy_core::__private::journal::{Failure, Owner, Said, Write};
-use shopeazy_core::__private::{Cause, Instant, sleep};
+use shopeazy_core::__private::{Cause, Decode, Instant, sleep};
 use shopeazy_core::{Advice, Call, Conflict, Error, RetryPolicy};
 use storefront_client::models::{self, Payment};
 
@@ -75,8 +75,8 @@ impl<'a> Paying<'a> {
         self.end(ended).await
     }
 
-    async fn take<T>(&self, call: Call<T>) -> Result<(Sending<T>, Owner), Ended> {
-        let taken = Write::take(call.retry(self.policy));
+    fn take(&self, call: Call<impl Decode>) -> Result<Write<()>, Ended> {
+        let taken = Write::take_checking(call.retry(self.policy));
         let mut write = taken.map_err(|(failure, in_doubt)| Judged {
             failure,
             in_doubt,
@@ -84,17 +84,14 @@ impl<'a> Paying<'a> {
         })?;
         // A payment's type would take nearly any JSON.
         (write.started, write.is_wary) = (self.started, self.is_at_payment);
-        match write.owner().await {
-            Ok(owner) => Ok((Sending::new(write), owner)),
-            Err(cause) => Err(not_sent(&write, cause)),
-        }
+        Ok(write)
     }
 
     async fn place(
         &mut self,
         call: Call<models::Order>,
     ) -> Result<(Visit, Order, models::Order), Ended> {
-        let (mut sending, owner) = self.take(call).await?;
+        let (mut sending, owner) = prepare(self.take(call)?).await?;
         self.wanted = Some((sending.likeness.clone(), owner.clone()));
         let input = String::from_utf8_lossy(sending.write.compared().body).into_owned();
         if serde_json::from_str::<models::NewOrder>(&input).is_err() {
@@ -111,10 +108,10 @@ impl<'a> Paying<'a> {
         if let Some(attempt) = attempt {
             let mut place = Ordering { slot: &mut self.slot, visit, success: None };
             match (sending.send(&attempt, &owner, &mut place).await, place.success) {
-                (Ok(placed), Some(response)) => {
+                (Ok(_), Some(response)) if let Some(placed) = response.model::<models::Order>() => {
                     order.state = OrderState::Placed { id: placed.id.as_str().into(), response };
                     self.order = Some(order.clone());
-                    return Ok((visit, order, placed.into_inner()));
+                    return Ok((visit, order, placed));
                 }
                 // A twin may have placed it meanwhile.
                 (result, _) => {
@@ -137,7 +134,7 @@ impl<'a> Paying<'a> {
         call: Call<Payment>,
     ) -> Result<Ended, Ended> {
         self.is_at_payment = true;
-        let (mut sending, owner) = self.take(call).await?;
+        let (mut sending, owner) = prepare(self.take(call)?).await?;
         if !order.keyed.is_of(&owner) {
             let why = "the payment is under another store key or base URL than its order";
             return Err(not_sent(&sending.write, Cause::conflict(Conflict::OtherOwner, why)));
@@ -194,9 +191,9 @@ impl<'a> Paying<'a> {
         }
     }
 
-    fn go_on<T, Then>(
+    fn go_on<Then>(
         &mut self,
-        write: &Write<T>,
+        write: &Write<()>,
         begun: Result<Begun<Then>, Cause>,
     ) -> Result<(Visit, Then), Ended> {
         match begun {
@@ -277,6 +274,13 @@ impl<'a> Paying<'a> {
     }
 }
 
-fn not_sent<T>(write: &Write<T>, cause: Cause) -> Ended {
+async fn prepare(write: Write<()>) -> Result<(Sending<()>, Owner), Ended> {
+    match write.owner().await {
+        Ok(owner) => Ok((Sending::new(write), owner)),
+        Err(cause) => Err(not_sent(&write, cause)),
+    }
+}
+
+fn not_sent(write: &Write<()>, cause: Cause) -> Ended {
     Some(Judged { failure: write.not_sent(cause), in_doubt: false, said: Said::Nothing })
 }

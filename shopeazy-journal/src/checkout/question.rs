@@ -9,7 +9,7 @@ use shopeazy_core::__private::journal::{Gate, Owner, Report, Said, Write};
 use shopeazy_core::__private::{BoxFuture, Cause};
 use shopeazy_core::{IdempotencyKey, RetryPolicy};
 use storefront_client::Client;
-use storefront_client::models::{PayOrder, Payment};
+use storefront_client::models::PayOrder;
 
 use crate::record::cart::Finding;
 use crate::record::{Heard, Reason};
@@ -20,7 +20,7 @@ const NO_SUCH_ORDER: &str = "shopeazy-journal-question-no-such-order";
 pub(super) const TIME_TO_ASK: Duration = Duration::from_secs(60);
 
 pub(super) struct Question {
-    write: Write<Payment>,
+    write: Write<()>,
     /// The last response under the payment's key.
     pub heard: Option<Heard>,
 }
@@ -36,7 +36,8 @@ impl Question {
     /// Its time starts now.
     pub(super) fn new(shop: &Client) -> Option<Self> {
         let policy = RetryPolicy::default().max_attempts(1).max_elapsed(TIME_TO_ASK);
-        let write = Write::take(shop.orders().pay(NO_SUCH_ORDER, &PayOrder::new()).retry(&policy));
+        let write =
+            Write::take_checking(shop.orders().pay(NO_SUCH_ORDER, &PayOrder::new()).retry(&policy));
         Some(Self { write: write.ok()?, heard: None })
     }
 

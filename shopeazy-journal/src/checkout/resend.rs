@@ -79,7 +79,12 @@ impl Search {
             return Ok(Step::Unchanged(None));
         };
         let time = (Some(&self.policy), self.started);
-        let sending = Sending::again((&likeness, &request), Decoder::json(), &self.owner, time);
+        let sending = Sending::again(
+            (&likeness, &request),
+            Decoder::checking::<Payment>(),
+            &self.owner,
+            time,
+        );
         cart.touch(self.visit, now);
         let charge = Charge::record(
             cart,
@@ -91,12 +96,12 @@ impl Search {
     }
 }
 
-type Resend = (Sending<Payment>, Charge, Request);
+type Resend = (Sending<()>, Charge, Request);
 
 /// Sends a recorded attempt of a payment, and settles it.
 pub(super) async fn send(
     slot: &mut Slot<'_, Cart>,
-    sending: &mut Sending<Payment>,
+    sending: &mut Sending<()>,
     charge: &Charge,
 ) -> Charged {
     let mut place = Charging::new(slot, charge);

@@ -17,6 +17,7 @@ use crate::cause::Cause;
 use crate::clock::{Instant, unix_seconds};
 use crate::history::History;
 use crate::key::IdempotencyKey;
+use crate::model::Decode;
 use crate::retry::RetryPolicy;
 
 /// A calendar that is put forward by no more than this stops no call.
@@ -51,6 +52,17 @@ pub struct Compared<'a> {
     pub media_type: &'a str,
     pub body: &'a [u8],
     pub is_upload: bool,
+}
+
+impl Write<()> {
+    /// As [`take`](Write::take), for a journal that reads the response from its own record.
+    pub fn take_checking<T: Decode>(call: Call<T>) -> Result<Self, (Failure, bool)> {
+        Self::take(Call::<()> {
+            plan: call.plan,
+            decoder: Decoder::checking::<T>(),
+            kind: call.kind,
+        })
+    }
 }
 
 impl<T> Write<T> {
