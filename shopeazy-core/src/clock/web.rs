@@ -10,7 +10,7 @@ use send_wrapper::SendWrapper;
 pub use web_time::Instant;
 
 /// `setTimeout` fires at once on a delay that overflows an `i32`.
-const LONGEST_TIMER_MS: u128 = i32::MAX as u128;
+const LONGEST_TIMER_MS: u64 = i32::MAX as u64;
 
 /// The time ran out.
 #[derive(Debug)]
@@ -18,7 +18,8 @@ pub struct Elapsed;
 
 /// Waits.
 pub async fn sleep(duration: Duration) {
-    let mut left = duration.as_nanos().div_ceil(1_000_000);
+    let part = duration.subsec_nanos().div_ceil(1_000_000);
+    let mut left = duration.as_secs().saturating_mul(1000).saturating_add(part.into());
     while left > 0 {
         let step = left.min(LONGEST_TIMER_MS);
         let timer = SendWrapper::new(TimeoutFuture::new(step as u32));
