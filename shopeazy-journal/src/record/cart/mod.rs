@@ -3,6 +3,7 @@
 //! Times are in Unix seconds. A step orders what happens to a cart, with no clock.
 
 mod attempts;
+mod flat;
 mod marking;
 mod paying;
 mod recovering;
@@ -59,7 +60,7 @@ pub(crate) struct Keyed {
 }
 
 #[derive(Clone, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
+#[serde(rename_all = "camelCase", from = "flat::Order")]
 pub(crate) struct Order {
     #[serde(flatten)]
     pub keyed: Keyed,
@@ -78,7 +79,7 @@ pub(crate) enum OrderState {
 
 /// One key pays for the cart, whichever order and card. So the server refuses a second payment.
 #[derive(Clone, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
+#[serde(rename_all = "camelCase", from = "flat::Payment")]
 pub(crate) struct Payment {
     #[serde(flatten)]
     pub keyed: Keyed,
