@@ -23,6 +23,7 @@ mod clock;
 mod conflict;
 mod lock;
 mod safety;
+mod scan;
 mod secret;
 
 mod cause;

@@ -1,7 +1,5 @@
 //! The base URL, checked and parsed once.
 
-use std::borrow::Cow;
-
 use super::urls::{Root, Url, resolve};
 use crate::cause::Cause;
 
@@ -82,8 +80,7 @@ impl BaseUrl {
     }
 
     /// Appends a checked path, and keeps the base's prefix.
-    #[allow(clippy::ptr_arg, reason = "a borrowed path is a constant")]
-    pub(crate) fn join(&self, path: &Cow<'static, str>, query: &str) -> Url {
+    pub(crate) fn join(&self, path: &str, query: &str) -> Url {
         self.root.join(path, query)
     }
 }

@@ -1,19 +1,22 @@
 //! URLs, by the `url` crate.
 
-use std::borrow::Cow;
-use std::collections::BTreeMap;
-use std::sync::{Arc, PoisonError, RwLock};
+use std::slice;
+use std::sync::Arc;
 
+use serde::de::value::SeqAccessDeserializer;
+use serde::de::{DeserializeSeed, IntoDeserializer, SeqAccess};
+use serde_json::Value;
 pub use url::Url;
 
+use crate::scan::every_byte;
 use crate::transport::base_url::Parts;
 
 /// A base URL, from which each request's is made.
 #[derive(Clone)]
 pub(in crate::transport) struct Root {
     url: Url,
-    /// Parsing a path is the largest cost of a call that is ours. A program has few constant ones.
-    with_constant_path: Arc<RwLock<BTreeMap<&'static str, Url>>>,
+    /// What `url` keeps beside its text: where each part starts, which no path changes.
+    layout: Arc<[Value]>,
 }
 
 impl Root {
@@ -26,43 +29,78 @@ impl Root {
             port: url.port(),
             has_user: !url.username().is_empty() || url.password().is_some(),
         };
-        Ok((Self { url, with_constant_path: Arc::default() }, parts))
+        let fields = url.serialize_internal(serde_json::value::Serializer).unwrap_or_default();
+        let layout = fields.as_array().into_iter().flatten().skip(1).cloned().collect();
+        Ok((Self { url, layout }, parts))
     }
 
-    #[expect(clippy::ptr_arg, reason = "a borrowed path is a constant")]
-    pub(in crate::transport) fn join(&self, path: &Cow<'static, str>, query: &str) -> Url {
-        let mut url = match path {
-            Cow::Borrowed(constant) => self.remembered(constant),
-            Cow::Owned(path) => self.with_path(path),
-        };
+    /// Appends a checked path.
+    pub(in crate::transport) fn join(&self, path: &str, query: &str) -> Url {
+        let mut url = self.with_plain_path(path).unwrap_or_else(|| self.with_any_path(path));
         if !query.is_empty() {
             url.set_query(Some(query));
         }
         url
     }
 
-    fn remembered(&self, path: &'static str) -> Url {
-        let urls = &self.with_constant_path;
-        let known = urls.read().unwrap_or_else(PoisonError::into_inner).get(path).cloned();
-        known.unwrap_or_else(|| {
-            let url = self.with_path(path);
-            urls.write().unwrap_or_else(PoisonError::into_inner).insert(path, url.clone());
-            url
-        })
+    /// Parsing a path would be the largest cost of a call that is ours, and leaves most as they are.
+    fn with_plain_path(&self, path: &str) -> Option<Url> {
+        if !every_byte(path, |it| it.is_ascii_alphanumeric() | matches!(it, b'/' | b'_' | b'-')) {
+            return None;
+        }
+        let base = self.url.as_str().trim_end_matches('/');
+        let mut text = String::with_capacity(base.len() + path.len());
+        text.extend([base, path]);
+        let fields = Fields { text: Some(text), layout: self.layout.iter() };
+        Url::deserialize_internal(SeqAccessDeserializer::new(fields)).ok()
     }
 
-    /// Appends a checked path. `Url::join` would drop the base's prefix, and could change the host.
-    fn with_path(&self, path: &str) -> Url {
+    /// `Url::join` would drop the base's prefix, and could change the host.
+    fn with_any_path(&self, path: &str) -> Url {
         let mut url = self.url.clone();
-        match self.url.path().trim_end_matches('/') {
-            "" => url.set_path(path),
-            prefix => url.set_path(&[prefix, path].concat()),
-        }
+        url.set_path(&[self.url.path().trim_end_matches('/'), path].concat());
         url
+    }
+}
+
+/// A URL as `Url::serialize_internal` gives it.
+struct Fields<'a> {
+    text: Option<String>,
+    layout: slice::Iter<'a, Value>,
+}
+
+impl<'a> SeqAccess<'a> for Fields<'a> {
+    type Error = serde_json::Error;
+
+    fn next_element_seed<T: DeserializeSeed<'a>>(
+        &mut self,
+        field: T,
+    ) -> Result<Option<T::Value>, Self::Error> {
+        match self.text.take() {
+            Some(text) => field.deserialize(text.into_deserializer()).map(Some),
+            None => self.layout.next().map(|value| field.deserialize(value)).transpose(),
+        }
     }
 }
 
 /// In its normal form.
 pub(in crate::transport) fn resolve(from: &str, link: &str) -> Option<String> {
     Url::parse(from).and_then(|from| from.join(link)).ok().map(String::from)
+}
+
+#[test]
+fn a_plain_path_gives_the_url_that_the_parser_does() {
+    let fields = |url: Url| url.serialize_internal(serde_json::value::Serializer).unwrap();
+    for base in
+        ["https://shop.example", "http://127.0.0.1:81/", "http://[::1]/a b//", "http://é.example/é"]
+    {
+        let (root, _) = Root::parse(base).unwrap();
+        assert!(root.with_plain_path("/v1/store/orders/Order_0-9/pay").is_some());
+        for letter in (0..=255).map(char::from) {
+            for path in [format!("/{letter}"), format!("/a/{letter}{letter}/b/")] {
+                let parsed = fields(root.with_any_path(&path));
+                assert_eq!(fields(root.join(&path, "")), parsed, "{base} {path}");
+            }
+        }
+    }
 }
