@@ -11,6 +11,8 @@ use serde::ser::{self, Serialize, Serializer};
 use serde_json::Value;
 use serde_json::value::RawValue;
 
+use crate::scan::every_byte;
+
 /// The one field of the map that stands for a number, if any crate of the app turns on
 /// serde_json's `arbitrary_precision`.
 const NUMBER: &str = "$serde_json::private::Number";
@@ -53,8 +55,18 @@ impl<'de> Visitor<'de> for Append<'_> {
     }
 
     scalars! {
-        visit_bool(bool) visit_str(&str) visit_f64(f64)
+        visit_bool(bool) visit_f64(f64)
         visit_i64(i64) visit_u64(u64) visit_i128(i128) visit_u128(u128)
+    }
+
+    fn visit_str<E: de::Error>(mut self, text: &str) -> Result<(), E> {
+        if !every_byte(text, |it| (it >= b' ') & (it != b'"') & (it != b'\\')) {
+            return self.scalar(text);
+        }
+        self.0.push(b'"');
+        self.0.extend(text.as_bytes());
+        self.0.push(b'"');
+        Ok(())
     }
 
     fn visit_unit<E: de::Error>(mut self) -> Result<(), E> {
@@ -114,17 +126,19 @@ impl<'a> Text<'a> {
 /// A level at a time, since some formats need a container's length before its contents.
 impl Serialize for Text<'_> {
     fn serialize<S: Serializer>(&self, output: S) -> Result<S::Ok, S::Error> {
-        match self.0.first() {
-            Some(b'[') => {
+        match self.0 {
+            [b'[', ..] => {
                 let items: Vec<&RawValue> = self.parse().map_err(ser::Error::custom)?;
                 output.collect_seq(items.into_iter().map(Text::of))
             }
-            Some(b'{') => {
+            [b'{', ..] => {
                 let fields: BTreeMap<String, _> = self.parse().map_err(ser::Error::custom)?;
                 output.collect_map(fields.into_iter().map(|(name, raw)| (name, Text::of(raw))))
             }
             // A string with no escape is its own text.
-            Some(b'"') if let Ok(text) = self.parse::<&str>() => output.serialize_str(text),
+            [b'"', text @ .., b'"'] if !text.contains(&b'\\') => {
+                output.serialize_str(str::from_utf8(text).map_err(ser::Error::custom)?)
+            }
             _ => self.parse::<Value>().map_err(ser::Error::custom)?.serialize(output),
         }
     }

@@ -92,8 +92,8 @@ impl Contents {
     }
 
     fn push<T>(&mut self, name: &str, write_value: impl FnOnce(&mut Vec<u8>) -> T) -> T {
-        if self.buffer.is_empty() {
-            self.buffer.reserve(USUAL_SIZE);
+        if self.ends.is_empty() {
+            (self.buffer, self.ends) = (Vec::with_capacity(USUAL_SIZE), Vec::with_capacity(4));
         }
         self.buffer.extend(name.as_bytes());
         let name_end = self.buffer.len();
