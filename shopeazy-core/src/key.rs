@@ -3,9 +3,11 @@
 use std::fmt;
 use std::ops::RangeInclusive;
 
+use bytes::Bytes;
 use http::HeaderValue;
 use serde::{Deserialize, Serialize, Serializer};
 use uuid::Uuid;
+use uuid::fmt::Hyphenated;
 
 use crate::cause::{Cause, ErrorKind};
 
@@ -60,8 +62,8 @@ impl IdempotencyKey {
         self.0.clone()
     }
 
-    fn from_valid(text: &str) -> Self {
-        let mut header = HeaderValue::from_str(text).expect("a key is ASCII");
+    fn from_valid(text: Bytes) -> Self {
+        let mut header = HeaderValue::from_maybe_shared(text).expect("a key is ASCII");
         header.set_sensitive(true);
         Self(header)
     }
@@ -84,13 +86,16 @@ impl IdempotencyKey {
                 LENGTHS.end()
             ));
         }
-        Ok(Self::from_valid(text))
+        Ok(Self::from_valid(Bytes::copy_from_slice(text.as_bytes())))
     }
 }
 
 impl From<Uuid> for IdempotencyKey {
     fn from(uuid: Uuid) -> Self {
-        Self::from_valid(uuid.hyphenated().encode_lower(&mut Uuid::encode_buffer()))
+        let mut text = [0; Hyphenated::LENGTH];
+        uuid.hyphenated().encode_lower(&mut text);
+        // One allocation, however often it is cloned.
+        Self::from_valid(Bytes::from_owner(text))
     }
 }
 
