@@ -115,7 +115,7 @@ impl<'a> Admission<'a> {
         self.awaited = Some(Wait::Place);
         let needed = (client.authorizer.tenant.slow_response() * 3 / 2).min(limit / 10 * 9);
         let patience = |since: Instant| limit.saturating_sub(needed + since.elapsed());
-        let has_waited = Box::pin(self.place.take_back(patience(self.since))).await;
+        let has_waited = self.place.take_back(patience(self.since)).await;
         if patience(self.since).is_zero() {
             return Err(if has_waited { Wait::Place } else { Wait::Token }.ran_out());
         }

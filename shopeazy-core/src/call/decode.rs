@@ -3,7 +3,7 @@
 use std::fmt;
 
 use bytes::Bytes;
-use http::{HeaderMap, HeaderValue, StatusCode};
+use http::{HeaderMap, StatusCode};
 use serde::de::value::Error as ValueError;
 use serde::de::{DeserializeOwned, Deserializer, Error as _, IgnoredAny, Visitor};
 use serde::{Deserialize, Serialize};
@@ -12,10 +12,7 @@ use serde_json::Value;
 use crate::cause::{Cause, ErrorKind};
 use crate::json::{self, undecodable};
 use crate::model::{Decode, Decoded, Union};
-use crate::request::JSON;
 use crate::transport::RawResponse;
-
-const ANYTHING: HeaderValue = HeaderValue::from_static("*/*");
 
 /// How an operation's response is read.
 pub struct Decoder<T> {
@@ -24,10 +21,6 @@ pub struct Decoder<T> {
 }
 
 impl<T> Decoder<T> {
-    pub(super) fn accept(&self) -> HeaderValue {
-        if self.wants_json { JSON } else { ANYTHING }
-    }
-
     pub(super) fn wants_json(&self) -> bool {
         self.wants_json
     }

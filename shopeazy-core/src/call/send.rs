@@ -15,10 +15,13 @@ use crate::clock::timeout;
 use crate::error::{Error, FailedAttempt, Verdict};
 use crate::history::Run;
 use crate::owner::Fingerprint;
+use crate::request::JSON;
 use crate::retry::{Resend, Retries};
 use crate::safety::Safety;
 use crate::transport::{RawRequest, RawResponse};
 use crate::wait::Wait;
+
+const ANYTHING: HeaderValue = HeaderValue::from_static("*/*");
 
 /// How a call that did not succeed ended. Its `Error` is for the caller of the loop to make.
 pub(super) struct Ended {
@@ -30,6 +33,7 @@ pub(super) struct Ended {
     pub number: Option<u32>,
 }
 
+/// Its rare waits are boxed, to keep the future under 1 KB, where allocating it is cheap.
 pub(super) async fn send<T>(
     plan: &Plan,
     decoder: &Decoder<T>,
@@ -119,11 +123,7 @@ impl Sender<'_, '_> {
         // Pinned in place, since moving it into the timeout would copy it.
         let ended = timeout(
             limit,
-            pin!(self.exchange(
-                (admission, limit),
-                (decoder.accept(), decoder.wants_json()),
-                &mut response
-            )),
+            pin!(self.exchange((admission, limit), decoder.wants_json(), &mut response)),
         )
         .await;
         let mut problem = match ended {
@@ -160,13 +160,14 @@ impl Sender<'_, '_> {
     async fn exchange(
         &mut self,
         (admission, limit): (&mut Admission<'_>, Duration),
-        accept: (HeaderValue, bool),
+        wants_json: bool,
         response: &mut Option<RawResponse>,
     ) -> Result<(), Cause> {
         let Plan { client, request, history, .. } = self.plan;
-        let bearer = match self.journal.as_mut().and_then(|journal| journal.store_key.take()) {
-            Some(store_key) => store_key,
-            None => admission.bearer(limit).await?,
+        let store_key = self.journal.as_mut().and_then(|journal| journal.store_key.take());
+        let bearer = match store_key.or_else(|| client.authorizer.fixed()) {
+            Some(bearer) => bearer,
+            None => Box::pin(admission.bearer(limit)).await?,
         };
         if let Some(key) = request.key.as_ref().filter(|_| client.fetches_its_owner()) {
             self.run.use_store_key(Fingerprint::new(bearer.header.as_bytes(), key))?;
@@ -180,7 +181,7 @@ impl Sender<'_, '_> {
             Some(_) => _ = history.key_life_left(client.now())?,
             None => history.freeze(),
         }
-        let request = raw_request(self.plan, bearer.header, accept)?;
+        let request = raw_request(self.plan, bearer.header, wants_json)?;
         (self.attempts, self.token_serial) = (self.attempts + 1, bearer.serial);
         self.journal.iter_mut().for_each(|journal| journal.facts.sent += 1);
         self.run.start_attempt();
@@ -219,14 +220,14 @@ impl Sender<'_, '_> {
 fn raw_request(
     plan: &Plan,
     authorization: HeaderValue,
-    (accept, wants_json): (HeaderValue, bool),
+    wants_json: bool,
 ) -> Result<RawRequest, Cause> {
     let (request, shared) = (&plan.request, &plan.client.shared);
     // Room for ours and for those that the transport adds, so that the map is never regrown.
     let mut headers = HeaderMap::with_capacity(8);
     headers.insert(AUTHORIZATION, authorization);
     headers.insert(USER_AGENT, shared.user_agent.clone());
-    headers.insert(ACCEPT, accept);
+    headers.insert(ACCEPT, if wants_json { JSON } else { ANYTHING });
     request.add_headers(&mut headers)?;
     Ok(RawRequest {
         method: request.method.clone(),

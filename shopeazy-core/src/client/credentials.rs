@@ -193,6 +193,13 @@ impl Authorizer {
         matches!(&self.source, Source::Fetched { by, .. } if by.reject(serial))
     }
 
+    pub(crate) fn fixed(&self) -> Option<Bearer> {
+        match &self.source {
+            Source::Fixed(bearer) => Some(bearer.clone()),
+            Source::Fetched { .. } => None,
+        }
+    }
+
     pub(crate) fn is_fetched(&self) -> bool {
         !matches!(self.source, Source::Fixed(_))
     }

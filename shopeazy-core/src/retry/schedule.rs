@@ -9,12 +9,12 @@ use backoff::{ExponentialBackoff, ExponentialBackoffBuilder};
 /// `backoff` panics on huge intervals. No key outlives this one.
 const LONGEST_DELAY: Duration = Duration::from_secs(24 * 60 * 60);
 
-pub(super) struct Schedule(ExponentialBackoff);
+pub(super) struct Schedule(Box<ExponentialBackoff>);
 
 impl Schedule {
     pub(super) fn new(initial: Duration, cap: Duration, jitter: f64) -> Self {
         let cap = cap.min(LONGEST_DELAY);
-        Self(
+        Self(Box::new(
             ExponentialBackoffBuilder::new()
                 .with_initial_interval(initial.min(cap))
                 .with_multiplier(2.0)
@@ -22,7 +22,7 @@ impl Schedule {
                 .with_max_interval(cap)
                 .with_max_elapsed_time(None)
                 .build(),
-        )
+        ))
     }
 
     pub(super) fn next_delay(&mut self) -> Duration {
