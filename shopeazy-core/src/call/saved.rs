@@ -138,7 +138,11 @@ impl SavedCall {
             template: request.template.to_string(),
             path: request.path.to_string(),
             query: request.query.clone(),
-            headers: request.headers.iter().map(|(name, v)| (name.to_string(), text(v))).collect(),
+            headers: request
+                .headers
+                .iter()
+                .map(|(name, v)| (name.as_str().into(), text(v)))
+                .collect(),
             body: request.body.as_ref().map(|body| RecordedBody {
                 content_type: text(&body.content_type),
                 base64: BASE64_STANDARD.encode(&body.bytes),

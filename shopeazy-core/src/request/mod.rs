@@ -226,7 +226,8 @@ impl Request {
         self.edit(|request| {
             let name = HeaderName::try_from(name)
                 .map_err(|_| Cause::invalid_request("a header's name is not valid"))?;
-            let refuse = |why| Cause::invalid_request(format!("the header `{name}` {why}"));
+            let refuse =
+                |why| Cause::invalid_request(format!("the header `{}` {why}", name.as_str()));
             if RESERVED_HEADERS.contains(&name) {
                 return Err(refuse("is set by the SDK, and cannot be set through `header`"));
             }

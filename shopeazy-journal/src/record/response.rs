@@ -56,7 +56,7 @@ impl StoredResponse {
         let text = |value: &HeaderValue| String::from_utf8_lossy(value.as_bytes()).into_owned();
         Self {
             status: response.status.as_u16(),
-            headers: headers.map(|(name, value)| (name.to_string(), text(value))).collect(),
+            headers: headers.map(|(name, value)| (name.as_str().into(), text(value))).collect(),
             base64: BASE64_STANDARD.encode(&response.body).into(),
         }
     }

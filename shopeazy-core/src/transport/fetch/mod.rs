@@ -98,18 +98,19 @@ impl Transport for PlatformTransport {
 }
 
 /// The host's own messages are left out, since they quote the URL or a header.
-fn prepare(mut request: RawRequest, abort: &Abort) -> Result<Request, Cause> {
+fn prepare(request: RawRequest, abort: &Abort) -> Result<Request, Cause> {
     let refused =
         |_: JsValue| Cause::invalid_request("`fetch` does not take this method or header");
     let options = RequestInit::new();
-    if is_in_browser() {
-        // A browser sends its own, and each header of ours is one more that CORS must allow.
-        request.headers.remove(USER_AGENT);
+    let is_in_browser = is_in_browser();
+    if is_in_browser {
         options.set_cache(RequestCache::NoStore);
     }
-    request.headers.remove(CONTENT_LENGTH);
+    // A browser sends its own `User-Agent`, and each header of ours is one more that CORS must allow.
+    let is_the_hosts = |name| name == CONTENT_LENGTH || (is_in_browser && name == USER_AGENT);
+    let ours = || request.headers.iter().filter(|(name, _)| !is_the_hosts(*name));
     let headers = Headers::new().map_err(refused)?;
-    for (name, value) in &request.headers {
+    for (name, value) in ours() {
         headers
             .append(name.as_str(), &String::from_utf8_lossy(value.as_bytes()))
             .map_err(refused)?;
@@ -126,7 +127,7 @@ fn prepare(mut request: RawRequest, abort: &Abort) -> Result<Request, Cause> {
         Request::new_with_str_and_init(request.url.as_str(), &options).map_err(refused)?;
     // A browser drops headers such as `Cookie` without a word.
     let kept = prepared.headers();
-    match request.headers.keys().find(|name| kept.has(name.as_str()) == Ok(false)) {
+    match ours().map(|(name, _)| name.as_str()).find(|name| kept.has(name) == Ok(false)) {
         Some(name) => Err(Cause::invalid_request(format!("a page cannot set the header `{name}`"))),
         None => Ok(prepared),
     }
