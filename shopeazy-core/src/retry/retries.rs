@@ -5,7 +5,7 @@ use std::time::Duration;
 use http::StatusCode;
 
 use super::policy::{SHORTEST_ATTEMPT, USUAL_ATTEMPTS};
-use super::schedule::Schedule;
+use super::schedule::{Schedule, luck};
 use super::{RetryBudget, RetryEvent, RetryPolicy, Tenant};
 use crate::clock::{Instant, sleep};
 use crate::error::{Advice, Error, FailedAttempt};
@@ -33,7 +33,7 @@ pub(crate) struct Retries<'a> {
     rate_limited: u32,
     has_renewed_token: bool,
     /// Made on the first failure, since most calls have none.
-    schedule: Option<Schedule>,
+    schedule: Option<Box<Schedule>>,
 }
 
 impl<'a> Retries<'a> {
@@ -135,8 +135,7 @@ impl<'a> Retries<'a> {
         // The pacer already keeps these from piling up.
         let is_free = policy.is_paced && is_limited && !tenant.pacer.has_given_up();
         let is_paid = is_free || policy.budget.as_ref().is_none_or(RetryBudget::take);
-        let luck = f64::from(getrandom::u32().unwrap_or_default()) / f64::from(u32::MAX);
-        is_paid.then(|| backoff.max(asked + spread.mul_f64(luck)))
+        is_paid.then(|| backoff.max(asked + spread.mul_f64(luck())))
     }
 
     /// Waits for the next attempt. `false` if the wait overran and left no time for one.
