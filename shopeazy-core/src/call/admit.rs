@@ -113,7 +113,7 @@ impl<'a> Admission<'a> {
         self.place.set_aside();
         let bearer = fetch.await?;
         self.awaited = Some(Wait::Place);
-        let needed = (client.authorizer.tenant.slow_response() * 3 / 2).min(limit / 10 * 9);
+        let needed = client.authorizer.tenant.time_for_response(limit / 10 * 9);
         let patience = |since: Instant| limit.saturating_sub(needed + since.elapsed());
         let has_waited = self.place.take_back(patience(self.since)).await;
         if patience(self.since).is_zero() {

@@ -13,7 +13,7 @@ use crate::request::Request;
 /// Calls that wait in one lane: those of one operation, whose times are within a factor of two.
 #[derive(Clone, PartialEq)]
 pub(crate) struct Kind {
-    pub operation: Operation,
+    operation: Operation,
     time: u32,
 }
 

@@ -81,11 +81,11 @@ impl<'a> Retries<'a> {
         self.time_left().checked_sub(needed)
     }
 
-    /// With a margin. A call that has hardly waited is no worse off than one that has not.
+    /// A call that has hardly waited is no worse off than one that has not.
     fn time_for_response(&self, tenant: &Tenant) -> Duration {
         // One slow response of another kind must not end all resends.
         let tenths = if self.failures == 0 { 9 } else { 5 };
-        (tenant.slow_response() * 3 / 2).min(self.policy.max_elapsed / 10 * tenths)
+        tenant.time_for_response(self.policy.max_elapsed / 10 * tenths)
     }
 
     /// The longest that an attempt starting now may take.

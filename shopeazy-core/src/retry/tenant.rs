@@ -25,11 +25,11 @@ impl Tenant {
         TenantId(std::ptr::from_ref(self).addr())
     }
 
-    /// The longest that a recent response took.
-    pub(crate) fn slow_response(&self) -> Duration {
+    /// The longest that a recent response took, with a margin, up to `most`.
+    pub(crate) fn time_for_response(&self, most: Duration) -> Duration {
         let periods = lock(&self.slowest).into_iter().flatten();
         let recent = periods.filter(|(end, _)| end.elapsed() < REMEMBERED);
-        recent.map(|(_, took)| took).max().unwrap_or_default()
+        recent.map(|(_, took)| took * 3 / 2).max().unwrap_or_default().min(most)
     }
 
     pub(crate) fn note_response(&self, took: Duration, now: Instant) {
