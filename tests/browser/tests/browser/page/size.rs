@@ -17,6 +17,6 @@ fn gzipped(module: &Path) -> usize {
 
 #[test]
 #[ignore = "needs the wasm target"]
-fn the_page_is_under_310_kb() {
-    assert!(gzipped(&FOLDER.join("checkout_page_bg.wasm")) < 310_000);
+fn the_page_is_under_260_kb() {
+    assert!(gzipped(&FOLDER.join("checkout_page_bg.wasm")) < 260_000);
 }
