@@ -96,3 +96,33 @@ impl<'a> Deserializer<'a> for Stored<'a> {
         newtype_struct seq tuple tuple_struct map identifier
     }
 }
+
+#[test]
+fn a_record_is_read_as_serde_json_reads_it() {
+    #[derive(Debug, PartialEq, serde::Deserialize)]
+    struct Record {
+        id: u64,
+        revision: Option<i64>,
+        #[serde(default)]
+        states: Vec<(bool, State)>,
+    }
+    #[derive(Debug, PartialEq, serde::Deserialize)]
+    enum State {
+        Open,
+        Held(String),
+        Paid { order: u16 },
+    }
+    let whole = [
+        r#"{"id":18446744073709551615,"revision":-9223372036854775808,"newer":[1.5,{}]}"#,
+        r#"{"id":0,"states":[[true,"Open"],[false,{"Held":"\n"}],[true,{"Paid":{"order":1}}]]}"#,
+    ];
+    for text in whole {
+        assert_eq!(read(text), Some(serde_json::from_str::<Record>(text).unwrap()));
+    }
+    let states = [r#""Held""#, r#""Newer""#, r#"{"Paid":{"order":65536}}"#, "{}", r#""Open",1"#];
+    let bad_states = states.map(|state| format!(r#"{{"id":0,"states":[[true,{state}]]}}"#));
+    let others = ["", "{", "{}", "null", "[0,0]", r#"{"id":-1}"#, r#"{"id":1.5}"#, r#"{"id":"1"}"#];
+    for text in bad_states.iter().map(String::as_str).chain(others) {
+        assert_eq!(read::<Record>(text), None, "{text}");
+    }
+}
