@@ -98,6 +98,8 @@ fn a_plain_path_gives_the_url_that_the_parser_does() {
         assert!(root.with_plain_path("/v1/store/orders/Order_0-9/pay").is_some());
         for letter in (0..=255).map(char::from) {
             for path in [format!("/{letter}"), format!("/a/{letter}{letter}/b/")] {
+                // A debug build checks the URL, and would fall back on the parser.
+                assert!(!letter.is_ascii_alphanumeric() || root.with_plain_path(&path).is_some());
                 let parsed = fields(root.with_any_path(&path));
                 assert_eq!(fields(root.join(&path, "")), parsed, "{base} {path}");
             }
