@@ -2,13 +2,10 @@
 //!
 //! It is a list, since there are at most a few dozen and a `BTreeMap` is much of a page.
 
-use std::fmt;
-use std::marker::PhantomData;
-
-use serde::de::{Deserialize, Deserializer, MapAccess, Visitor};
-use serde::ser::{Serialize, Serializer};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use super::likeness::Likeness;
+use crate::stored::Fields;
 
 #[derive(Clone)]
 pub(crate) struct ByRequest<V>(Vec<(Likeness, V)>);
@@ -56,21 +53,6 @@ impl<V: Serialize> Serialize for ByRequest<V> {
 
 impl<'de, V: Deserialize<'de>> Deserialize<'de> for ByRequest<V> {
     fn deserialize<D: Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
-        input.deserialize_map(Fields(PhantomData))
-    }
-}
-
-struct Fields<V>(PhantomData<V>);
-
-impl<'de, V: Deserialize<'de>> Visitor<'de> for Fields<V> {
-    type Value = ByRequest<V>;
-
-    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("an object")
-    }
-
-    fn visit_map<A: MapAccess<'de>>(self, mut fields: A) -> Result<Self::Value, A::Error> {
-        let entries = std::iter::from_fn(|| fields.next_entry().transpose());
-        entries.collect::<Result<_, _>>().map(ByRequest)
+        Fields::deserialize(input).map(|Fields(values)| Self(values))
     }
 }
