@@ -2,7 +2,6 @@
 
 use std::fmt;
 
-use shopeazy_core::__private::Cause;
 use shopeazy_core::Error;
 
 use super::outcome::{Paid, Receipt};
@@ -45,25 +44,20 @@ pub struct Review {
 
 impl Event {
     /// `None` if the cart has no report.
-    pub(super) fn of(
-        journal: &Journal,
-        name: &str,
-        cart: &Cart,
-        is_stray: bool,
-    ) -> Result<Option<Self>, Cause> {
-        let Some(report) = &cart.report else { return Ok(None) };
+    pub(super) fn of(journal: &Journal, name: &str, cart: &Cart, is_stray: bool) -> Option<Self> {
+        let report = cart.report.as_ref()?;
         let receipt = Receipt { is_stray, ..Receipt::new(journal, name, report.id) };
         let order_ids = cart.order_ids();
-        Ok(match report.verdict {
-            _ if is_stray => {
-                Some(Self::NeedsReview(Review { receipt, order_ids, reason: Reason::OtherStore }))
-            }
-            Verdict::Paid { .. } => Paid::of(journal, name, cart, None)?.map(Self::Paid),
-            Verdict::NotPaid => Some(Self::NotPaid(NotPaid { receipt, order_ids })),
-            Verdict::NeedsReview(reason) => {
-                Some(Self::NeedsReview(Review { receipt, order_ids, reason }))
-            }
-        })
+        let reason = match report.verdict {
+            _ if is_stray => Reason::OtherStore,
+            Verdict::Paid { .. } => match Paid::of(journal, name, cart, None) {
+                Ok(paid) => return paid.map(Self::Paid),
+                Err(_) => Reason::Unreadable,
+            },
+            Verdict::NotPaid => return Some(Self::NotPaid(NotPaid { receipt, order_ids })),
+            Verdict::NeedsReview(reason) => reason,
+        };
+        Some(Self::NeedsReview(Review { receipt, order_ids, reason }))
     }
 
     pub(super) fn unreadable(journal: &Journal, name: &str) -> Self {

@@ -52,7 +52,7 @@ pub(super) async fn examine(
     let (Due::Question { payment, control }, Some((mut question, owner))) =
         (&due, question.zip(owner))
     else {
-        return Event::of(journal, name, &cart, matches!(due, Due::Stray));
+        return Ok(Event::of(journal, name, &cart, matches!(due, Due::Stray)));
     };
 
     let age = Duration::from_secs(now.saturating_sub(payment.first_sent));
@@ -63,7 +63,7 @@ pub(super) async fn examine(
     if finding == Finding::Held && cart.is_some() {
         cart = asked.fetch(&payment.key, &owner).await?;
     }
-    cart.map_or(Ok(None), |cart| Event::of(journal, name, &cart, false))
+    Ok(cart.and_then(|cart| Event::of(journal, name, &cart, false)))
 }
 
 /// By its row alone. A cart of a newer release is left to that release for a day.

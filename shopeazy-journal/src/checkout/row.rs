@@ -14,7 +14,9 @@ impl Record for Cart {
 
     fn from_row(row: &Row) -> Result<Self, Cause> {
         let cart = stored::read::<Self>(&row.details);
-        cart.filter(|cart| cart.version() == VERSION).ok_or_else(|| match is_newer(row) {
+        // Damage to a record could make a paid cart look like an unpaid one.
+        let is_whole = |cart: &Self| cart.version() == VERSION && state(cart) == row.label;
+        cart.filter(is_whole).ok_or_else(|| match is_newer(row) {
             true => {
                 Cause::new(ErrorKind::Storage, "the cart is of a newer release, so upgrade the SDK")
             }
@@ -23,13 +25,16 @@ impl Record for Cart {
     }
 
     fn to_row(&self) -> Result<Row, Cause> {
-        let state = match self.verdict() {
-            Some(Verdict::Paid { .. }) => "paid",
-            Some(Verdict::NeedsReview(_)) => "needsReview",
-            None if self.is_unsettled() => "inDoubt",
-            Some(Verdict::NotPaid) | None => "notPaid",
-        };
-        row(state, (self.quiet_from(), self.finished()), self)
+        row(state(self), (self.quiet_from(), self.finished()), self)
+    }
+}
+
+fn state(cart: &Cart) -> &'static str {
+    match cart.verdict() {
+        Some(Verdict::Paid { .. }) => "paid",
+        Some(Verdict::NeedsReview(_)) => "needsReview",
+        None if cart.is_unsettled() => "inDoubt",
+        Some(Verdict::NotPaid) | None => "notPaid",
     }
 }
 

@@ -33,6 +33,8 @@ pub(crate) struct Cart {
     heir: Option<KeyScope>,
     pub created: u64,
     pub orders: Vec<Order>,
+    /// Required, so that damage to its name cannot hide it.
+    #[serde(deserialize_with = "Option::deserialize")]
     pub payment: Option<Payment>,
     /// The keys of payments that the app has said were none.
     retired: Vec<IdempotencyKey>,

@@ -1,6 +1,7 @@
 //! The checkout, on a clock that the journal shares with the fake.
 
 mod beside_once;
+mod damage;
 mod paying;
 mod people;
 mod recovery;
