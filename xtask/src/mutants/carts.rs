@@ -4,6 +4,30 @@ use super::Mutant;
 
 pub const MUTANTS: &[Mutant] = &[
     Mutant {
+        name: "a payment that damage to its name hides",
+        file: "shopeazy-journal/src/record/cart/mod.rs",
+        right: "deserialize_with = \"Option::deserialize\"",
+        wrong: "default",
+    },
+    Mutant {
+        name: "a field that stands twice, of which the last counts",
+        file: "shopeazy-journal/src/stored.rs",
+        right: "|Fields(fields)| {",
+        wrong: "|Fields(fields)| { let fields = std::collections::BTreeMap::from_iter(fields);",
+    },
+    Mutant {
+        name: "a record that need not agree with its row",
+        file: "shopeazy-journal/src/checkout/row.rs",
+        right: " && state(cart) == row.label",
+        wrong: "",
+    },
+    Mutant {
+        name: "a paid cart that cannot be reported, and gets no event",
+        file: "shopeazy-journal/src/checkout/event.rs",
+        right: "Err(_) => Reason::Unreadable",
+        wrong: "Err(_) => return None",
+    },
+    Mutant {
         name: "a call that sleeps in its commit and then pays",
         file: "shopeazy-core/src/call/supervision.rs",
         right: "client.now() > end",

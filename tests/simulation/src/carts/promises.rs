@@ -18,6 +18,9 @@ pub async fn settle(store: &Store) {
     store.world.state().fates = Box::new(std::iter::empty());
     store.database.table().luck = None;
     app::repeat_old_handlers(store).await;
+    if store.seed % 16 == 14 && store.weather != Weather::Calm {
+        withstand_damage(store).await;
+    }
     let needs_no_person =
         can_be_asked(store) && status(store).await.is_some_and(|it| it.state() == Stage::InDoubt);
     for round in 0..8 {
@@ -44,6 +47,29 @@ pub async fn settle(store: &Store) {
     store.ensure(!is_lost, "a payment never reached the app");
     let is_paid = status(store).await.is_some_and(|status| status.state() == Stage::Paid);
     store.ensure(is_paid || app::standing_payment(store).is_none(), "a paid cart could pay again");
+}
+
+/// While its record is damaged, a paid cart is not `NotPaid`, and its payment is not left in silence.
+async fn withstand_damage(store: &Store) {
+    let (whole, damaged) = store.choose([
+        (r#""payment":"#, r#""paymenu":"#),
+        (r#""report":"#, r#""reporu":"#),
+        (r#""retired":"#, r#""payment":null,"retired":"#),
+        (r#""verdict":{"#, r#""verdict":{"notPaid":null,"#),
+        ("lines", "linez"),
+    ]);
+    let is_owed = open_carts(store).await.iter().any(|cart| cart.state() == Stage::Paid);
+    let earlier_callers = store.callers.borrow().len();
+    store.database.table().rewrite_the_cart(whole, damaged);
+    for _ in 0..2 {
+        app::recover(store).await;
+        store.rotate_store_key();
+    }
+    let is_told =
+        store.callers.borrow()[earlier_callers..].iter().any(|it| it.told != Told::Nothing);
+    store.ensure(is_told || !is_owed, "a damaged cart that is paid got no event");
+    store.database.table().rewrite_the_cart(damaged, whole);
+    sleep(10 * MINUTE).await;
 }
 
 /// The server looks at keys first, and still holds all of this cart's.
