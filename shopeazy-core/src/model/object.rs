@@ -225,10 +225,10 @@ pub fn serialize_object<S: Serializer>(
     let mut output = Writer { map: serializer.serialize_map(None)?, unlisted, only: None };
     object.write(&mut output)?;
     if let Some(contents) = &unlisted.0 {
-        let write = |(name, value)| output.map.serialize_entry(name, &value);
-        match contents.fields().len() {
-            ..=1 => contents.fields().try_for_each(write)?,
-            _ => contents.values().into_iter().try_for_each(write)?,
+        let mut write = |(name, value)| output.map.serialize_entry(name, &value);
+        match contents.only_field() {
+            Some(field) => write(field)?,
+            None => contents.values().into_iter().try_for_each(write)?,
         }
     }
     output.map.end()

@@ -1,6 +1,7 @@
 //! What a model holds besides its listed fields.
 
 use std::collections::BTreeMap;
+use std::iter;
 
 use serde::Serialize;
 use serde::de::MapAccess;
@@ -8,7 +9,8 @@ use serde::de::MapAccess;
 use crate::json::{self, Append, Text};
 
 /// Of a few short fields, in bytes. Growing to it step by step is dear.
-const USUAL_SIZE: usize = 96;
+const USUAL_SIZE: usize = 160;
+const LENGTH: usize = size_of::<usize>();
 
 /// Boxed, because it is nearly always empty.
 #[derive(Clone, Default, PartialEq)]
@@ -17,12 +19,11 @@ pub struct Unlisted(pub(super) Option<Box<Contents>>);
 
 #[derive(Clone, Default)]
 pub(super) struct Contents {
-    /// Each field's name, then its value as JSON, all in one buffer so that memory stays near the
-    /// size of the response. These are the fields that the spec lacks, and extras, which win over
-    /// a listed field of the same name. Of two with one name, the later counts.
+    /// Each field's name, then its value as JSON, each after its length. They share one buffer so
+    /// that memory stays near the size of the response. These are the fields that the spec lacks,
+    /// and extras, which win over a listed field of the same name. Of two with one name, the later
+    /// counts.
     buffer: Vec<u8>,
-    /// Where each field's name and its value end in the buffer.
-    ends: Vec<(usize, usize)>,
     /// Listed optional fields that arrived as `null`, so that they are written back that way.
     pub nulls: Vec<&'static str>,
     /// Extras that are not JSON. The model then fails to serialise.
@@ -71,7 +72,7 @@ impl Unlisted {
 
 impl Contents {
     fn get(&self, name: &str) -> Option<Text<'_>> {
-        self.fields().rfind(|(other, _)| *other == name).map(|(_, value)| value)
+        self.fields().filter(|(other, _)| *other == name).last().map(|(_, value)| value)
     }
 
     pub(super) fn values(&self) -> BTreeMap<&str, Text<'_>> {
@@ -81,24 +82,33 @@ impl Contents {
         values
     }
 
-    pub(super) fn fields(
-        &self,
-    ) -> impl DoubleEndedIterator<Item = (&str, Text<'_>)> + ExactSizeIterator {
-        self.ends.iter().enumerate().map(|(index, &(name_end, end))| {
-            let start = index.checked_sub(1).map_or(0, |previous| self.ends[previous].1);
-            let name = str::from_utf8(&self.buffer[start..name_end]).unwrap_or_default();
-            (name, Text(&self.buffer[name_end..end]))
-        })
+    pub(super) fn fields(&self) -> impl Iterator<Item = (&str, Text<'_>)> {
+        let mut rest = &*self.buffer;
+        let mut next_part = move || {
+            let (length, after) = rest.split_first_chunk()?;
+            let part;
+            (part, rest) = after.split_at_checked(usize::from_ne_bytes(*length))?;
+            Some(part)
+        };
+        iter::from_fn(move || Some((str::from_utf8(next_part()?).ok()?, Text(next_part()?))))
+    }
+
+    pub(super) fn only_field(&self) -> Option<(&str, Text<'_>)> {
+        let mut fields = self.fields();
+        fields.next().filter(|_| fields.next().is_none())
     }
 
     fn push<T>(&mut self, name: &str, write_value: impl FnOnce(&mut Vec<u8>) -> T) -> T {
-        if self.ends.is_empty() {
-            (self.buffer, self.ends) = (Vec::with_capacity(USUAL_SIZE), Vec::with_capacity(4));
+        if self.buffer.is_empty() {
+            self.buffer = Vec::with_capacity(USUAL_SIZE);
         }
+        self.buffer.extend(name.len().to_ne_bytes());
         self.buffer.extend(name.as_bytes());
-        let name_end = self.buffer.len();
+        self.buffer.extend([0; LENGTH]);
+        let start = self.buffer.len();
         let result = write_value(&mut self.buffer);
-        self.ends.push((name_end, self.buffer.len()));
+        let length = self.buffer.len() - start;
+        self.buffer[start - LENGTH..start].copy_from_slice(&length.to_ne_bytes());
         result
     }
 }
