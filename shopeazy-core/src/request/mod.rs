@@ -137,7 +137,7 @@ impl Request {
     }
 
     /// Applies a change, or keeps its error if it is the first.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn edit(mut self, change: impl FnOnce(&mut Self) -> Result<(), Cause>) -> Self {
         if let Err(cause) = change(&mut self) {
             self.note_mistake(cause);
@@ -166,11 +166,13 @@ impl Request {
     }
 
     /// Fills the placeholder `{name}` with text.
+    #[inline]
     pub fn path_text(self, name: &str, value: &str) -> Self {
         self.path_parts(name, &[value], "")
     }
 
     /// Fills it with several texts, between which the separator alone is not encoded.
+    #[inline]
     fn path_parts(self, name: &str, parts: &[impl AsRef<str>], separator: &str) -> Self {
         self.edit(|request| {
             request.path = path::fill(&request.path, name, parts, separator)?.into();
