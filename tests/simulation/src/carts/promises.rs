@@ -56,7 +56,7 @@ async fn withstand_damage(store: &Store) {
         (r#""report":"#, r#""reporu":"#),
         (r#""retired":"#, r#""payment":null,"retired":"#),
         (r#""verdict":{"#, r#""verdict":{"notPaid":null,"#),
-        ("lines", "linez"),
+        ("itemId", "itemIt"),
     ]);
     let is_owed = open_carts(store).await.iter().any(|cart| cart.state() == Stage::Paid);
     let earlier_callers = store.callers.borrow().len();

@@ -31,7 +31,7 @@ on_both_databases! {
             (r#""payment":"#, r#""paymenu":"#),
             (r#""retired":"#, r#""payment":null,"retired":"#),
             // It is found paid, and only then cannot be reported.
-            ("lines", "linez"),
+            ("itemId", "itemIt"),
         ]).await;
     }
 
@@ -42,7 +42,7 @@ on_both_databases! {
             (r#""report":"#, r#""reporu":"#),
             (r#""heard":"#, r#""report":null,"heard":"#),
             (r#""verdict":{"#, r#""verdict":{"notPaid":null,"#),
-            ("lines", "linez"),
+            ("itemId", "itemIt"),
             (r#""base64":""#, r#""base64":"!"#),
         ]).await;
     }
