@@ -115,7 +115,7 @@ pub const MUTANTS: &[Mutant] = &[
         name: "a resend with the headers of another tap",
         file: "shopeazy-journal/src/record/doubt.rs",
         right: "note.variant = Some(request.clone());",
-        wrong: "*stored = request.clone();",
+        wrong: "self.requests.insert(attempt.request.clone(), request.clone());",
     },
     Mutant {
         name: "an owner that is ignored",
