@@ -45,7 +45,7 @@ impl Root {
 
     /// Parsing a path would be the largest cost of a call that is ours, and leaves most as they are.
     fn with_plain_path(&self, path: &str) -> Option<Url> {
-        if !every_byte(path, |it| it.is_ascii_alphanumeric() | matches!(it, b'/' | b'_' | b'-')) {
+        if !is_plain(path) {
             return None;
         }
         let base = self.url.as_str().trim_end_matches('/');
@@ -61,6 +61,10 @@ impl Root {
         url.set_path(&[self.url.path().trim_end_matches('/'), path].concat());
         url
     }
+}
+
+fn is_plain(path: &str) -> bool {
+    every_byte(path, |it| it.is_ascii_alphanumeric() | matches!(it, b'/' | b'_' | b'-'))
 }
 
 /// A URL as `Url::serialize_internal` gives it.
@@ -99,7 +103,7 @@ fn a_plain_path_gives_the_url_that_the_parser_does() {
         for letter in (0..=255).map(char::from) {
             for path in [format!("/{letter}"), format!("/a/{letter}{letter}/b/")] {
                 // A debug build checks the URL, and would fall back on the parser.
-                assert!(!letter.is_ascii_alphanumeric() || root.with_plain_path(&path).is_some());
+                assert_eq!(root.with_plain_path(&path).is_some(), is_plain(&path), "{path}");
                 let parsed = fields(root.with_any_path(&path));
                 assert_eq!(fields(root.join(&path, "")), parsed, "{base} {path}");
             }
