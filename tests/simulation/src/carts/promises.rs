@@ -27,11 +27,7 @@ pub async fn settle(store: &Store) {
         if open_carts(store).await.is_empty() {
             break;
         }
-        // Recovery runs for the old store key too.
-        for _ in 0..2 {
-            app::recover(store).await;
-            store.rotate_store_key();
-        }
+        recover_under_both_store_keys(store).await;
         let reason = status(store).await.and_then(|status| status.reason());
         store.ensure(
             !needs_no_person || reason.is_none(),
@@ -61,15 +57,19 @@ async fn withstand_damage(store: &Store) {
     let is_owed = open_carts(store).await.iter().any(|cart| cart.state() == Stage::Paid);
     let earlier_callers = store.callers.borrow().len();
     store.database.table().rewrite_the_cart(whole, damaged);
-    for _ in 0..2 {
-        app::recover(store).await;
-        store.rotate_store_key();
-    }
+    recover_under_both_store_keys(store).await;
     let is_told =
         store.callers.borrow()[earlier_callers..].iter().any(|it| it.told != Told::Nothing);
     store.ensure(is_told || !is_owed, "a damaged cart that is paid got no event");
     store.database.table().rewrite_the_cart(damaged, whole);
     sleep(10 * MINUTE).await;
+}
+
+async fn recover_under_both_store_keys(store: &Store) {
+    for _ in 0..2 {
+        app::recover(store).await;
+        store.rotate_store_key();
+    }
 }
 
 /// The server looks at keys first, and still holds all of this cart's.
