@@ -6,7 +6,7 @@ use std::time::Duration;
 use fastrand::Rng;
 use http::StatusCode;
 
-use crate::route::Route;
+use crate::route::{Route, is_lookup};
 use crate::{ReceivedRequest, Reply};
 
 /// Something that goes wrong with one request. See [`inject`](crate::FakeShopEazy::inject).
@@ -68,7 +68,11 @@ pub(crate) struct Faults {
 
 impl Faults {
     pub(crate) fn next_for(&mut self, request: &ReceivedRequest) -> Option<Scripted> {
-        let waits_for_it = |next: &Scripted| next.route.as_ref().is_none_or(|r| request.is_for(r));
+        let waits_for_it = |next: &Scripted| match &next.route {
+            Some(route) => request.is_for(route),
+            // A lookup in the background would take the fault that a test meant for its next write.
+            None => !is_lookup(&request.path),
+        };
         match self.queue.iter().position(waits_for_it) {
             Some(index) => self.queue.remove(index),
             None => self.draw().map(Scripted::from),

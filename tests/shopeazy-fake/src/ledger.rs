@@ -9,7 +9,8 @@ use serde_json::Value;
 pub struct Ledger {
     /// The orders placed.
     pub orders: Vec<Order>,
-    /// The payments taken. The fake lets an order be paid twice, so that a test can see it.
+    /// The money taken: at once, on a page or by transfer. A page that is not paid is not here. The
+    /// fake lets an order be paid twice, so that a test can see it.
     pub payments: Vec<Payment>,
     /// The changes to products.
     pub product_updates: Vec<ProductUpdate>,
@@ -37,11 +38,11 @@ pub struct Order {
 pub struct Payment {
     /// The order that it pays for.
     pub order_id: String,
-    /// The store key that sent it.
+    /// The store key that sent it, or for a transfer the one that placed the order.
     pub store_key: String,
-    /// The request's key.
+    /// The key of the request to pay. A transfer has none.
     pub key: Option<String>,
-    /// The request's body.
+    /// The body of that request, or `null` for a transfer.
     pub body: Value,
 }
 

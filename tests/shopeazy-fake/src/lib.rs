@@ -9,6 +9,9 @@ mod fault;
 mod host;
 mod keys;
 mod ledger;
+mod orders;
+mod pages;
+mod provider;
 mod rate_limit;
 mod reply;
 mod request;
@@ -16,6 +19,7 @@ mod responder;
 pub mod route;
 mod server;
 mod shop;
+mod webhook;
 
 use std::net::{Ipv4Addr, TcpListener};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
@@ -29,12 +33,14 @@ use fault::Scripted;
 pub use http::{Method, StatusCode};
 pub use keys::Owner;
 pub use ledger::{Ledger, Order, OtherWrite, Payment, ProductUpdate};
+pub use pages::{Page, PageState};
 pub use rate_limit::RateLimit;
 pub use reply::Reply;
 pub use request::ReceivedRequest;
 use route::Route;
 use serde_json::Value;
 use server::Server;
+use webhook::Webhook;
 use wiremock::matchers::any;
 use wiremock::{Mock, MockServer, Request, ResponseTemplate};
 
@@ -53,6 +59,15 @@ type Shared<T> = Arc<Mutex<T>>;
 
 fn lock<T>(shared: &Shared<T>) -> MutexGuard<'_, T> {
     shared.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// A mistake in a test's set-up fails that test, at the line that made it.
+#[track_caller]
+fn or_panic<T>(result: Result<T, String>) -> T {
+    match result {
+        Ok(value) => value,
+        Err(mistake) => panic!("{mistake}"),
+    }
 }
 
 impl FakeShopEazy {
@@ -76,6 +91,7 @@ impl FakeShopEazy {
             MockServer::builder().listener(listener).disable_request_recording().start().await;
         let server = Shared::<Server>::default();
         let clock = lock(&server).clock.clone();
+        lock(&server).shop.base_url = wiremock.uri();
 
         // A responder cannot drop a connection. So the matcher decides, and a request that it gives
         // no reply falls to the second mock. wiremock holds one lock across both steps.
@@ -84,7 +100,9 @@ impl FakeShopEazy {
         let has_reply = move |request: &Request| {
             let mut reply = lock(&decided);
             let (server, request) = (&mut *lock(&decider), ReceivedRequest::of(request));
-            let found = control::handle(server, &request).or_else(|| server.handle(&request));
+            let found = provider::handle(&mut server.shop, &request)
+                .or_else(|| control::handle(server, &request))
+                .or_else(|| server.handle(&request));
             *reply = found.map(|it| server.give_id(it).into_template());
             reply.is_some()
         };
@@ -105,12 +123,13 @@ impl FakeShopEazy {
         self.server().shop.ledger.clone()
     }
 
-    /// Every request so far, in order.
+    /// Every request to the API or to [`route::READ_ORDER`] so far, in order.
     pub fn requests(&self) -> Vec<ReceivedRequest> {
         self.server().requests.clone()
     }
 
-    /// Queues a fault. Each request takes the next one in the queue.
+    /// Queues a fault. Each request to the API takes the next one in the queue. A request to
+    /// [`route::READ_ORDER`] takes only those that are [aimed at it](Self::inject_at).
     pub fn inject(&self, fault: Fault) {
         self.inject_all([fault]);
     }
@@ -148,7 +167,8 @@ impl FakeShopEazy {
     }
 
     /// From now on, hits this share of requests, from 0 to 1, with a fault that a resend survives.
-    /// The same seed gives the same faults in the same order. A queued fault goes first.
+    /// The same seed gives the same faults in the same order. A queued fault goes first. Requests
+    /// to [`route::READ_ORDER`] are hit too.
     ///
     /// # Panics
     ///
@@ -168,7 +188,8 @@ impl FakeShopEazy {
     /// and the usual response, which for a second responder is that of the first.
     ///
     /// It runs where the real work would: behind authentication and the key store. So a replay does
-    /// not reach it, a 2xx goes in the ledger, and a failure is forgotten. It cannot use the fake.
+    /// not reach it, a 2xx goes in the ledger or opens a [page](Self::use_payment_pages), and a failure
+    /// is forgotten. It cannot use the fake.
     ///
     /// ```
     /// use shopeazy_fake::{FakeShopEazy, Reply, StatusCode, route};
@@ -229,6 +250,92 @@ impl FakeShopEazy {
         self.server().shop.cards.decline_once(text.into());
     }
 
+    /// Whether payments are taken on a provider's page. At first the money is taken at once.
+    ///
+    /// While this is on, a payment that is not refused takes no money. It opens a [`Page`], and gets
+    /// `200 {"status":"created","redirectUrl":".."}`. A browser can pay, fail or leave there, and is
+    /// then sent to the `returnUrl` of the payment's body, if that has one. The page and these fields
+    /// are stand-ins: ShopEazy's own are not known.
+    ///
+    /// ```
+    /// use serde_json::json;
+    /// use shopeazy_fake::FakeShopEazy;
+    ///
+    /// # #[tokio::main] async fn main() -> reqwest::Result<()> {
+    /// let fake = FakeShopEazy::start().await;
+    /// fake.use_payment_pages(true);
+    /// let post = |path| reqwest::Client::new().post(fake.url() + path).bearer_auth("sez_pub_test");
+    /// let order = json!({ "lines": [{ "itemId": "tea", "quantity": 1 }], "customer": { "name": "Sipho" } });
+    /// post("/v1/store/orders").json(&order).send().await?;
+    /// post("/v1/store/orders/order_1/pay").json(&json!({})).send().await?.error_for_status()?;
+    /// assert!(fake.ledger().payments.is_empty());
+    ///
+    /// fake.complete_page("order_1");
+    /// assert_eq!(fake.ledger().payments.len(), 1);
+    /// # Ok(()) }
+    /// ```
+    pub fn use_payment_pages(&self, on: bool) {
+        self.server().shop.uses_pages = on;
+    }
+
+    /// Every page that was opened, oldest first. A replay opens none.
+    pub fn pages(&self) -> Vec<Page> {
+        self.server().shop.pages.iter().cloned().collect()
+    }
+
+    /// Pays on the order's latest page. That takes the money once, also after the page has failed
+    /// or the order was cancelled.
+    ///
+    /// # Panics
+    ///
+    /// If the order has no page.
+    #[track_caller]
+    pub fn complete_page(&self, order_id: impl AsRef<str>) {
+        or_panic(self.server().shop.end_latest_page(order_id.as_ref(), PageState::Paid));
+    }
+
+    /// Fails the order's latest page, unless it is paid. The order then reads as `failed`.
+    ///
+    /// # Panics
+    ///
+    /// If the order has no page.
+    #[track_caller]
+    pub fn fail_page(&self, order_id: impl AsRef<str>) {
+        or_panic(self.server().shop.end_latest_page(order_id.as_ref(), PageState::Failed));
+    }
+
+    /// From now on, posts `{"orderId":".."}` to this URL whenever a page is completed or failed. Each
+    /// is sent once, in the background. The body is a stand-in.
+    ///
+    /// # Panics
+    ///
+    /// If it is not an `http://` URL on loopback.
+    #[track_caller]
+    pub fn send_webhooks_to(&self, url: impl AsRef<str>) {
+        self.server().shop.webhook = Some(or_panic(Webhook::to(url.as_ref())));
+    }
+
+    /// From now on, refuses the order's payments with this status and the code
+    /// `fake_order_cancelled`, behind the key store. Unless it is paid, it reads as `failed`.
+    ///
+    /// # Panics
+    ///
+    /// If there is no such order, or the status is not a 4xx.
+    #[track_caller]
+    pub fn cancel_order(&self, order_id: impl AsRef<str>, status: StatusCode) {
+        or_panic(self.server().shop.cancel_order(order_id.as_ref(), status));
+    }
+
+    /// Takes the order's money with no request, as a bank transfer does.
+    ///
+    /// # Panics
+    ///
+    /// If there is no such order.
+    #[track_caller]
+    pub fn pay_by_transfer(&self, order_id: impl AsRef<str>) {
+        or_panic(self.server().shop.pay_by_transfer(order_id.as_ref()));
+    }
+
     /// Whether a payment for an order that the store does not have gets its 404 before its key is
     /// looked at, and so before any responder. At first the key store comes first.
     pub fn look_for_order_first(&self, on: bool) {
@@ -241,10 +348,8 @@ impl FakeShopEazy {
         self.server().hides_headers = !expose;
     }
 
-    /// Forgets keys, faults, the rate limit, requests and the ledger, and ends an outage.
-    /// Endpoints, responders, seeded products, tokens, cards, the clock and
-    /// [`look_for_order_first`](Self::look_for_order_first) stay, and each soft card is declined
-    /// once more.
+    /// Forgets keys, faults, the rate limit, requests, pages and the ledger, and ends an outage. The
+    /// clock and the rest of the set-up stay, and each soft card is declined once more.
     pub fn reset(&self) {
         self.server().reset();
     }
@@ -280,8 +385,7 @@ impl FakeShopEazy {
 
     #[track_caller]
     fn route(&self, text: &str) -> Route {
-        let route = self.server().shop.known_route(text);
-        route.unwrap_or_else(|mistake| panic!("{mistake}"))
+        or_panic(self.server().shop.known_route(text))
     }
 
     /// Passes on a responder's panic, now that this is the test's thread.

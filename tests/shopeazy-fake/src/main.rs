@@ -22,10 +22,19 @@ Control it with JSON over HTTP. A bad request gets a 400 that lists the choices.
   POST /_fake/tokens         {"token":"old-token","is":"revoked"}
   POST /_fake/outage         {"on":true}
   POST /_fake/cards          {"text":"empty","is":"declined"}
+  POST /_fake/payment-pages  {"on":true}
+  GET  /_fake/pages          Every provider's page that was opened
+  POST /_fake/complete-page  {"orderId":"order_1"}
+  POST /_fake/fail-page      {"orderId":"order_1"}
+  POST /_fake/webhooks       {"url":"http://127.0.0.1:3000/webhook"}
+  POST /_fake/cancel-order   {"orderId":"order_1","status":410}
+  POST /_fake/transfer       {"orderId":"order_1"}
   POST /_fake/order-first    {"on":true}
   POST /_fake/cors           {"exposeHeaders":false}
   POST /_fake/clock          {"advanceSeconds":86400}
-  POST /_fake/reset          Forgets keys, faults and the ledger"#;
+  POST /_fake/reset          Forgets keys, faults and the ledger
+
+GET /_fake/orders/{id}, with a store key, stands in for reading an order: paid, open or failed."#;
 
 #[tokio::main(flavor = "current_thread")]
 async fn main() -> ExitCode {

@@ -11,10 +11,20 @@ use percent_encoding::percent_decode_str;
 pub const CREATE_ORDER: &str = "POST /v1/store/orders";
 /// Paying for an order.
 pub const PAY_ORDER: &str = "POST /v1/store/orders/{id}/pay";
+/// Reading how an order stands. It is a stand-in: ShopEazy's own way to do so is not known.
+///
+/// It takes any store key, and answers with the order's `id` and a `status`. That is `paid` once
+/// money was taken, `failed` if the order was cancelled or its latest page failed, or else `open`.
+pub const READ_ORDER: &str = "GET /_fake/orders/{id}";
 /// Reading a product.
 pub const GET_PRODUCT: &str = "GET /v1/stores/{storeId}/products/{productId}";
 /// Changing a product.
 pub const UPDATE_PRODUCT: &str = "PATCH /v1/stores/{storeId}/products/{productId}";
+
+/// Whether this is a path of [`READ_ORDER`].
+pub(crate) fn is_lookup(path: &str) -> bool {
+    path.starts_with("/_fake/orders/")
+}
 
 #[derive(Clone, Debug)]
 pub(crate) struct Route {

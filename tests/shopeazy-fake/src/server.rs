@@ -49,9 +49,11 @@ impl Server {
         }
     }
 
-    /// Keeps only the clock, which an app may hold.
+    /// Keeps only the URL and the clock, which an app may hold.
     pub(crate) fn reset_set_up_too(&mut self) {
+        let base_url = self.shop.base_url.clone();
         *self = Self { clock: self.clock.clone(), ..Self::default() };
+        self.shop.base_url = base_url;
     }
 
     pub(crate) fn reset(&mut self) {

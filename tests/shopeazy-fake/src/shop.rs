@@ -9,17 +9,21 @@ use uuid::Uuid;
 
 use crate::cards::Cards;
 use crate::endpoint::Rules;
+use crate::orders::{Orders, PlacedOrder};
+use crate::pages::{Page, Pages};
 use crate::responder::Responders;
 use crate::route::{self, Route};
+use crate::webhook::Webhook;
 use crate::{Endpoint, Ledger, Order, OtherWrite, Payment, ProductUpdate, ReceivedRequest, Reply};
 
 /// By store and product id.
 pub(crate) type Products = HashMap<Vec<String>, Map<String, Value>>;
 
-static BUILT_IN: LazyLock<[(Route, Work, Rules); 4]> = LazyLock::new(|| {
+static BUILT_IN: LazyLock<[(Route, Work, Rules); 5]> = LazyLock::new(|| {
     [
         (route::CREATE_ORDER, Work::CreateOrder, Rules::STOREFRONT),
         (route::PAY_ORDER, Work::PayOrder, Rules::STOREFRONT),
+        (route::READ_ORDER, Work::ReadOrder, Rules::STOREFRONT),
         (route::GET_PRODUCT, Work::GetProduct, Rules::MERCHANT),
         (route::UPDATE_PRODUCT, Work::UpdateProduct, Rules::MERCHANT),
     ]
@@ -32,17 +36,22 @@ pub(crate) struct Shop {
     pub endpoints: Vec<Endpoint>,
     pub responders: Responders,
     pub cards: Cards,
+    pub orders: Orders,
+    pub pages: Pages,
+    pub uses_pages: bool,
+    pub webhook: Option<Webhook>,
+    /// The fake's own, for the links to its pages.
+    pub base_url: String,
     /// While there are none, every product exists.
     seeded: Products,
     products: Products,
-    /// The store key that placed each order.
-    order_owners: HashMap<String, String>,
 }
 
 #[derive(Clone)]
 enum Work {
     CreateOrder,
     PayOrder,
+    ReadOrder,
     GetProduct,
     UpdateProduct,
     Added(Value),
@@ -81,7 +90,8 @@ impl Shop {
     /// Undoes every write.
     pub(crate) fn reset(&mut self) {
         self.ledger = Ledger::default();
-        self.order_owners.clear();
+        self.orders.clear();
+        self.pages = Pages::default();
         self.cards.reset();
         self.products.clone_from(&self.seeded);
     }
@@ -89,13 +99,18 @@ impl Shop {
     /// Whether this is a payment for an order that the store does not have.
     pub(crate) fn lacks_order(&self, job: &Job, token: &str) -> bool {
         matches!(job.work, Work::PayOrder)
-            && self.order_owners.get(&job.ids[0]).is_none_or(|owner| owner != token)
+            && self.orders.get(&job.ids[0]).is_none_or(|order| order.store_key != token)
     }
 
     /// A write is done if its reply is a 2xx, which a responder has the last word on.
     pub(crate) fn work(&mut self, job: Job, request: &ReceivedRequest, token: &str) -> Reply {
         let body = request.json();
-        let usual = self.usual_reply(&job, request, &body, token);
+        let mut usual = self.usual_reply(&job, request, &body, token);
+        let needs_page = self.uses_pages && matches!(job.work, Work::PayOrder);
+        let page = needs_page.then(|| Page::new(&self.base_url, &job.ids[0]));
+        if let Some(page) = page.as_ref().filter(|_| usual.status.is_success()) {
+            usual.body = json!({ "status": "created", "redirectUrl": page.url });
+        }
         let reply = self.responders.apply(request, usual);
         if !reply.status.is_success() || request.method == Method::GET {
             return reply;
@@ -104,12 +119,17 @@ impl Shop {
         match job.work {
             Work::CreateOrder => {
                 let id = reply.body["id"].as_str().map_or_else(|| self.next_order_id(), Into::into);
-                self.order_owners.insert(id.clone(), token.to_owned());
+                let order = PlacedOrder { store_key: token.into(), is_paid: false, refusal: None };
+                self.orders.insert(id.clone(), order);
                 self.ledger.orders.push(Order { id, store_key: token.to_owned(), key, body });
             }
             Work::PayOrder => {
                 let (order_id, store_key) = (ids[0].clone(), token.to_owned());
-                self.ledger.payments.push(Payment { order_id, store_key, key, body });
+                let payment = Payment { order_id, store_key, key, body };
+                match page {
+                    Some(page) => self.pages.open(page, payment),
+                    None => self.take_money(payment),
+                }
             }
             Work::UpdateProduct => {
                 let (store_id, product_id) = (ids[0].clone(), ids[1].clone());
@@ -117,7 +137,7 @@ impl Shop {
                 self.products.entry(ids).or_default().extend(changes);
                 self.ledger.product_updates.push(ProductUpdate { store_id, product_id, key, body });
             }
-            Work::GetProduct | Work::Added(_) => {
+            Work::ReadOrder | Work::GetProduct | Work::Added(_) => {
                 let ReceivedRequest { method, path, body, .. } = request.clone();
                 self.ledger.other_writes.push(OtherWrite { method, path, key, body });
             }
@@ -138,6 +158,12 @@ impl Shop {
             }
             (Work::Added(answer), _) => Reply::new(StatusCode::CREATED, answer.clone()),
             (Work::GetProduct, _) => self.product(&job.ids, &Map::new()),
+            (Work::ReadOrder, _) => match self.order_status(&job.ids[0]) {
+                Some(status) => {
+                    Reply::new(StatusCode::OK, json!({ "id": job.ids[0], "status": status }))
+                }
+                None => no_such_order(),
+            },
             (_, None) => Reply::invalid("The body must be a JSON object."),
             (Work::UpdateProduct, Some(changes)) => self.product(&job.ids, changes),
             (Work::CreateOrder, _) if !is_order(body) => Reply::invalid(
@@ -148,6 +174,9 @@ impl Shop {
                 json!({ "id": self.next_order_id(), "accessToken": Uuid::new_v4().simple().to_string() }),
             ),
             (Work::PayOrder, _) if self.lacks_order(job, token) => no_such_order(),
+            (Work::PayOrder, _) if let Some(status) = self.orders[&job.ids[0]].refusal => {
+                Reply::error(status, "fake_order_cancelled", "The order was cancelled.")
+            }
             (Work::PayOrder, _) if self.cards.declines(body) => Reply::error(
                 StatusCode::PAYMENT_REQUIRED,
                 "card_declined",

@@ -3,6 +3,7 @@
 //! Each reads its whole body before it changes anything.
 
 mod fields;
+mod payments;
 
 use http::StatusCode;
 use serde_json::{Map, Value, json};
@@ -11,13 +12,13 @@ use self::fields::*;
 use crate::cards::Cards;
 use crate::fault::{INJECTED, Scripted};
 use crate::rate_limit::Limiter;
-use crate::route::Route;
+use crate::route::{Route, is_lookup};
 use crate::server::Server;
 use crate::{Endpoint, Fault, Method, Owner, RateLimit, ReceivedRequest, Reply};
 
 type Action = fn(&mut Server, Value) -> Result<Value>;
 
-const ROUTES: [(&str, Action); 15] = [
+const ROUTES: [(&str, Action); 22] = [
     ("GET /_fake/ledger", ledger),
     ("GET /_fake/requests", requests),
     ("POST /_fake/faults", faults),
@@ -29,6 +30,13 @@ const ROUTES: [(&str, Action); 15] = [
     ("POST /_fake/tokens", tokens),
     ("POST /_fake/outage", outage),
     ("POST /_fake/cards", cards),
+    ("POST /_fake/payment-pages", payments::use_pages),
+    ("GET /_fake/pages", payments::pages),
+    ("POST /_fake/complete-page", payments::complete_page),
+    ("POST /_fake/fail-page", payments::fail_page),
+    ("POST /_fake/webhooks", payments::webhooks),
+    ("POST /_fake/cancel-order", payments::cancel_order),
+    ("POST /_fake/transfer", payments::transfer),
     ("POST /_fake/order-first", order_first),
     ("POST /_fake/cors", cors),
     ("POST /_fake/clock", clock),
@@ -37,7 +45,7 @@ const ROUTES: [(&str, Action); 15] = [
 
 /// `None` unless the request is for these routes.
 pub(crate) fn handle(server: &mut Server, request: &ReceivedRequest) -> Option<Reply> {
-    if request.path.split('/').nth(1) != Some("_fake") {
+    if request.path.split('/').nth(1) != Some("_fake") || is_lookup(&request.path) {
         return None;
     }
     // A browser sends a plain POST without asking first, so leaving CORS out would not be enough.

@@ -4,15 +4,15 @@ use std::process::Command;
 
 use crate::*;
 
-fn control(fake: &FakeShopEazy, name: &str, body: impl ToString) -> RequestBuilder {
+pub fn control(fake: &FakeShopEazy, name: &str, body: impl ToString) -> RequestBuilder {
     request(&fake.url(), Method::POST, &format!("/_fake/{name}"), "").body(body.to_string())
 }
 
-async fn set(fake: &FakeShopEazy, name: &str, body: Value) {
+pub async fn set(fake: &FakeShopEazy, name: &str, body: Value) {
     assert_eq!(exchange(control(fake, name, body)).await, ("200".into(), json!({})));
 }
 
-async fn read(fake: &FakeShopEazy, name: &str) -> Value {
+pub async fn read(fake: &FakeShopEazy, name: &str) -> Value {
     exchange(request(&fake.url(), Method::GET, &format!("/_fake/{name}"), "")).await.1
 }
 
@@ -113,7 +113,12 @@ async fn every_example_in_the_help_works() {
     let routes =
         help.lines().filter_map(|line| line.strip_prefix("  POST /_fake/")?.split_once(' '));
     let examples: Vec<_> = routes.filter(|(_, body)| body.contains('{')).collect();
-    assert_eq!(examples.len(), 12);
+    assert_eq!(examples.len(), 18);
+    fake.use_payment_pages(true);
+    assert_eq!(
+        [outcome(order(&fake)).await, outcome(pay(&fake, "key-0002", "a")).await],
+        ["201", "200"]
+    );
     for (name, body) in examples {
         set(&fake, name, serde_json::from_str(body).unwrap()).await;
     }

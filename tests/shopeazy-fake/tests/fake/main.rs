@@ -2,6 +2,7 @@
 
 mod contract;
 mod control;
+mod pages;
 mod scripting;
 
 use std::time::{Duration, SystemTime};
