@@ -7,7 +7,6 @@ mod replica;
 
 use std::collections::HashSet;
 use std::env;
-use std::path::PathBuf;
 use std::process::Command;
 use std::time::{Duration, Instant, SystemTime};
 
@@ -29,7 +28,7 @@ struct Arguments {
     #[arg(long, default_value_t = 1000)]
     checkouts: usize,
     /// Use the checkout in the place of `once`, for this many carts whose shoppers may leave
-    #[arg(long, conflicts_with_all = ["checkouts", "beside"])]
+    #[arg(long, conflicts_with = "checkouts")]
     carts: Option<usize>,
     /// Be one replica of those
     #[arg(long, hide = true, num_args = 5)]
@@ -37,9 +36,6 @@ struct Arguments {
     /// A shell command to run once half are paid, such as one that restarts the database
     #[arg(long, value_name = "COMMAND")]
     midway: Option<String>,
-    /// This program as an earlier release built it, to be one of the replicas
-    #[arg(long, value_name = "PROGRAM")]
-    beside: Option<PathBuf>,
     /// Be one replica: the fake's URL, the prefix of names, its card, and its first cart
     #[arg(long, hide = true, num_args = 4)]
     replica: Vec<String>,
@@ -47,7 +43,7 @@ struct Arguments {
 
 #[tokio::main(flavor = "current_thread")]
 async fn main() -> Result<()> {
-    let Arguments { database, checkouts, carts, shop, mut midway, beside, replica } =
+    let Arguments { database, checkouts, carts, shop, mut midway, replica } =
         Arguments::parse();
     match carts {
         Some(carts) if shop.is_empty() => return carts::soak(&database, carts, midway).await,
@@ -70,8 +66,7 @@ async fn main() -> Result<()> {
     let start = |number: usize| -> Result<Replica> {
         // Near the others, so that they race for the same carts, each with a card of its own.
         let first = fake.ledger().payments.len().saturating_sub(16).to_string();
-        let released = beside.clone().filter(|_| number == 0);
-        let mut command = Command::new(released.map_or_else(env::current_exe, Ok)?);
+        let mut command = Command::new(env::current_exe()?);
         command.args([&database, "--checkouts", &checkouts.to_string(), "--replica", &fake.url()]);
         Ok(Replica(command.args([&run, &format!("card-{number}"), &first]).spawn()?))
     };

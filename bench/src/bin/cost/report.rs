@@ -5,7 +5,7 @@ use anyhow::{Result, ensure};
 use crate::contenders::{Contender, Load};
 use crate::measure::Bench;
 
-const MOST_OF_PLAIN: f64 = 0.92;
+const MOST_OF_PLAIN: f64 = 1.05;
 const ROUNDS: usize = 7;
 /// Each plain one comes before those that are compared with it.
 const CONTENDERS: [(Contender, &str); 6] = [

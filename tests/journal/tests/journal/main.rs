@@ -2,23 +2,15 @@
 //! `JOURNAL_TEST_POSTGRES` to the URL of a server on which they may create databases. With
 //! `JOURNAL_TEST_POOLER` too, the journals connect through that.
 
-/// Makes each function a test on SQLite and a test on PostgreSQL. A leading `#[ignore]` holds for
-/// all of them.
+/// Makes each function a test on SQLite and a test on PostgreSQL.
 macro_rules! on_both_databases {
-    (#[ignore = $why:literal] $(async fn $name:ident($rig:ident: Rig) $body:block)*) => {
-        $(on_both_databases!(@one [ignore = $why] $name $rig $body);)*
-    };
-    ($(async fn $name:ident($rig:ident: Rig) $body:block)*) => {
-        $(on_both_databases!(@one [] $name $rig $body);)*
-    };
-    (@one [$($ignored:meta)?] $name:ident $rig:ident $body:block) => {
+    ($(async fn $name:ident($rig:ident: Rig) $body:block)*) => {$(
         mod $name {
             use super::*;
 
             async fn test($rig: Rig) $body
 
             #[tokio::test]
-            $(#[$ignored])?
             async fn sqlite() {
                 test(Rig::on(Database::sqlite()).await).await;
             }
@@ -29,7 +21,7 @@ macro_rules! on_both_databases {
                 test(Rig::on(Database::postgres().await).await).await;
             }
         }
-    };
+    )*};
 }
 
 mod blocking;
@@ -43,7 +35,6 @@ mod names_and_calls;
 mod opening;
 mod overlaps;
 mod relay;
-mod released;
 mod settling;
 mod shared_commits;
 mod stored_format;

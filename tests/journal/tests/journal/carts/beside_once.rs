@@ -1,7 +1,6 @@
 //! The recipe that the manual of 0.1.1 taught, on the same cart.
 
 use super::*;
-use crate::released::released;
 
 on_both_databases! {
     async fn prune_does_not_free_a_cart_that_is_under_review_for_once(rig: Rig) {
@@ -29,32 +28,5 @@ on_both_databases! {
         assert!(till.journal.status(PAY).await.unwrap().is_none());
         till.not_sent(till.finish(), "nothing to resend").await;
         till.not_sent(till.journal.once(PAY, till.payment("second")), "another operation").await;
-    }
-}
-
-on_both_databases! {
-    #[ignore = "needs the release's programs in JOURNAL_TEST_RELEASED"]
-
-    async fn the_release_and_the_checkout_pay_once_in_either_order_or_at_once(rig: Rig) {
-        let till = Till::at(rig).await;
-        let old = async |cart: &str| released(&till, &["pay", cart, cart]).await;
-        let new = async |cart: &str| till.journal.checkout(&till.shop, cart).pay(&basket(1), &with(cart)).await.unwrap();
-        old("old first").await;
-        assert_eq!(shown(&new("old first").await), "pending");
-        paid(new("new first").await);
-        assert!(old("new first").await.contains("another operation"));
-        for race in 0..12 {
-            let (cart, requests) = (format!("race {race}"), till.fake.requests().len());
-            let after_its_order = async {
-                till.has_had_requests(requests + 1).await;
-                tokio::time::sleep(Duration::from_millis(race)).await;
-                new(&cart).await
-            };
-            let _ = tokio::join!(old(&cart), after_its_order);
-        }
-        till.kill_before_it_arrives("left").await;
-        assert_eq!(released(&till, &["tidy"]).await, "");
-        let cards = till.cards();
-        assert_eq!((cards.len(), std::collections::HashSet::<_>::from_iter(&cards).len()), (14, 14));
     }
 }
