@@ -3,13 +3,9 @@
 //! The `url` crate resolves `.` and `..`, reads `\` as `/`, and drops tabs and newlines. So all of
 //! those are refused here, before it sees them.
 
-use std::borrow::Cow;
-use std::iter::successors;
-
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
 
 use crate::cause::Cause;
-use crate::scan::every_byte;
 
 /// Everything but RFC 3986's unreserved characters.
 pub(super) const ESCAPED: &AsciiSet =
@@ -39,44 +35,21 @@ pub(super) fn fill(
     separator: &str,
 ) -> Result<String, Cause> {
     let refuse = |why| Err(Cause::invalid_request(format!("the path parameter {name:?} {why}")));
-    let Some(first) = around_placeholder(path, name) else {
-        return refuse("is not in the path, or was set twice");
-    };
-    // As most ids are. It needs no encoding, and can make no dot segment but after a `%`.
-    let is_plain =
-        |part: &str| every_byte(part, |it| it.is_ascii_alphanumeric() | matches!(it, b'_' | b'-'));
-    let value = match parts {
-        [only] if is_plain(only.as_ref()) => Cow::Borrowed(only.as_ref()),
-        _ => Cow::Owned(encode_joined(parts, separator, ESCAPED)),
-    };
-    if value.is_empty() {
-        return refuse("is empty");
+    let placeholder = format!("{{{name}}}");
+    let value = encode_joined(parts, separator, ESCAPED);
+    if !path.contains(&placeholder) {
+        refuse("is not in the path, or was set twice")
+    } else if value.is_empty() {
+        refuse("is empty")
     } else if is_dots(&value) {
-        return refuse("is '.' or '..'");
-    }
-    let (mut filled, mut rest) = (String::with_capacity(path.len() + value.len()), path);
-    for (before, after) in successors(Some(first), |(_, after)| around_placeholder(after, name)) {
-        filled.push_str(before);
-        filled.push_str(&value);
-        rest = after;
-    }
-    filled.push_str(rest);
-    match value {
-        Cow::Borrowed(_) if every_byte(path, |it| it != b'%') => Ok(filled),
-        _ if parts.iter().any(|part| part.as_ref().contains(char::is_control)) => {
-            refuse("holds a control character")
-        }
+        refuse("is '.' or '..'")
+    } else if parts.iter().any(|part| part.as_ref().contains(char::is_control)) {
+        refuse("holds a control character")
+    } else {
+        let filled = path.replace(&placeholder, &value);
         // A value can complete a dot segment that the text beside it began.
-        _ => check(&filled).map(|()| filled),
+        check(&filled).map(|()| filled)
     }
-}
-
-/// What comes before and after the first `{name}`.
-fn around_placeholder<'a>(path: &'a str, name: &str) -> Option<(&'a str, &'a str)> {
-    let mut braces = path.bytes().enumerate().filter(|(_, byte)| *byte == b'{');
-    braces.find_map(|(at, _)| {
-        Some((&path[..at], path[at + 1..].strip_prefix(name)?.strip_prefix('}')?))
-    })
 }
 
 /// A separator within a part is always encoded, so that it cannot split the part.
@@ -97,10 +70,7 @@ pub(super) fn encode_joined(
 }
 
 pub(super) fn check_filled(path: &str) -> Result<(), Cause> {
-    if every_byte(path, |it| it != b'{') {
-        return Ok(());
-    }
-    let (_, rest) = path.split_once('{').unwrap_or_default();
+    let Some((_, rest)) = path.split_once('{') else { return Ok(()) };
     let name = rest.split(['}', '/']).next().unwrap_or_default();
     Err(Cause::invalid_request(format!("the path parameter {name:?} was not set")))
 }

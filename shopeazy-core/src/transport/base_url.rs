@@ -1,41 +1,30 @@
 //! The base URL, checked and parsed once.
 
-use super::urls::{Root, Url, resolve};
+use url::{Host, Url};
+
 use crate::cause::Cause;
 
 #[derive(Clone)]
-pub(crate) struct BaseUrl {
-    root: Root,
-    parts: Parts,
-}
-
-/// What a parser found, in its normal form.
-#[derive(Clone)]
-pub(super) struct Parts {
-    pub text: String,
-    pub host: String,
-    /// Unless it is the usual one.
-    pub port: Option<u16>,
-    pub has_user: bool,
-}
+pub(crate) struct BaseUrl(Url);
 
 impl BaseUrl {
     /// Messages never quote the URL, which may hold a password.
     pub(crate) fn parse(text: &str, allow_http: bool) -> Result<Self, Cause> {
         let refuse = |why: &str| Err(Cause::invalid_config(format!("the base URL {why}")));
-        let base = match Root::parse(text) {
-            Ok((root, parts)) => Self { root, parts },
+        let url = match Url::parse(text) {
+            Ok(url) => url,
             Err(why) => return refuse(&format!("is not valid ({why})")),
         };
-        if !base.is_https() && !base.parts.text.starts_with("http:") {
+        if !matches!(url.scheme(), "https" | "http") {
             return refuse("must start with https:// or http://");
         }
-        if base.parts.has_user {
+        if !url.username().is_empty() || url.password().is_some() {
             return refuse("must not hold a user name or password");
         }
-        if base.parts.text.contains(['?', '#']) {
+        if url.query().is_some() || url.fragment().is_some() {
             return refuse("must not have a query or fragment");
         }
+        let base = Self(url);
         if !(base.is_https() || base.is_loopback() || allow_http) {
             return refuse(
                 "would send the token in plain text: use https, or opt in with `allow_http`",
@@ -45,42 +34,49 @@ impl BaseUrl {
     }
 
     pub(crate) fn is_https(&self) -> bool {
-        self.parts.text.starts_with("https:")
+        self.0.scheme() == "https"
     }
 
-    /// The parser takes a host that ends in a number for an address, and gives its normal form.
     pub(crate) fn is_loopback(&self) -> bool {
-        let host = self.host();
-        let is_number = |part: &str| !part.is_empty() && part.bytes().all(|it| it.is_ascii_digit());
-        matches!(host, "localhost" | "[::1]")
-            || (host.starts_with("127.") && host.split('.').all(is_number))
+        match self.0.host() {
+            Some(Host::Ipv4(address)) => address.is_loopback(),
+            Some(Host::Ipv6(address)) => address.is_loopback(),
+            host => host == Some(Host::Domain("localhost")),
+        }
     }
 
     pub(crate) fn host(&self) -> &str {
-        &self.parts.host
+        self.0.host_str().unwrap_or_default()
     }
 
     pub(crate) fn port(&self) -> u16 {
-        self.parts.port.unwrap_or(if self.is_https() { 443 } else { 80 })
+        self.0.port_or_known_default().unwrap_or_default()
     }
 
     /// The same text with or without a trailing slash.
     pub(crate) fn as_str(&self) -> &str {
-        self.parts.text.trim_end_matches('/')
+        self.0.as_str().trim_end_matches('/')
     }
 
     /// The path below this base and the query of `link`, as seen from the path `from`. `None` if it
     /// leads anywhere else.
     pub(crate) fn follow(&self, from: &str, link: &str) -> Option<(String, String)> {
-        let url = resolve(&[self.as_str(), from].concat(), link)?;
-        let below =
-            url.split('#').next()?.strip_prefix(self.as_str()).filter(|it| it.starts_with('/'))?;
+        let url = self.join(from, "").join(link).ok()?;
+        let below = url
+            .as_str()
+            .split('#')
+            .next()?
+            .strip_prefix(self.as_str())
+            .filter(|it| it.starts_with('/'))?;
         let (path, query) = below.split_once('?').unwrap_or((below, ""));
         Some((path.to_owned(), query.to_owned()))
     }
 
-    /// Appends a checked path, and keeps the base's prefix.
+    /// Appends a checked path. `Url::join` would drop the base's prefix, and could change the host.
     pub(crate) fn join(&self, path: &str, query: &str) -> Url {
-        self.root.join(path, query)
+        let mut url = self.0.clone();
+        url.set_path(&[self.0.path().trim_end_matches('/'), path].concat());
+        url.set_query(Some(query).filter(|query| !query.is_empty()));
+        url
     }
 }

@@ -6,8 +6,8 @@ use std::time::Duration;
 use bytes::Bytes;
 use http::header::{CONTENT_LENGTH, TRANSFER_ENCODING};
 use http::{HeaderMap, HeaderName, Method, StatusCode};
+use url::Url;
 
-use super::urls;
 use crate::cause::{Cause, ErrorKind};
 use crate::json;
 
@@ -39,7 +39,7 @@ pub trait Transport: Send + Sync {
 #[expect(missing_debug_implementations, missing_docs, reason = "plain data, with secrets")]
 pub struct RawRequest {
     pub method: Method,
-    pub url: urls::Url,
+    pub url: Url,
     pub headers: HeaderMap,
     pub body: Option<Bytes>,
     /// Its response will be read as JSON.

@@ -16,4 +16,3 @@ use fetch as platform;
 #[cfg(not(target_arch = "wasm32"))]
 use native as platform;
 pub(crate) use platform::PlatformTransport;
-use platform::urls;

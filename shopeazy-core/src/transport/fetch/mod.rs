@@ -2,8 +2,6 @@
 //!
 //! Not through reqwest, whose wasm client follows redirects with no way to stop it.
 
-pub(super) mod urls;
-
 use bytes::Bytes;
 use http::header::{CONTENT_LENGTH, USER_AGENT};
 use http::{HeaderMap, HeaderName, HeaderValue, StatusCode};

@@ -4,7 +4,6 @@ mod gzip;
 mod handshakes;
 mod pool;
 mod setup;
-pub(super) mod urls;
 
 use std::error::Error as StdError;
 use std::{iter, mem};
