@@ -55,10 +55,10 @@ async fn cut_gzip_is_retried_and_bad_gzip_is_not() {
 }
 
 #[tokio::test]
-async fn a_caller_who_chooses_the_encoding_gets_the_body_as_it_came() {
+async fn bytes_are_inflated_too_whoever_asked() {
     let rig = Rig::with([gzipped(200, &gzip(ORDER))]).await;
     let call = rig.api.get("/export").header("accept-encoding", "gzip").bytes();
-    assert_eq!(*call.await.unwrap(), gzip(ORDER));
+    assert_eq!(*call.await.unwrap(), ORDER.as_bytes());
 }
 
 #[tokio::test]

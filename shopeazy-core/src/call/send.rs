@@ -234,6 +234,5 @@ fn raw_request(
         url: shared.base_url.join(&request.path, &request.query),
         headers,
         body: request.body.as_ref().map(|body| body.bytes.clone()),
-        wants_json,
     })
 }

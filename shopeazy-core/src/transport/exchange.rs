@@ -42,8 +42,6 @@ pub struct RawRequest {
     pub url: Url,
     pub headers: HeaderMap,
     pub body: Option<Bytes>,
-    /// Its response will be read as JSON.
-    pub wants_json: bool,
 }
 
 /// A response, as far as it has arrived.

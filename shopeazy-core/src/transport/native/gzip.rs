@@ -4,17 +4,17 @@ use std::io::{self, Read};
 use std::mem;
 
 use flate2::bufread::MultiGzDecoder;
-use http::header::{ACCEPT_ENCODING, CONTENT_ENCODING, CONTENT_LENGTH, Entry};
+use http::header::{ACCEPT_ENCODING, CONTENT_ENCODING, CONTENT_LENGTH};
 use http::{HeaderMap, HeaderValue};
 
 use crate::cause::{Cause, ErrorKind};
 use crate::transport::{RawResponse, body};
 
-/// `false` if the caller has chosen an encoding, and so expects the body as it comes.
-pub(super) fn ask(headers: &mut HeaderMap) -> bool {
-    match headers.try_entry(ACCEPT_ENCODING) {
-        Ok(Entry::Vacant(entry)) => entry.try_insert(HeaderValue::from_static("gzip")).is_ok(),
-        _ => false,
+/// Asks for gzip, unless the caller has chosen an encoding.
+pub(super) fn ask(headers: &mut HeaderMap) {
+    if !headers.contains_key(ACCEPT_ENCODING) {
+        // If the map is full, the response only comes uncompressed.
+        let _ = headers.try_insert(ACCEPT_ENCODING, HeaderValue::from_static("gzip"));
     }
 }
 

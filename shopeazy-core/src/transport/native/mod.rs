@@ -27,10 +27,10 @@ impl PlatformTransport {
 
     async fn send(
         &self,
-        RawRequest { method, url, mut headers, body, wants_json }: RawRequest,
+        RawRequest { method, url, mut headers, body }: RawRequest,
         slot: &mut Option<RawResponse>,
     ) -> Result<(), Cause> {
-        let asked_for_gzip = gzip::ask(&mut headers);
+        gzip::ask(&mut headers);
         let mut request = reqwest::Request::new(method, url);
         (*request.headers_mut(), *request.body_mut()) = (headers, body.map(Into::into));
 
@@ -55,13 +55,7 @@ impl PlatformTransport {
         }
         lease.ended_well = true;
         fits?;
-        // A caller who chose the encoding of a body that we do not read gets it as it came.
-        let is_read = wants_json || !response.status.is_success();
-        if asked_for_gzip || is_read {
-            gzip::inflate(response, self.max_response_size)
-        } else {
-            Ok(())
-        }
+        gzip::inflate(response, self.max_response_size)
     }
 }
 
