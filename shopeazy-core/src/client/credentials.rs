@@ -3,7 +3,6 @@
 use std::error::Error as StdError;
 use std::fmt;
 use std::sync::Arc;
-use std::time::SystemTime;
 
 use tracing::Instrument;
 
@@ -14,7 +13,6 @@ use crate::cause::{Cause, ErrorKind};
 use crate::clock::WallClock;
 use crate::retry::Tenant;
 use crate::secret::Secret;
-use crate::transport::BoxFuture;
 use crate::wait::Wait;
 
 /// How a client authenticates. A token converts into it; for one that expires, use
@@ -30,37 +28,13 @@ pub struct Credentials {
 #[derive(Clone)]
 enum Source<Fixed> {
     Fixed(Fixed),
-    Fetched { owner: Arc<str>, by: Arc<dyn Fetcher> },
+    Fetched { owner: Arc<str>, by: Fetcher },
 }
 
-/// A trait, so that a program with a fixed token holds none of the code that fetches one.
-trait Fetcher: Send + Sync {
-    fn bearer(self: Arc<Self>, now: SystemTime) -> BoxFuture<'static, Result<Bearer, Cause>>;
-
-    /// Whether the next attempt will have another token.
-    fn reject(&self, serial: u64) -> bool;
-}
-
-struct EachAttempt(Fetch<Secret>);
-
-impl Fetcher for EachAttempt {
-    fn bearer(self: Arc<Self>, _: SystemTime) -> BoxFuture<'static, Result<Bearer, Cause>> {
-        Box::pin(async move { Bearer::new(&self.0().instrument(Wait::Token.span()).await?) })
-    }
-
-    fn reject(&self, _: u64) -> bool {
-        false
-    }
-}
-
-impl Fetcher for Cache {
-    fn bearer(self: Arc<Self>, now: SystemTime) -> BoxFuture<'static, Result<Bearer, Cause>> {
-        Box::pin(async move { Cache::bearer(&self, now).await })
-    }
-
-    fn reject(&self, serial: u64) -> bool {
-        Cache::reject(self, serial)
-    }
+#[derive(Clone)]
+enum Fetcher {
+    EachAttempt(Fetch<Secret>),
+    Cached(Arc<Cache>),
 }
 
 impl Credentials {
@@ -93,7 +67,7 @@ impl Credentials {
         Fut: Future<Output = Result<Token, E>> + Send + 'static,
         E: Into<Box<dyn StdError + Send + Sync>>,
     {
-        Self::fetched(owner.into(), Arc::new(Cache::new(boxed(fetch))))
+        Self::fetched(owner.into(), Fetcher::Cached(Arc::new(Cache::new(boxed(fetch)))))
     }
 
     /// Asks `fetch` for the token before each attempt, inside that attempt's timeout. Nothing is
@@ -129,10 +103,10 @@ impl Credentials {
         Token: Into<Secret>,
         E: Into<Box<dyn StdError + Send + Sync>>,
     {
-        Self::fetched(owner.into(), Arc::new(EachAttempt(boxed(fetch))))
+        Self::fetched(owner.into(), Fetcher::EachAttempt(boxed(fetch)))
     }
 
-    fn fetched(owner: String, by: Arc<dyn Fetcher>) -> Self {
+    fn fetched(owner: String, by: Fetcher) -> Self {
         Self { source: Source::Fetched { owner: owner.into(), by }, tenant: Arc::default() }
     }
 }
@@ -183,14 +157,17 @@ impl Authorizer {
     pub(crate) async fn bearer(&self, clock: &dyn WallClock) -> Result<Bearer, Cause> {
         match &self.source {
             Source::Fixed(bearer) => Ok(bearer.clone()),
-            Source::Fetched { by, .. } => Arc::clone(by).bearer(clock.now()).await,
+            Source::Fetched { by: Fetcher::Cached(cache), .. } => cache.bearer(clock.now()).await,
+            Source::Fetched { by: Fetcher::EachAttempt(fetch), .. } => {
+                Bearer::new(&fetch().instrument(Wait::Token.span()).await?)
+            }
         }
     }
 
     /// Notes that the cached token with this serial got a 401. Says whether the next attempt would
     /// have another.
     pub(crate) fn reject(&self, serial: u64) -> bool {
-        matches!(&self.source, Source::Fetched { by, .. } if by.reject(serial))
+        matches!(&self.source, Source::Fetched { by: Fetcher::Cached(cache), .. } if cache.reject(serial))
     }
 
     pub(crate) fn fixed(&self) -> Option<Bearer> {

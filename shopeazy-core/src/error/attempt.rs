@@ -72,34 +72,9 @@ fn retry_after(headers: &HeaderMap, now: SystemTime) -> Option<Duration> {
     let date = |name| httpdate::parse_http_date(text(name)?).ok();
     let wait = text(RETRY_AFTER)?;
     if wait.bytes().all(|byte| byte.is_ascii_digit() || byte == b'.') {
-        return seconds(wait);
+        let seconds = Duration::try_from_secs_f64(wait.parse().ok()?);
+        return Some(seconds.unwrap_or(Duration::from_secs(u64::MAX)));
     }
     // Both dates are by the server's clock, which may be far from ours.
     Some(date(RETRY_AFTER)?.duration_since(date(DATE).unwrap_or(now)).unwrap_or_default())
-}
-
-/// Of digits and dots. It goes through JSON, since a second float parser is 13 KB of a page.
-fn seconds(text: &str) -> Option<Duration> {
-    let (whole, fraction) = text.split_once('.').unwrap_or((text, ""));
-    if matches!(text, "" | ".") || fraction.contains('.') {
-        return None;
-    }
-    let number = format!("0.{whole}{fraction}e{}", whole.len());
-    let seconds = serde_json::from_str(&number).unwrap_or(f64::INFINITY);
-    Some(Duration::try_from_secs_f64(seconds).unwrap_or(Duration::from_secs(u64::MAX)))
-}
-
-#[test]
-fn seconds_are_read_as_the_standard_library_reads_them() {
-    let (huge, tiny) = ("9".repeat(400), format!("{}1", "0".repeat(400)));
-    let parts =
-        ["", ".", "0", "007", "1", "86400", "0000000015", "18446744073709551615", &huge, &tiny];
-    for (whole, fraction) in parts.iter().flat_map(|whole| parts.map(|it| (whole, it))) {
-        for text in [format!("{whole}{fraction}"), format!("{whole}.{fraction}")] {
-            let expected = text.parse().ok().map(|seconds| {
-                Duration::try_from_secs_f64(seconds).unwrap_or(Duration::from_secs(u64::MAX))
-            });
-            assert_eq!(seconds(&text), expected, "{text}");
-        }
-    }
 }

@@ -5,7 +5,7 @@ use std::time::Duration;
 use http::StatusCode;
 
 use super::policy::{SHORTEST_ATTEMPT, USUAL_ATTEMPTS};
-use super::schedule::{Schedule, luck};
+use super::schedule::{backoff, random_share};
 use super::{RetryBudget, RetryEvent, RetryPolicy, Tenant};
 use crate::clock::{Instant, sleep};
 use crate::error::{Advice, Error, FailedAttempt};
@@ -32,8 +32,7 @@ pub(crate) struct Retries<'a> {
     /// Those of them that got a 429.
     rate_limited: u32,
     has_renewed_token: bool,
-    /// Made on the first failure, since most calls have none.
-    schedule: Option<Box<Schedule>>,
+    waits: u32,
 }
 
 impl<'a> Retries<'a> {
@@ -43,14 +42,7 @@ impl<'a> Retries<'a> {
 
     /// For an await that has already spent some of its time and attempts.
     pub(crate) fn resume(policy: &'a RetryPolicy, started: Instant, failures: u32) -> Self {
-        Self {
-            policy,
-            started,
-            failures,
-            rate_limited: 0,
-            has_renewed_token: false,
-            schedule: None,
-        }
+        Self { policy, started, failures, rate_limited: 0, has_renewed_token: false, waits: 0 }
     }
 
     pub(crate) fn is_paced(&self) -> bool {
@@ -123,10 +115,9 @@ impl<'a> Retries<'a> {
         if advice != Advice::Retry {
             return None;
         }
-        let schedule = self.schedule.get_or_insert_with(|| {
-            Schedule::new(policy.initial_delay, policy.max_delay, policy.jitter)
-        });
-        let (mut backoff, asked) = (schedule.next_delay(), failed.retry_after.unwrap_or_default());
+        let (mut backoff, asked) =
+            (backoff(policy, self.waits), failed.retry_after.unwrap_or_default());
+        self.waits += 1;
         if policy.max_attempts.is_none() && self.failures >= USUAL_ATTEMPTS {
             backoff = backoff.max(SHORTEST_LATE_DELAY);
         }
@@ -135,7 +126,7 @@ impl<'a> Retries<'a> {
         // The pacer already keeps these from piling up.
         let is_free = policy.is_paced && is_limited && !tenant.pacer.has_given_up();
         let is_paid = is_free || policy.budget.as_ref().is_none_or(RetryBudget::take);
-        is_paid.then(|| backoff.max(asked + spread.mul_f64(luck())))
+        is_paid.then(|| backoff.max(asked + spread.mul_f64(random_share())))
     }
 
     /// Waits for the next attempt. `false` if the wait overran and left no time for one.
