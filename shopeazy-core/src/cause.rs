@@ -3,7 +3,6 @@
 use std::borrow::Cow;
 use std::error::Error as StdError;
 use std::fmt;
-use std::ops::Deref;
 use std::sync::Arc;
 
 use crate::conflict::Conflict;
@@ -39,28 +38,14 @@ pub enum ErrorKind {
 }
 
 /// A kind with its explanation, which holds no secret.
-///
-/// It is boxed, since nearly every function can return one and few do.
 #[derive(Clone, Debug)]
-pub struct Cause(Box<Details>);
-
-/// What a [`Cause`] holds.
-#[derive(Clone, Debug)]
-pub struct Details {
+pub struct Cause {
     pub(crate) kind: ErrorKind,
     pub(crate) message: Cow<'static, str>,
     pub(crate) source: Option<Arc<dyn StdError + Send + Sync>>,
     /// It held the request back, and may well have passed by the next attempt.
     pub(crate) is_temporary: bool,
     pub(crate) conflict: Option<Conflict>,
-}
-
-impl Deref for Cause {
-    type Target = Details;
-
-    fn deref(&self) -> &Details {
-        &self.0
-    }
 }
 
 impl fmt::Display for Cause {
@@ -73,7 +58,7 @@ impl Cause {
     /// `message` is a clause, such as "the connection broke".
     pub fn new(kind: ErrorKind, message: impl Into<Cow<'static, str>>) -> Self {
         let message = message.into();
-        Self(Box::new(Details { kind, message, source: None, is_temporary: false, conflict: None }))
+        Self { kind, message, source: None, is_temporary: false, conflict: None }
     }
 
     /// A mistake of the caller's.
@@ -83,9 +68,7 @@ impl Cause {
 
     /// A request that must not be sent, for what has gone before it.
     pub fn conflict(conflict: Conflict, message: impl Into<Cow<'static, str>>) -> Self {
-        let mut cause = Self::invalid_request(message);
-        cause.0.conflict = Some(conflict);
-        cause
+        Self { conflict: Some(conflict), ..Self::invalid_request(message) }
     }
 
     /// A setting that cannot be used.
@@ -95,15 +78,13 @@ impl Cause {
 
     /// A hold-up before the request, after which the same call is worth sending again.
     pub(crate) fn temporary(kind: ErrorKind, message: impl Into<Cow<'static, str>>) -> Self {
-        let mut cause = Self::new(kind, message);
-        cause.0.is_temporary = true;
-        cause
+        Self { is_temporary: true, ..Self::new(kind, message) }
     }
 
     /// Keeps the error behind this one.
     #[must_use]
     pub fn with_source(mut self, source: impl Into<Box<dyn StdError + Send + Sync>>) -> Self {
-        self.0.source = Some(source.into().into());
+        self.source = Some(source.into().into());
         self
     }
 }

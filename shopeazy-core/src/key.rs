@@ -3,11 +3,9 @@
 use std::fmt;
 use std::ops::RangeInclusive;
 
-use bytes::Bytes;
 use http::HeaderValue;
 use serde::{Deserialize, Serialize, Serializer};
 use uuid::Uuid;
-use uuid::fmt::Hyphenated;
 
 use crate::cause::{Cause, ErrorKind};
 
@@ -62,8 +60,8 @@ impl IdempotencyKey {
         self.0.clone()
     }
 
-    fn from_valid(text: Bytes) -> Self {
-        let mut header = HeaderValue::from_maybe_shared(text).expect("a key is ASCII");
+    fn from_valid(text: &str) -> Self {
+        let mut header = HeaderValue::from_str(text).expect("a key is ASCII");
         header.set_sensitive(true);
         Self(header)
     }
@@ -86,16 +84,13 @@ impl IdempotencyKey {
                 LENGTHS.end()
             ));
         }
-        Ok(Self::from_valid(Bytes::copy_from_slice(text.as_bytes())))
+        Ok(Self::from_valid(text))
     }
 }
 
 impl From<Uuid> for IdempotencyKey {
     fn from(uuid: Uuid) -> Self {
-        let mut text = [0; Hyphenated::LENGTH];
-        uuid.hyphenated().encode_lower(&mut text);
-        // One allocation, however often it is cloned.
-        Self::from_valid(Bytes::from_owner(text))
+        Self::from_valid(&uuid.to_string())
     }
 }
 

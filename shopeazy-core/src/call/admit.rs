@@ -28,21 +28,18 @@ pub(super) struct Admission<'a> {
     number: u64,
     /// When it was given, or when its request could leave if that was later.
     since: Instant,
-    pub has_waited: bool,
     /// What the attempt is waiting for, until it has its token and its place.
     pub awaited: Option<Wait>,
 }
 
 impl<'a> Admission<'a> {
-    /// As for most calls.
+    /// `None` if the attempt would have to wait.
     pub(super) fn at_once(plan: &'a Plan, retries: Option<&Retries<'_>>) -> Option<Self> {
         if is_pacing(plan, retries) {
             return None;
         }
         let place = plan.client.shared.places.try_take(plan.client.authorizer.tenant.id())?;
-        // Most calls have only just begun, and need not read the clock again.
-        let began = retries.filter(|it| it.is_fresh() && !plan.is_journalled).map(|it| it.started);
-        Some(Self::new(plan, place, Turn::UNPACED, began.unwrap_or_else(Instant::now)))
+        Some(Self::new(plan, place, Turn::UNPACED))
     }
 
     /// Gives up once too little time is left for a response. Without `retries` the attempt has its
@@ -76,10 +73,7 @@ impl<'a> Admission<'a> {
                 };
                 // Pacing may have begun meanwhile.
                 if turn != Turn::UNPACED || !is_pacing(plan, retries) {
-                    return Self {
-                        has_waited: true,
-                        ..Self::new(plan, place, turn, Instant::now())
-                    };
+                    return Self::new(plan, place, turn);
                 }
             }
         });
@@ -94,9 +88,9 @@ impl<'a> Admission<'a> {
         }
     }
 
-    fn new(plan: &'a Plan, place: Place<'a>, turn: Turn, since: Instant) -> Self {
+    fn new(plan: &'a Plan, place: Place<'a>, turn: Turn) -> Self {
         let number = plan.client.authorizer.tenant.pacer.next_number();
-        Self { plan, place, turn, number, since, has_waited: false, awaited: None }
+        Self { plan, place, turn, number, since: Instant::now(), awaited: None }
     }
 
     /// The token for an attempt that may take `limit`. No place is held while that is waited for,

@@ -14,7 +14,7 @@ mod trace;
 
 use std::fmt;
 use std::marker::PhantomData;
-use std::pin::{Pin, pin};
+use std::pin::Pin;
 use std::time::Duration;
 
 use serde::Serialize;
@@ -75,7 +75,6 @@ pub enum Raw {}
 
 impl ClientCore {
     /// A call of a generated operation.
-    #[inline]
     pub fn call<T>(&self, request: Request, decoder: Decoder<T>) -> Call<T> {
         Call::new(Plan::new(self.clone(), request), decoder)
     }
@@ -93,7 +92,6 @@ impl ClientCore {
 }
 
 impl<T, Kind> Call<T, Kind> {
-    #[inline]
     fn new(plan: Plan, decoder: Decoder<T>) -> Self {
         Self { plan: Box::new(plan), decoder, kind: PhantomData }
     }
@@ -108,7 +106,7 @@ impl<T, Kind> Call<T, Kind> {
     /// [`ErrorKind`](crate::ErrorKind) for the causes and [`Error::advice`] for what to do.
     pub async fn send(self) -> Result<Response<T>, Error> {
         let span = trace::call_span(&self.plan);
-        let sending = pin!(send::send(&self.plan, &self.decoder, None));
+        let sending = send::send(&self.plan, &self.decoder, None);
         let result = sending.instrument(span.clone()).await;
         result.inspect(|response| trace::call_succeeded(&span, response)).map_err(|ended| {
             let Ended { attempt, in_doubt, attempts, number } = *ended;

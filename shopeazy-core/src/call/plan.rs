@@ -42,7 +42,6 @@ pub(super) enum Correction {
 }
 
 impl Plan {
-    #[inline]
     pub(super) fn new(client: ClientCore, request: Request) -> Self {
         let (history, has_callers_key) = (Arc::default(), client.shared.api == Api::Merchant);
         Self {

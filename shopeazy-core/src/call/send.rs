@@ -1,6 +1,5 @@
 //! The loop that sends a call. It only borrows the request, so it cannot change the key or bytes.
 
-use std::pin::pin;
 use std::time::Duration;
 
 use http::header::{ACCEPT, AUTHORIZATION, USER_AGENT};
@@ -33,7 +32,7 @@ pub(super) struct Ended {
     pub number: Option<u32>,
 }
 
-/// Its rare waits are boxed, to keep the future under 1 KB, where allocating it is cheap.
+/// Makes attempts until one succeeds or the policy gives up. Without a policy there is one.
 pub(super) async fn send<T>(
     plan: &Plan,
     decoder: &Decoder<T>,
@@ -57,16 +56,14 @@ pub(super) async fn send<T>(
         let mut admission = match Admission::at_once(plan, retries.as_ref()) {
             Some(admission) => admission,
             None => {
-                let waited =
-                    Box::pin(Admission::in_time(plan, retries.as_ref(), per_attempt)).await;
+                let waited = Admission::in_time(plan, retries.as_ref(), per_attempt).await;
                 // What the server last said tells more than that the turn never came.
                 let last_said =
                     |cause: Cause| last_failure.take().map_or(cause.into(), |it| it.0.attempt);
                 waited.map_err(last_said).map_err(|attempt| sender.end(attempt, None))?
             }
         };
-        let has_waited = admission.has_waited || plan.is_journalled;
-        let time_left = retries.as_ref().map(|retries| retries.attempt_limit(has_waited));
+        let time_left = retries.as_ref().map(Retries::attempt_limit);
         let limit = time_left.map_or(per_attempt, |left| left.min(per_attempt));
         let number = sender.attempts + 1;
         let failed = match sender.attempt(decoder, &mut admission, limit).await {
@@ -93,7 +90,7 @@ pub(super) async fn send<T>(
             error.http_status() == Some(StatusCode::TOO_MANY_REQUESTS)
                 && retries.patience(tenant).is_none()
         };
-        if !Box::pin(retries.wait(&error, delay)).await || is_too_late() {
+        if !retries.wait(&error, delay).await || is_too_late() {
             return Err(sender.end(error.0.attempt, None));
         }
         last_failure = Some(error);
@@ -120,12 +117,8 @@ impl Sender<'_, '_> {
     ) -> Result<Response<T>, Box<FailedAttempt>> {
         let attempts_before = self.attempts;
         let mut response = None;
-        // Pinned in place, since moving it into the timeout would copy it.
-        let ended = timeout(
-            limit,
-            pin!(self.exchange((admission, limit), decoder.wants_json(), &mut response)),
-        )
-        .await;
+        let exchange = self.exchange(admission, limit, decoder.wants_json(), &mut response);
+        let ended = timeout(limit, exchange).await;
         let mut problem = match ended {
             Ok(result) => result.err(),
             Err(_) if admission.awaited == Some(Wait::Token) => Some(no_token_within(limit)),
@@ -134,7 +127,7 @@ impl Sender<'_, '_> {
                 let why = format!("the journal's database did not respond within {limit:?}");
                 Some(Cause::new(ErrorKind::Storage, why))
             }
-            Err(_) => Some(Cause::new(ErrorKind::Timeout, format!("timed out after {limit:?}"))),
+            Err(_) => Some(Cause::new(ErrorKind::Timeout, format!("timed out after {limit:.1?}"))),
         };
         let Some(response) = response else {
             let cause = problem.unwrap_or(Cause::new(ErrorKind::Transport, "no response came"));
@@ -159,7 +152,8 @@ impl Sender<'_, '_> {
 
     async fn exchange(
         &mut self,
-        (admission, limit): (&mut Admission<'_>, Duration),
+        admission: &mut Admission<'_>,
+        limit: Duration,
         wants_json: bool,
         response: &mut Option<RawResponse>,
     ) -> Result<(), Cause> {
@@ -167,7 +161,7 @@ impl Sender<'_, '_> {
         let store_key = self.journal.as_mut().and_then(|journal| journal.store_key.take());
         let bearer = match store_key.or_else(|| client.authorizer.fixed()) {
             Some(bearer) => bearer,
-            None => Box::pin(admission.bearer(limit)).await?,
+            None => admission.bearer(limit).await?,
         };
         if let Some(key) = request.key.as_ref().filter(|_| client.fetches_its_owner()) {
             self.run.use_store_key(Fingerprint::new(bearer.header.as_bytes(), key))?;
@@ -223,8 +217,7 @@ fn raw_request(
     wants_json: bool,
 ) -> Result<RawRequest, Cause> {
     let (request, shared) = (&plan.request, &plan.client.shared);
-    // Room for ours and for those that the transport adds, so that the map is never regrown.
-    let mut headers = HeaderMap::with_capacity(8);
+    let mut headers = HeaderMap::new();
     headers.insert(AUTHORIZATION, authorization);
     headers.insert(USER_AGENT, shared.user_agent.clone());
     headers.insert(ACCEPT, if wants_json { JSON } else { ANYTHING });

@@ -44,10 +44,8 @@ pub(super) fn call_failed(span: &Span, error: &Error) {
 }
 
 fn call_ended(span: &Span, status: Option<StatusCode>, attempts: u32) {
-    if !span.is_disabled() {
-        span.record("http.response.status_code", status.map(status_code));
-        span.record("http.request.resend_count", resends(attempts));
-    }
+    span.record("http.response.status_code", status.map(status_code));
+    span.record("http.request.resend_count", resends(attempts));
 }
 
 /// Signed, since OpenTelemetry's exporter turns an unsigned number into text.

@@ -3,24 +3,13 @@
 //! serde_json writes them as `null`, and `null` tells a server to clear a field. A price that came
 //! out as NaN must fail instead.
 
-use std::io;
-
 use serde::ser::{self, Error as _, Serialize, Serializer};
-use serde_json::ser::Formatter;
 use serde_json::{Error, Value};
 
 use crate::cause::Cause;
 
-const USUAL_SIZE: usize = 128;
-
 pub(crate) fn to_vec(value: &(impl Serialize + ?Sized)) -> Result<Vec<u8>, Cause> {
-    let (mut json, mut has_null) = (Vec::with_capacity(USUAL_SIZE), false);
-    let mut output = serde_json::Serializer::with_formatter(&mut json, NotesNull(&mut has_null));
-    value.serialize(&mut output).map_err(unwritable)?;
-    if has_null {
-        value.serialize(Check).map_err(unwritable)?;
-    }
-    Ok(json)
+    value.serialize(Check).and_then(|()| serde_json::to_vec(value)).map_err(unwritable)
 }
 
 /// By way of text, since `serde_json::to_value` would make 19.989999771118164 of `19.99f32`.
@@ -31,16 +20,6 @@ pub(crate) fn to_value(value: &(impl Serialize + ?Sized)) -> Result<Value, Cause
 fn unwritable(error: Error) -> Cause {
     let why = error.to_string().replace(char::is_control, " ");
     Cause::invalid_request(format!("a value cannot be written as JSON ({why})"))
-}
-
-/// Most bodies have no `null`, and so need no second look.
-struct NotesNull<'a>(&'a mut bool);
-
-impl Formatter for NotesNull<'_> {
-    fn write_null<W: ?Sized + io::Write>(&mut self, output: &mut W) -> io::Result<()> {
-        *self.0 = true;
-        output.write_all(b"null")
-    }
 }
 
 /// Visits every value and writes nothing.

@@ -26,7 +26,6 @@ pub trait Decode: Sized {
 pub(crate) struct Decoded<T>(pub T);
 
 impl<'de, T: Decode> Deserialize<'de> for Decoded<T> {
-    #[inline]
     fn deserialize<D: Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
         T::decode(input).map(Self)
     }

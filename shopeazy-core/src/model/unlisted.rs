@@ -55,12 +55,10 @@ impl Unlisted {
         self.contents_mut().push(name, |buffer| input.next_value_seed(Append(buffer)))
     }
 
-    #[inline]
     pub(super) fn get(&self, name: &str) -> Option<Text<'_>> {
         self.0.as_ref()?.get(name)
     }
 
-    #[inline]
     pub(super) fn arrived_null(&self, name: &str) -> bool {
         self.0.as_ref().is_some_and(|contents| contents.nulls.contains(&name))
     }

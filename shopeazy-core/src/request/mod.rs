@@ -72,7 +72,6 @@ impl Request {
     }
 
     /// A generated write that the server deduplicates by `key`.
-    #[inline]
     pub fn keyed_write(
         operation: &'static str,
         method: Method,
@@ -97,7 +96,6 @@ impl Request {
         Self::raw(Safety::KeyedWrite, method, path).key(key)
     }
 
-    #[inline]
     pub(crate) fn new(
         operation: Cow<'static, str>,
         safety: Safety,
@@ -137,7 +135,6 @@ impl Request {
     }
 
     /// Applies a change, or keeps its error if it is the first.
-    #[inline(always)]
     pub(crate) fn edit(mut self, change: impl FnOnce(&mut Self) -> Result<(), Cause>) -> Self {
         if let Err(cause) = change(&mut self) {
             self.note_mistake(cause);
@@ -149,7 +146,6 @@ impl Request {
         self.mistake.get_or_insert(cause);
     }
 
-    #[inline]
     pub(crate) fn key(self, key: impl IntoIdempotencyKey) -> Self {
         self.edit(|request| match request.safety {
             Safety::Read => Err(Cause::invalid_request("a read takes no idempotency key")),
@@ -166,13 +162,11 @@ impl Request {
     }
 
     /// Fills the placeholder `{name}` with text.
-    #[inline]
     pub fn path_text(self, name: &str, value: &str) -> Self {
         self.path_parts(name, &[value], "")
     }
 
     /// Fills it with several texts, between which the separator alone is not encoded.
-    #[inline]
     fn path_parts(self, name: &str, parts: &[impl AsRef<str>], separator: &str) -> Self {
         self.edit(|request| {
             request.path = path::fill(&request.path, name, parts, separator)?.into();
@@ -251,7 +245,6 @@ impl Request {
     }
 
     /// Sets a JSON body.
-    #[inline]
     pub fn json(self, body: &(impl Serialize + ?Sized)) -> Self {
         self.body(json::to_vec(body).map(|bytes| Body { content_type: JSON, bytes: bytes.into() }))
     }
@@ -287,7 +280,6 @@ impl Request {
         self.header("content-type", media_type)
     }
 
-    #[inline]
     pub(crate) fn body(self, body: Result<Body, Cause>) -> Self {
         self.edit(|request| {
             request.body = Some(body?);

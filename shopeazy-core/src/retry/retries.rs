@@ -26,7 +26,7 @@ pub(crate) enum Resend {
 
 pub(crate) struct Retries<'a> {
     policy: &'a RetryPolicy,
-    pub started: Instant,
+    started: Instant,
     /// Attempts that failed, whether or not they got as far as a request.
     failures: u32,
     /// Those of them that got a 429.
@@ -47,10 +47,6 @@ impl<'a> Retries<'a> {
 
     pub(crate) fn is_paced(&self) -> bool {
         self.policy.is_paced
-    }
-
-    pub(crate) fn is_fresh(&self) -> bool {
-        self.failures == 0
     }
 
     pub(crate) fn max_elapsed(&self) -> Duration {
@@ -81,10 +77,8 @@ impl<'a> Retries<'a> {
     }
 
     /// The longest that an attempt starting now may take.
-    pub(crate) fn attempt_limit(&self, has_waited: bool) -> Duration {
-        // Most calls have all the time, and need not read the clock again.
-        let is_fresh = self.failures == 0 && !has_waited;
-        if is_fresh { self.policy.max_elapsed } else { self.time_left() }.max(SHORTEST_ATTEMPT)
+    pub(crate) fn attempt_limit(&self) -> Duration {
+        self.time_left().max(SHORTEST_ATTEMPT)
     }
 
     /// The wait before resending after `failed`, or `None` to give up.
