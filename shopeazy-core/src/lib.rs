@@ -23,7 +23,6 @@ mod clock;
 mod conflict;
 mod lock;
 mod safety;
-mod scan;
 mod secret;
 
 mod cause;

@@ -2,8 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 use serde_json::json;
-use storefront_client::ErrorKind;
+use serde_json::value::RawValue;
 use storefront_client::models::{Order, OrderLine, PayOrder};
+use storefront_client::{ErrorKind, Method};
 
 use crate::support::*;
 
@@ -56,4 +57,23 @@ fn models_are_equal_whatever_the_order_of_their_unlisted_fields() {
     let built = PayOrder::new().with_extra("x", json!({"a": 1, "b": 2})).with_extra("y", 3);
     assert_eq!(read(r#"{"y":0,"y":3,"x":{"b":2,"a":1}}"#), built);
     assert_ne!(read(r#"{"y":3,"x":{"b":2,"a":0}}"#), built);
+}
+
+#[tokio::test]
+async fn an_extra_and_a_raw_body_go_out_with_every_digit() {
+    let decimal = || RawValue::from_string("0.10000000000000000000010".into()).unwrap();
+    let numbers = || (u128::MAX, [i128::MIN], decimal());
+    let expected = format!("[{},[{}],{}]", u128::MAX, i128::MIN, decimal());
+
+    let rig = Rig::with_order([]).await;
+    let pay = PayOrder::new().with_extra("n", numbers());
+    rig.shop.orders().pay("order_1", &pay).await.unwrap();
+    rig.shop.write_unkeyed(Method::POST, UNKEYED).json(&numbers()).await.unwrap();
+    let requests = rig.fake.requests();
+    assert_eq!(requests[1].body, format!(r#"{{"n":{expected}}}"#).as_bytes());
+    assert_eq!(requests[2].body, expected.as_bytes());
+    assert_ne!(
+        PayOrder::new().with_extra("n", u128::MAX),
+        PayOrder::new().with_extra("n", u128::MAX - 1)
+    );
 }

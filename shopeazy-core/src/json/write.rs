@@ -4,17 +4,13 @@
 //! out as NaN must fail instead.
 
 use serde::ser::{self, Error as _, Serialize, Serializer};
-use serde_json::{Error, Value};
+use serde_json::Error;
+use serde_json::value::{RawValue, to_raw_value};
 
 use crate::cause::Cause;
 
-pub(crate) fn to_vec(value: &(impl Serialize + ?Sized)) -> Result<Vec<u8>, Cause> {
-    value.serialize(Check).and_then(|()| serde_json::to_vec(value)).map_err(unwritable)
-}
-
-/// By way of text, since `serde_json::to_value` would make 19.989999771118164 of `19.99f32`.
-pub(crate) fn to_value(value: &(impl Serialize + ?Sized)) -> Result<Value, Cause> {
-    serde_json::from_slice(&to_vec(value)?).map_err(unwritable)
+pub(crate) fn to_raw(value: &(impl Serialize + ?Sized)) -> Result<Box<RawValue>, Cause> {
+    value.serialize(Check).and_then(|()| to_raw_value(value)).map_err(unwritable)
 }
 
 fn unwritable(error: Error) -> Cause {

@@ -12,6 +12,7 @@ use serde::ser::{self, Serialize, SerializeMap, Serializer};
 use serde_json::Value;
 
 use super::{Decode, Decoded, Nullable, Unlisted};
+use crate::json::{Members, Portable, Transcoded};
 use crate::secret::Redacted;
 
 /// A generated struct.
@@ -176,7 +177,9 @@ impl<'de, A: MapAccess<'de>> Reader<A> {
 
     /// Keeps the field just named, which the spec does not list.
     pub fn keep(&mut self, name: Cow<'de, str>) -> Result<(), A::Error> {
-        self.unlisted.read(&name, &mut self.map)
+        let Transcoded(value) = self.map.next_value()?;
+        self.unlisted.push(&name, &value);
+        Ok(())
     }
 
     /// Settles a required field.
@@ -222,25 +225,21 @@ pub fn serialize_object<S: Serializer>(
         let why = format!("the extra field {name:?} holds NaN, infinity or another non-JSON value");
         return Err(ser::Error::custom(why));
     }
-    let mut output = Writer { map: serializer.serialize_map(None)?, unlisted, only: None };
+    let mut output = Writer::new(serializer.serialize_map(None)?, unlisted);
     object.write(&mut output)?;
-    if let Some(contents) = &unlisted.0 {
-        let mut write = |(name, value)| output.map.serialize_entry(name, &value);
-        match contents.only_field() {
-            Some(field) => write(field)?,
-            None => contents.values().into_iter().try_for_each(write)?,
-        }
+    for (name, value) in &output.extras {
+        output.map.serialize_entry(name, &Portable(value))?;
     }
     output.map.end()
 }
 
 /// One field of a generated struct as JSON, without serialising the others.
 pub fn read_field(object: &impl Object, unlisted: &Unlisted, name: &str) -> Option<Value> {
-    if let Some(value) = unlisted.get(name) {
-        return value.parse().ok();
-    }
     let map = serde_json::value::Serializer.serialize_map(None).ok()?;
-    let mut output = Writer { map, unlisted, only: Some(name) };
+    let mut output = Writer { only: Some(name), ..Writer::new(map, unlisted) };
+    if let Some(value) = output.extras.get(name) {
+        return serde_json::from_str(value.get()).ok();
+    }
     object.write(&mut output).ok()?;
     output.map.end().ok()?.get_mut(name).map(Value::take)
 }
@@ -250,13 +249,19 @@ pub fn read_field(object: &impl Object, unlisted: &Unlisted, name: &str) -> Opti
 pub struct Writer<'a, M> {
     map: M,
     unlisted: &'a Unlisted,
+    extras: Members<'a>,
+    /// The one field to write, if not all.
     only: Option<&'a str>,
 }
 
-impl<M: SerializeMap> Writer<'_, M> {
+impl<'a, M: SerializeMap> Writer<'a, M> {
+    fn new(map: M, unlisted: &'a Unlisted) -> Self {
+        Self { map, unlisted, extras: unlisted.fields(), only: None }
+    }
+
     /// Writes a field always.
     pub fn required<T: Serialize>(&mut self, name: &str, value: &T) -> Result<(), M::Error> {
-        if self.unlisted.get(name).is_some() || self.only.is_some_and(|only| only != name) {
+        if self.extras.contains_key(name) || self.only.is_some_and(|only| only != name) {
             return Ok(());
         }
         self.map.serialize_entry(name, value)
@@ -305,7 +310,7 @@ impl Fields<'_, '_> {
     ) -> fmt::Result {
         let mut fields = Fields(f.debug_struct(T::NAME));
         object.show(&mut fields);
-        let names: Vec<_> = unlisted.0.iter().flat_map(|all| all.values().into_keys()).collect();
+        let names: Vec<_> = unlisted.fields().into_keys().collect();
         if !names.is_empty() {
             fields.show("unlisted", &names);
         }

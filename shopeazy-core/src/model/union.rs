@@ -7,7 +7,7 @@ use serde::ser::{self, Serialize, Serializer};
 use serde_json::Value;
 
 use super::{Decode, Misfit, Nullable};
-use crate::json::to_value;
+use crate::json::{self, Level, Portable};
 use crate::secret::{Redacted, Secret};
 
 /// How many objects and unions deep a case is scored.
@@ -146,11 +146,11 @@ pub fn write_case<S: Serializer>(
     serializer: S,
 ) -> Result<S::Ok, S::Error> {
     let (Some(field), [tag]) = (field, added) else { return case.serialize(serializer) };
-    let mut value = to_value(case).map_err(ser::Error::custom)?;
-    if let Value::Object(fields) = &mut value {
-        fields.entry(field).or_insert_with(|| (*tag).into());
-    }
-    value.serialize(serializer)
+    let (json, tag) = (json::to_raw(case), json::to_raw(tag));
+    let (json, tag) = (json.map_err(ser::Error::custom)?, tag.map_err(ser::Error::custom)?);
+    let Level::Object(mut fields) = Level::of(&json) else { return case.serialize(serializer) };
+    fields.entry(field.to_owned()).or_insert(&tag);
+    serializer.collect_map(fields.into_iter().map(|(name, value)| (name, Portable(value))))
 }
 
 /// A value that is none of a union's listed cases. Users cannot build or match it.

@@ -11,14 +11,14 @@ use bytes::Bytes;
 use http::Method;
 use http::header::{self, HeaderMap, HeaderName, HeaderValue};
 use serde::Serialize;
-use serde_json::Value;
+use serde_json::value::RawValue;
 
 pub use multipart::{FilePart, Multipart};
 pub use params::{Params, Place, Style};
 pub(crate) use path::check as check_path;
 
 use crate::cause::Cause;
-use crate::json::{self, to_value};
+use crate::json::{self, Level, Members};
 use crate::key::{IdempotencyKey, IntoIdempotencyKey};
 use crate::paging::Paging;
 use crate::safety::Safety;
@@ -176,7 +176,7 @@ impl Request {
 
     /// Adds a parameter of any type.
     pub fn param(self, place: Place, name: &str, value: &(impl Serialize + ?Sized)) -> Self {
-        match to_value(value) {
+        match json::to_raw(value) {
             Ok(value) => params::add(self, place, name, &value),
             Err(cause) => self.edit(|_| Err(cause)),
         }
@@ -246,7 +246,8 @@ impl Request {
 
     /// Sets a JSON body.
     pub fn json(self, body: &(impl Serialize + ?Sized)) -> Self {
-        self.body(json::to_vec(body).map(|bytes| Body { content_type: JSON, bytes: bytes.into() }))
+        let bytes = json::to_raw(body).map(|json| Bytes::copy_from_slice(json.get().as_bytes()));
+        self.body(bytes.map(|bytes| Body { content_type: JSON, bytes }))
     }
 
     /// Sets a URL-encoded form as the body.
@@ -256,16 +257,19 @@ impl Request {
 
     /// The same, where the fields named in `deep` have the style `deepObject`.
     pub fn deep_form(self, model: &impl Serialize, deep: &[&str]) -> Self {
-        self.body(to_fields(model).map(|fields| Body {
+        let form =
+            json::to_raw(model).and_then(|json| Ok(params::encode_form(&fields_of(&json)?, deep)));
+        self.body(form.map(|form| Body {
             content_type: HeaderValue::from_static("application/x-www-form-urlencoded"),
-            bytes: params::encode_form(&fields, deep).into(),
+            bytes: form.into(),
         }))
     }
 
     /// Sets a multipart body from a model, of which the fields named in `files` hold files.
     /// `types` gives the media type of the fields that have one.
     pub fn multipart(self, model: &impl Serialize, files: &[&str], types: &[(&str, &str)]) -> Self {
-        let form = to_fields(model).and_then(|fields| Multipart::from_fields(fields, files, types));
+        let form = json::to_raw(model)
+            .and_then(|json| Multipart::from_fields(fields_of(&json)?, files, types));
         self.body(form.and_then(|form| form.encode()))
     }
 
@@ -329,9 +333,9 @@ impl Request {
     }
 }
 
-fn to_fields(model: &impl Serialize) -> Result<serde_json::Map<String, Value>, Cause> {
-    match to_value(model)? {
-        Value::Object(fields) => Ok(fields),
+fn fields_of(model: &RawValue) -> Result<Members<'_>, Cause> {
+    match Level::of(model) {
+        Level::Object(fields) => Ok(fields),
         _ => Err(Cause::invalid_request("a form must be an object with named fields")),
     }
 }

@@ -6,11 +6,11 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use bytes::Bytes;
 use http::HeaderValue;
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
-use serde_json::{Map, Value};
 
 use super::Body;
 use super::params::plain_text;
 use crate::cause::Cause;
+use crate::json::{Level, Members};
 use crate::key::random_uuid;
 
 const ANY_FILE: &str = "application/octet-stream";
@@ -99,7 +99,7 @@ impl Multipart {
 
     /// A part per field of a model, or per item of an array, as OpenAPI has it by default.
     pub(super) fn from_fields(
-        fields: Map<String, Value>,
+        fields: Members<'_>,
         files: &[&str],
         types: &[(&str, &str)],
     ) -> Result<Self, Cause> {
@@ -110,11 +110,12 @@ impl Multipart {
                 media_type: declared.unwrap_or("application/json").to_owned(),
                 text,
             };
-            let items = if let Value::Array(items) = value { items } else { vec![value] };
+            let items =
+                if let Level::Array(items) = Level::of(value) { items } else { vec![value] };
             for item in items {
-                let part = match item {
-                    Value::Object(_) if files.contains(&name.as_str()) => {
-                        let file: FilePart = serde_json::from_value(item).map_err(|_| {
+                let part = match Level::of(item) {
+                    Level::Object(_) if files.contains(&name.as_str()) => {
+                        let file: FilePart = serde_json::from_str(item.get()).map_err(|_| {
                             Cause::invalid_request(format!("the field {name:?} is not a file"))
                         })?;
                         // The caller's own choice wins.
@@ -123,12 +124,12 @@ impl Multipart {
                             None => file,
                         })
                     }
-                    Value::Object(_) | Value::Array(_) => typed(item.to_string()),
+                    Level::Object(_) | Level::Array(_) => typed(item.to_string()),
                     _ if declared.is_some_and(|media| media.contains("json")) => {
                         typed(item.to_string())
                     }
-                    scalar if declared.is_some() => typed(plain_text(&scalar).into_owned()),
-                    scalar => Part::Text(plain_text(&scalar).into_owned()),
+                    _ if declared.is_some() => typed(plain_text(item)),
+                    _ => Part::Text(plain_text(item)),
                 };
                 form.parts.push((name.clone(), part));
             }

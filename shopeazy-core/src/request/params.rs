@@ -4,11 +4,12 @@ use std::borrow::Cow;
 
 use percent_encoding::{AsciiSet, utf8_percent_encode};
 use serde::Serialize;
-use serde_json::{Map, Value};
+use serde_json::value::RawValue;
 
 use super::path::{ESCAPED, encode_joined};
-use super::{Request, to_fields};
+use super::{Request, fields_of};
 use crate::cause::Cause;
+use crate::json::{self, Level, Members};
 
 /// For `allowReserved`. What could end a value, add a parameter or change the text is still
 /// encoded.
@@ -84,12 +85,12 @@ pub enum Style {
 
 impl Request {
     pub(crate) fn params<P: Params>(self, params: &P) -> Self {
-        let fields = if P::OPERATION == self.operation {
-            to_fields(params)
-        } else {
-            Err(Cause::invalid_request(format!("these parameters belong to {}", P::OPERATION)))
-        };
-        match fields {
+        if P::OPERATION != self.operation {
+            let why = format!("these parameters belong to {}", P::OPERATION);
+            return self.edit(|_| Err(Cause::invalid_request(why)));
+        }
+        let json = json::to_raw(params);
+        match json.as_deref().map_err(Cause::clone).and_then(fields_of) {
             Err(cause) => self.edit(|_| Err(cause)),
             Ok(fields) => fields.iter().fold(self, |request, (field, value)| {
                 match P::PLACES.iter().find(|(listed, ..)| listed == field) {
@@ -101,7 +102,7 @@ impl Request {
     }
 }
 
-pub(super) fn add(mut request: Request, place: Place, name: &str, value: &Value) -> Request {
+pub(super) fn add(mut request: Request, place: Place, name: &str, value: &RawValue) -> Request {
     let (Place::Path(style)
     | Place::Query(style)
     | Place::ReservedQuery(style)
@@ -116,7 +117,7 @@ pub(super) fn add(mut request: Request, place: Place, name: &str, value: &Value)
     }
     match place {
         Place::Path(_) => return request.path_parts(name, &parts(value, style), separator),
-        _ if value.is_null() => {}
+        _ if value.get() == "null" => {}
         Place::Query(_) => append(&mut request.query, name, value, style, ESCAPED),
         Place::ReservedQuery(_) => {
             append(&mut request.query, name, value, style, ESCAPED_BUT_FOR_RESERVED);
@@ -139,7 +140,7 @@ pub(super) fn add(mut request: Request, place: Place, name: &str, value: &Value)
 }
 
 /// A `null` field is sent empty, which is the nearest that a form has.
-pub(super) fn encode_form(fields: &Map<String, Value>, deep: &[&str]) -> String {
+pub(super) fn encode_form(fields: &Members<'_>, deep: &[&str]) -> String {
     let mut form = String::new();
     for (name, value) in fields {
         match deep.contains(&name.as_str()) {
@@ -151,15 +152,15 @@ pub(super) fn encode_form(fields: &Map<String, Value>, deep: &[&str]) -> String 
 }
 
 /// Every item has its index, since a server that reads brackets keeps one value for each name.
-fn append_indexed(form: &mut String, name: &str, value: &Value) {
-    match value {
-        Value::Array(items) => {
+fn append_indexed(form: &mut String, name: &str, value: &RawValue) {
+    match Level::of(value) {
+        Level::Array(items) => {
             items
                 .iter()
                 .enumerate()
                 .for_each(|(index, item)| append_indexed(form, &format!("{name}[{index}]"), item));
         }
-        Value::Object(fields) => {
+        Level::Object(fields) => {
             fields.iter().for_each(|(field, value)| {
                 append_indexed(form, &format!("{name}[{field}]"), value)
             });
@@ -187,17 +188,23 @@ fn encode(text: &str) -> Cow<'_, str> {
     utf8_percent_encode(text, ESCAPED).into()
 }
 
-fn append(pairs: &mut String, name: &str, value: &Value, style: Style, escaped: &'static AsciiSet) {
-    match (style, value) {
-        (Style::Exploded | Style::Deep, Value::Array(items)) => {
+fn append(
+    pairs: &mut String,
+    name: &str,
+    value: &RawValue,
+    style: Style,
+    escaped: &'static AsciiSet,
+) {
+    match (style, Level::of(value)) {
+        (Style::Exploded | Style::Deep, Level::Array(items)) => {
             for (index, item) in items.iter().enumerate() {
-                let is_nested = item.is_array() || item.is_object();
+                let is_nested = !matches!(Level::of(item), Level::Scalar);
                 let name = if is_nested { &format!("{name}[{index}]") } else { name };
                 append(pairs, name, item, Style::Deep, escaped);
             }
         }
-        (Style::Exploded | Style::Deep, Value::Object(fields)) => {
-            for (field, value) in fields {
+        (Style::Exploded | Style::Deep, Level::Object(fields)) => {
+            for (field, value) in &fields {
                 let is_deep = matches!(style, Style::Deep);
                 let name = if is_deep { &format!("{name}[{field}]") } else { field };
                 append(pairs, name, value, Style::Deep, escaped);
@@ -211,37 +218,38 @@ fn append(pairs: &mut String, name: &str, value: &Value, style: Style, escaped: 
 }
 
 /// Empty for a value that has only one part.
-fn separator(value: &Value, style: Style) -> &'static str {
-    match (style, value) {
-        (Style::Joined(separator), Value::Array(_) | Value::Object(_)) => separator,
-        (Style::Exploded | Style::Deep, Value::Array(_) | Value::Object(_)) => ",",
+fn separator(value: &RawValue, style: Style) -> &'static str {
+    match (style, Level::of(value)) {
+        (Style::Joined(separator), Level::Array(_) | Level::Object(_)) => separator,
+        (Style::Exploded | Style::Deep, Level::Array(_) | Level::Object(_)) => ",",
         _ => "",
     }
 }
 
-fn parts(value: &Value, style: Style) -> Vec<Cow<'_, str>> {
-    match (style, value) {
-        (Style::Json, _) => vec![value.to_string().into()],
-        (_, Value::Array(items)) => items.iter().map(plain_text).collect(),
-        (Style::Exploded, Value::Object(fields)) => {
-            let pair = |(name, value)| format!("{name}={}", plain_text(value)).into();
-            fields.iter().map(pair).collect()
+fn parts(value: &RawValue, style: Style) -> Vec<String> {
+    match (style, Level::of(value)) {
+        (Style::Json, _) => vec![value.to_string()],
+        (_, Level::Array(items)) => items.into_iter().map(plain_text).collect(),
+        (Style::Exploded, Level::Object(fields)) => {
+            fields.iter().map(|(name, value)| format!("{name}={}", plain_text(value))).collect()
         }
-        (_, Value::Object(fields)) => {
-            fields.iter().flat_map(|(name, value)| [name.into(), plain_text(value)]).collect()
+        (_, Level::Object(fields)) => {
+            fields.into_iter().flat_map(|(name, value)| [name, plain_text(value)]).collect()
         }
-        _ => vec![plain_text(value)],
+        (_, Level::Scalar) => vec![plain_text(value)],
     }
 }
 
-pub(super) fn plain_text(value: &Value) -> Cow<'_, str> {
-    match value {
-        Value::Null => "".into(),
-        Value::String(text) => text.into(),
-        // `limit=10.0` would fail a server that parses an integer.
-        Value::Number(number) if number.is_f64() => {
-            number.as_f64().unwrap_or_default().to_string().into()
-        }
-        other => other.to_string().into(),
+/// A value as a form or a query holds it: a string has no quotes, and `null` is empty.
+pub(super) fn plain_text(value: &RawValue) -> String {
+    // `limit=10.0` would fail a server that parses an integer.
+    if let Some(float) =
+        json::exact_number(value).filter(|it| it.is_f64()).and_then(|it| it.as_f64())
+    {
+        return float.to_string();
+    }
+    match serde_json::from_str::<Option<String>>(value.get()) {
+        Ok(text) => text.unwrap_or_default(),
+        Err(_) => value.to_string(),
     }
 }

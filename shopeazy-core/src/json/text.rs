@@ -1,0 +1,97 @@
+//! A JSON value that is kept as text, so that it takes little memory and no number is rounded.
+
+use std::collections::BTreeMap;
+
+use serde::ser::Error as _;
+use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
+use serde_json::value::{RawValue, to_raw_value};
+use serde_json::{Number, Value};
+use serde_transcode::Transcoder;
+
+/// The fields of an object. Of two with one name, the later counts.
+pub(crate) type Members<'a> = BTreeMap<String, &'a RawValue>;
+
+/// The top level of a value. What it holds stays text.
+pub(crate) enum Level<'a> {
+    Array(Vec<&'a RawValue>),
+    Object(Members<'a>),
+    Scalar,
+}
+
+impl<'a> Level<'a> {
+    pub(crate) fn of(json: &'a RawValue) -> Self {
+        let array = serde_json::from_str(json.get()).map(Self::Array);
+        let object = |_| serde_json::from_str(json.get()).map(Self::Object);
+        array.or_else(object).unwrap_or(Self::Scalar)
+    }
+}
+
+/// Reads any serde format into JSON text. A bare `RawValue` can be read only straight from JSON, so
+/// it fails under `flatten`, `untagged` and CBOR, all of which users apply to our models.
+pub(crate) struct Transcoded(pub Box<RawValue>);
+
+impl<'de> Deserialize<'de> for Transcoded {
+    fn deserialize<D: Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
+        to_raw_value(&Transcoder::new(input)).map(Self).map_err(de::Error::custom)
+    }
+}
+
+/// Writes JSON text to any serde format. Only serde_json understands a bare `RawValue`, so that is
+/// kept for a number which nothing else would write with every digit.
+pub(crate) struct Portable<'a>(pub &'a RawValue);
+
+impl Serialize for Portable<'_> {
+    fn serialize<S: Serializer>(&self, output: S) -> Result<S::Ok, S::Error> {
+        let text = self.0.get();
+        if is_number(self.0) && output.is_human_readable() && exact_number(self.0).is_none() {
+            return self.0.serialize(output);
+        }
+        // Before objects, since serde_json's `arbitrary_precision` transcodes a number as one.
+        if let Ok(number) = serde_json::from_str::<Number>(text) {
+            return number.serialize(output);
+        }
+        match Level::of(self.0) {
+            Level::Array(items) => output.collect_seq(items.into_iter().map(Portable)),
+            Level::Object(fields) => {
+                output.collect_map(fields.into_iter().map(|(name, value)| (name, Portable(value))))
+            }
+            Level::Scalar => {
+                serde_json::from_str::<Value>(text).map_err(S::Error::custom)?.serialize(output)
+            }
+        }
+    }
+}
+
+/// Whatever the order of fields. Numbers are equal only if they are written alike.
+impl PartialEq for Portable<'_> {
+    fn eq(&self, other: &Self) -> bool {
+        serde_json::to_vec(self).ok() == serde_json::to_vec(other).ok()
+    }
+}
+
+/// The number, if it would be written back as it stands.
+pub(crate) fn exact_number(json: &RawValue) -> Option<Number> {
+    serde_json::from_str(json.get()).ok().filter(|number: &Number| number.to_string() == json.get())
+}
+
+/// A string's text, or a number's own digits.
+pub(crate) fn scalar_text(json: &RawValue) -> Option<String> {
+    if is_number(json) {
+        Some(json.get().to_owned())
+    } else {
+        serde_json::from_str(json.get()).ok()
+    }
+}
+
+fn is_number(json: &RawValue) -> bool {
+    json.get().starts_with(|c: char| c == '-' || c.is_ascii_digit())
+}
+
+/// What a JSON Pointer leads to. `pointer` is empty or starts with `/`.
+pub(crate) fn at<'a>(json: &'a RawValue, pointer: &str) -> Option<&'a RawValue> {
+    pointer.split('/').skip(1).try_fold(json, |json, step| match Level::of(json) {
+        Level::Array(items) => items.get(step.parse::<usize>().ok()?).copied(),
+        Level::Object(mut fields) => fields.remove(&step.replace("~1", "/").replace("~0", "~")),
+        Level::Scalar => None,
+    })
+}
