@@ -88,8 +88,8 @@ async fn a_message_in_parts_has_them_all() {
     for (body, message) in [
         (r#"{"message":["a","b"],"error":"Bad Request"}"#, "a; b"),
         (
-            r#"{"errors":{"title":["is blank","is short"],"price":"is low"}}"#,
-            "title: is blank; title: is short; price: is low",
+            r#"{"errors":{"price":"is low","title":["is blank","is short"]}}"#,
+            "price: is low; title: is blank; title: is short",
         ),
         (r#"{"errors":["a","b"]}"#, "a; b"),
         (r#"{"errors":[{"message":"a"},{"message":"b"}]}"#, "a; b"),
@@ -99,4 +99,12 @@ async fn a_message_in_parts_has_them_all() {
         let error = Rig::with([answers(422, body)]).await.create().await.unwrap_err();
         assert_eq!(error.message(), Some(message));
     }
+}
+
+#[test]
+fn a_body_too_large_to_read_removes_no_doubt_and_hides_no_decline() {
+    let large = |code| json!({"error": {"code": code}, "echo": "x".repeat(600_000)});
+    assert_eq!(verdict(&error_of(409, &large("out_of_stock"))), (true, CheckFirst));
+    assert_eq!(verdict(&error_of(503, &large("idempotency_unavailable"))), (true, Retry));
+    assert!(error_of(422, &large("card_declined")).declined());
 }

@@ -3,12 +3,10 @@
 
 mod mend;
 mod read;
-mod scan;
 mod text;
 mod write;
 
 pub(crate) use mend::{mended, trimmed};
-pub(crate) use read::{read, undecodable};
-pub(crate) use scan::{breaks_off, for_each_string};
+pub(crate) use read::{breaks_off, read, undecodable};
 pub(crate) use text::{Level, Members, Portable, Transcoded, at, exact_number, scalar_text};
 pub(crate) use write::to_raw;

@@ -1,6 +1,6 @@
 //! From a body to a value, with an error that quotes none of it.
 
-use serde::de::DeserializeOwned;
+use serde::de::{DeserializeOwned, IgnoredAny};
 
 use super::mend::{mended, trimmed};
 use crate::cause::{Cause, ErrorKind};
@@ -13,6 +13,11 @@ pub(crate) fn read<T: DeserializeOwned>(body: &[u8]) -> Result<T, Cause> {
         _ if trimmed(body).is_empty() => serde_json::from_str("null").or_else(|_| read(b"{}")),
         _ => read_with_path(&mended(body)),
     }
+}
+
+/// Whether the body starts as JSON, and ends before that JSON does.
+pub(crate) fn breaks_off(body: &[u8]) -> bool {
+    serde_json::from_str::<IgnoredAny>(&mended(body)).is_err_and(|error| error.is_eof())
 }
 
 fn read_with_path<T: DeserializeOwned>(text: &str) -> Result<T, Cause> {
