@@ -9,6 +9,10 @@ use crate::cause::Cause;
 /// `/meta/next`. The first page is the call as you built it, so a `query` of your own can start the
 /// list anywhere. Choose one of the five ways to go on; with none, there is one page.
 ///
+/// Without a cursor, a page can start with the last items of the one before it. If they have an
+/// `id` they are given once, and otherwise that is an error. Name the flag or the total that the
+/// server gives: only that can show that an empty page is not the last, or that the list has shrunk.
+///
 /// ```
 /// use shopeazy_core::Paging;
 ///
@@ -32,6 +36,7 @@ pub struct Paging {
     pub(crate) current_page: Option<String>,
     pub(crate) total_pages: Option<String>,
     pub(crate) total_items: Option<String>,
+    pub(crate) checked_total: Option<String>,
 }
 
 #[derive(Clone, Debug)]
@@ -56,6 +61,7 @@ impl Paging {
             current_page: None,
             total_pages: None,
             total_items: None,
+            checked_total: None,
         }
     }
 
@@ -69,18 +75,19 @@ impl Paging {
     }
 
     /// Sends the value at `id` within a page's last item as the cursor. An empty page ends the
-    /// list.
+    /// list, or is an error if the server says that there is more.
     pub fn after_item(self, parameter: impl Into<String>, id: impl Into<String>) -> Self {
         self.step(parameter.into(), Step::AfterItem { at: id.into() })
     }
 
     /// Counts pages up from `first`, which is the page that the server gives when it is not asked
-    /// for one. An empty page ends the list.
+    /// for one. An empty page ends the list, unless the server says that there is more.
     pub fn page_number(self, parameter: impl Into<String>, first: u64) -> Self {
         self.step(parameter.into(), Step::PageNumber { first })
     }
 
-    /// Sends the number of items to skip. An empty page ends the list.
+    /// Sends the number of items to skip. An empty page ends the list, or is an error if the server
+    /// says that there is more.
     pub fn offset(self, parameter: impl Into<String>) -> Self {
         self.step(parameter.into(), Step::Offset)
     }
@@ -107,7 +114,7 @@ impl Paging {
         Self { backward: Some(parameter.into()), ..self }
     }
 
-    /// Also ends the list when the value here is `false`.
+    /// Ends the list when the value here is `false`, and never while it is `true`.
     pub fn has_more_at(self, pointer: impl Into<String>) -> Self {
         Self { has_more: Some(pointer.into()), ..self }
     }
@@ -118,14 +125,23 @@ impl Paging {
         Self { current_page: Some(pointer.into()), ..self }
     }
 
-    /// With page numbers: ends the list after as many pages as this says there are.
+    /// With page numbers: ends the list after as many pages as this says there are. If it falls
+    /// while the list is read, that is an error.
     pub fn total_pages_at(self, pointer: impl Into<String>) -> Self {
         Self { total_pages: Some(pointer.into()), ..self }
     }
 
-    /// With offsets: ends the list after as many items as this says there are.
+    /// With offsets: ends the list after as many items as this says there are. With offsets or
+    /// page numbers, it is an error if it falls while the list is read.
     pub fn total_items_at(self, pointer: impl Into<String>) -> Self {
         Self { total_items: Some(pointer.into()), ..self }
+    }
+
+    /// As [`total_items_at`](Self::total_items_at), for a total that may be an estimate or count
+    /// only its own page. It never ends the list. It is an error if it falls, or if an empty page
+    /// comes before it is reached.
+    pub fn checked_total_at(self, pointer: impl Into<String>) -> Self {
+        Self { checked_total: Some(pointer.into()), ..self }
     }
 
     /// Takes a page with no array of items as empty. By default that is an error, so that a wrong
@@ -159,7 +175,13 @@ impl Paging {
             Some((_, Step::Cursor { at } | Step::AfterItem { at } | Step::Url { at })) => Some(at),
             _ => None,
         };
-        let ends = [&self.has_more, &self.current_page, &self.total_pages, &self.total_items];
+        let ends = [
+            &self.has_more,
+            &self.current_page,
+            &self.total_pages,
+            &self.total_items,
+            &self.checked_total,
+        ];
         let mut pointers = ends.into_iter().flatten().chain(of_step).chain([&self.items]);
         match pointers.find(|pointer| !pointer.is_empty() && !pointer.starts_with('/')) {
             Some(bad) => {

@@ -2,7 +2,7 @@
 
 use futures_util::{FutureExt, StreamExt};
 use merchant_client::{Error, ErrorKind, Items, Method, Paging, RawCall, new_idempotency_key};
-use serde_json::Value;
+use serde_json::{Value, json};
 use shopeazy_fake::{Endpoint, Fault, Reply, StatusCode};
 
 use crate::support::*;
@@ -44,7 +44,8 @@ async fn check(
     start: fn(RawCall<Value>) -> RawCall<Value>,
     paging: Paging,
     pages: &[(&str, &str)],
-    (count, cause): (u32, &str),
+    count: u32,
+    cause: &str,
 ) {
     let rig = serving(pages).await;
     let (items, error) = drain(start(rig.api.get(LIST)).paginate::<u32>(paging)).await;
@@ -63,8 +64,7 @@ async fn a_cursor_is_followed_through_empty_pages_until_it_is_missing_null_or_em
             ("limit=2&cursor=b%26x%3D%2B", r#"{"data":[],"next":9007199254740993}"#),
             ("limit=2&cursor=9007199254740993", last),
         ];
-        check(|call| call.query("cursor", "a").query("limit", 2), by_cursor(), &pages, (3, ""))
-            .await;
+        check(|call| call.query("cursor", "a").query("limit", 2), by_cursor(), &pages, 3, "").await;
     }
 }
 
@@ -78,7 +78,7 @@ async fn a_page_that_cannot_be_followed_is_one_error_after_its_items() {
         (r#"{"items":[2]}"#, 1, "no array of items"),
     ] {
         let pages = [("", r#"{"data":[1],"next":"a"}"#), ("cursor=a", second)];
-        check(|call| call, by_cursor().has_more_at("/more"), &pages, (count, cause)).await;
+        check(|call| call, by_cursor().has_more_at("/more"), &pages, count, cause).await;
     }
 }
 
@@ -92,9 +92,9 @@ async fn page_numbers_offsets_and_last_items_end_where_they_should() {
         (whole().after_item("after", ""), ["after=2", "after=3"]),
     ] {
         let pages = [("", "[1,2]"), (queries[0], "[3]"), (queries[1], "[]")];
-        check(|call| call, paging.clone(), &pages, (3, "")).await;
+        check(|call| call, paging.clone(), &pages, 3, "").await;
         // A server that ignores the parameter.
-        check(|call| call, paging, &[pages[0], (queries[0], "[1,2]")], (2, "repeats")).await;
+        check(|call| call, paging, &[pages[0], (queries[0], "[1,2]")], 2, "repeats").await;
     }
     let (first, last) =
         (r#"{"data":[1],"at":0,"of":2}"#, r#"{"data":[2],"at":1,"of":2,"more":false}"#);
@@ -105,10 +105,10 @@ async fn page_numbers_offsets_and_last_items_end_where_they_should() {
         (data().page_number("p", 1).has_more_at("/more"), "p=2"),
         (data().offset("p").total_items_at("/of"), "p=1"),
     ] {
-        check(|call| call, paging, &[("", first), (query, last)], (2, "")).await;
+        check(|call| call, paging, &[("", first), (query, last)], 2, "").await;
     }
     let from_five = [("p=5", "[1]"), ("p=6", "[]")];
-    check(|call| call.query("p", 5), whole().offset("p"), &from_five, (1, "")).await;
+    check(|call| call.query("p", 5), whole().offset("p"), &from_five, 1, "").await;
 }
 
 const TWO_PAGES: [(&str, &str); 2] =
@@ -137,13 +137,16 @@ async fn a_list_can_block() {
 
 #[tokio::test]
 async fn endless_empty_pages_end_in_an_error() {
-    let rig = Rig::start().await;
-    rig.fake.add_endpoint(Endpoint::merchant(Method::GET, LIST));
-    rig.fake.respond(&format!("GET {LIST}"), |_, _| {
-        Reply::new(StatusCode::OK, serde_json::json!({"data": [], "next": new_idempotency_key()}))
-    });
-    let (_, error) = drain(rig.api.get(LIST).paginate::<u32>(by_cursor())).await;
-    assert_eq!((error.unwrap().kind(), rig.wire.requests()), (ErrorKind::Decode, 1001));
+    for paging in [by_cursor(), by_cursor().page_number("p", 1).has_more_at("/more")] {
+        let rig = Rig::start().await;
+        rig.fake.add_endpoint(Endpoint::merchant(Method::GET, LIST));
+        rig.fake.respond(&format!("GET {LIST}"), |_, _| {
+            let page = json!({"data": [], "next": new_idempotency_key(), "more": true});
+            Reply::new(StatusCode::OK, page)
+        });
+        let (_, error) = drain(rig.api.get(LIST).paginate::<u32>(paging)).await;
+        assert_eq!((error.unwrap().kind(), rig.wire.requests()), (ErrorKind::Decode, 1001));
+    }
 }
 
 #[tokio::test]
@@ -171,7 +174,7 @@ async fn a_next_url_is_followed_whether_absolute_or_relative() {
             "at=c" => (3, "?at=d".into()),
             _ => (4, String::new()),
         };
-        Reply::new(StatusCode::OK, serde_json::json!({"data": [item], "next": next}))
+        Reply::new(StatusCode::OK, json!({"data": [item], "next": next}))
     });
     let list = rig
         .api
@@ -204,7 +207,7 @@ async fn a_next_url_that_leaves_the_base_url_is_an_error_and_gets_no_token() {
             link.replace("OTHER", host).replace("OWN", rig.wire.url.trim_start_matches("http://"));
         rig.fake.add_endpoint(
             Endpoint::merchant(Method::GET, "/api/list")
-                .answering(serde_json::json!({"data": [1], "next": next})),
+                .answering(json!({"data": [1], "next": next})),
         );
         let call = api_at(&format!("{}/api", rig.wire.url)).get("/list");
         let (items, error) =
@@ -224,7 +227,8 @@ async fn filters_can_be_dropped_after_the_first_page() {
         |call| call.query("tea", "red").query("limit", 1),
         by_cursor().drop_filters(&["limit"]),
         &pages,
-        (2, ""),
+        2,
+        "",
     )
     .await;
 }
@@ -236,24 +240,97 @@ async fn a_backward_cursor_is_refused_before_any_request() {
         |call| call.query("ending_before", 9),
         by_id("starting_after"),
         &[],
-        (0, "backward cursor"),
+        0,
+        "backward cursor",
     )
     .await;
-    check(|call| call.query("page[before]", 9), by_id("page[after]"), &[], (0, "backward cursor"))
+    check(|call| call.query("page[before]", 9), by_id("page[after]"), &[], 0, "backward cursor")
         .await;
     check(
         |call| call.query("back", 9),
         by_cursor().backward_cursor("back"),
         &[],
-        (0, "backward cursor"),
+        0,
+        "backward cursor",
     )
     .await;
-    check(|call| call.query("before", 9), by_cursor(), &[("before=9", r#"{"data":[1]}"#)], (1, ""))
+    check(|call| call.query("before", 9), by_cursor(), &[("before=9", r#"{"data":[1]}"#)], 1, "")
         .await;
 }
 
 #[tokio::test]
 async fn an_empty_page_that_repeats_its_cursor_is_the_end() {
     let pages = [("", r#"{"data":[1],"next":"a"}"#), ("cursor=a", r#"{"data":[],"next":"a"}"#)];
-    check(|call| call, by_cursor(), &pages, (1, "")).await;
+    check(|call| call, by_cursor(), &pages, 1, "").await;
+}
+
+#[tokio::test]
+async fn an_empty_page_ends_no_list_that_is_said_to_have_more() {
+    let (first, empty, last) = (
+        r#"{"data":[1],"more":true,"pages":4,"total":2}"#,
+        r#"{"data":[],"more":true,"pages":4,"total":2}"#,
+        r#"{"data":[2],"more":false,"pages":4,"total":2}"#,
+    );
+    let data = || Paging::items_at("/data");
+    let by_number = || data().page_number("p", 1);
+    for paging in [by_number().has_more_at("/more"), by_number().total_pages_at("/pages")] {
+        let pages = [("", first), ("p=2", empty), ("p=3", empty), ("p=4", last)];
+        check(|call| call, paging, &pages, 2, "").await;
+    }
+    for (paging, query, cause) in [
+        (by_number().total_items_at("/total"), "p=2", "there is more"),
+        (by_number().checked_total_at("/total"), "p=2", "there is more"),
+        (data().offset("p").has_more_at("/more"), "p=1", "there is more"),
+        (data().offset("p").total_items_at("/total"), "p=1", "there is more"),
+        (data().offset("p").checked_total_at("/total"), "p=1", "there is more"),
+        (data().after_item("p", "").has_more_at("/more"), "p=1", "is not the last"),
+    ] {
+        check(|call| call, paging, &[("", first), (query, empty)], 1, cause).await;
+    }
+    check(|call| call, data().has_more_at("/more"), &[("", first)], 1, "is not the last").await;
+}
+
+#[tokio::test]
+async fn a_page_that_overlaps_the_one_before_gives_no_item_twice() {
+    // The server cuts pages of ten from 20 rows, and then leaves out three.
+    let shown = |offset: u64| (offset..20.min(offset + 10)).filter(|id| ![2, 4, 5].contains(id));
+    for has_ids in [true, false] {
+        let item = move |id| if has_ids { json!({"id": id}) } else { json!(id) };
+        let rig = Rig::start().await;
+        rig.fake.add_endpoint(Endpoint::merchant(Method::GET, LIST));
+        rig.fake.respond(&format!("GET {LIST}"), move |request, _| {
+            let offset = request.query.strip_prefix("p=").map_or(0, |it| it.parse().unwrap());
+            Reply::new(StatusCode::OK, Value::from_iter(shown(offset).map(item)))
+        });
+        let list = rig.api.get(LIST).paginate::<Value>(Paging::items_at("").offset("p"));
+        let (items, error) = drain(list).await;
+        let expected = shown(0).chain(shown(10).filter(|_| has_ids)).map(item);
+        assert_eq!((items, error.is_none()), (expected.collect(), has_ids));
+    }
+}
+
+#[tokio::test]
+async fn a_total_that_falls_is_an_error() {
+    let (first, second) =
+        (r#"{"data":[1,2],"total":6,"pages":3}"#, r#"{"data":[3,4],"total":4,"pages":2}"#);
+    let data = || Paging::items_at("/data");
+    for (paging, cause) in [
+        (data().offset("p").total_items_at("/total"), "fell from 6 to 4"),
+        (data().offset("p").checked_total_at("/total"), "fell from 6 to 4"),
+        (data().page_number("p", 1).total_items_at("/total"), "fell from 6 to 4"),
+        (data().page_number("p", 1).total_pages_at("/pages"), "fell from 3 to 2"),
+    ] {
+        check(|call| call, paging, &[("", first), ("p=2", second)], 4, cause).await;
+    }
+}
+
+#[tokio::test]
+async fn a_checked_total_that_counts_only_its_page_changes_nothing() {
+    let pages = [
+        ("", r#"{"data":[1,2],"total":2}"#),
+        ("p=2", r#"{"data":[3],"total":1}"#),
+        ("p=3", r#"{"data":[],"total":0}"#),
+    ];
+    let paging = Paging::items_at("/data").offset("p").checked_total_at("/total");
+    check(|call| call, paging, &pages, 3, "").await;
 }

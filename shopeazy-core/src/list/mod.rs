@@ -2,6 +2,7 @@
 
 #[cfg(feature = "blocking")]
 mod blocking;
+mod counted;
 mod position;
 
 use std::borrow::Cow;
@@ -19,7 +20,7 @@ use serde::de::DeserializeOwned;
 pub use self::blocking::BlockingItems;
 use self::position::Position;
 use crate::call::{Call, Response};
-use crate::cause::Cause;
+use crate::cause::{Cause, ErrorKind};
 use crate::error::Error;
 use crate::json;
 use crate::model::{Decode, Decoded};
@@ -122,7 +123,8 @@ impl<T> Items<T> {
     /// # Errors
     ///
     /// Those of a page's call. [`Decode`](crate::ErrorKind::Decode) for an item that is not a `T`,
-    /// or a page that does not fit the [`Paging`], repeats, or follows 1,000 empty ones.
+    /// or a page that does not fit the [`Paging`], repeats, follows 1,000 empty ones, or shows that
+    /// items may have been skipped.
     pub async fn next(&mut self) -> Option<Result<T, Error>> {
         poll_fn(|context| Pin::new(&mut *self).poll_next(context)).await
     }
@@ -193,4 +195,8 @@ impl<T> fmt::Debug for Items<T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Items").field("call", &self.call).finish_non_exhaustive()
     }
+}
+
+fn bad_page(why: impl fmt::Display) -> Cause {
+    Cause::new(ErrorKind::Decode, format!("a page {why}"))
 }
