@@ -12,7 +12,8 @@ use crate::conflict::Conflict;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum ErrorKind {
-    /// A setting of the client's builder is not usable.
+    /// A setting of the client's builder is not usable. A call fails with this if the server's
+    /// certificate is not trusted, or a proxy wants credentials before it connects.
     InvalidConfig,
     /// The idempotency key is malformed. Nothing was sent.
     InvalidKey,

@@ -108,3 +108,16 @@ fn a_body_too_large_to_read_removes_no_doubt_and_hides_no_decline() {
     assert_eq!(verdict(&error_of(503, &large("idempotency_unavailable"))), (true, Retry));
     assert!(error_of(422, &large("card_declined")).declined());
 }
+
+#[tokio::test]
+async fn what_the_hosts_firewall_says_is_not_taken_for_the_apis() {
+    let body = r#"{"error":{"code":"forbidden","message":"Blocked"}}"#;
+    for (status, advice) in [(403, FixRequest), (429, Retry), (402, FixRequest), (400, FixRequest)]
+    {
+        let stopped = Mishap::Answer(answer(status, &["x-vercel-mitigated: deny"], body));
+        let error = Rig::with([stopped]).await.pay("card").await.unwrap_err();
+        assert!(error.to_string().contains("firewall"), "{error}");
+        assert_eq!((error.declined(), error.code(), error.message()), (false, None, None));
+        assert_eq!(verdict(&error), (false, advice));
+    }
+}

@@ -33,11 +33,27 @@ async fn an_untrusted_certificate_or_another_name_is_refused_with_nothing_sent()
     let (url, _) = in_front_of(&rig, LOOPBACK).await;
     let (misnamed, other_root) = in_front_of(&rig, "other.invalid").await;
     for api in [api_at(&url), trusting(&url, &other_root), trusting(&misnamed, &other_root)] {
-        let error = update(&api).await.unwrap_err();
-        assert!(error.to_string().contains("certificate"), "{error}");
-        assert_eq!((error.kind(), error.may_have_applied()), (ErrorKind::Connect, false));
+        assert_set_up_fault(&api, "certificate").await;
     }
     assert_eq!(rig.wire.connections(), 0);
+}
+
+#[tokio::test]
+async fn a_proxy_that_wants_credentials_is_a_fault_of_the_set_up() {
+    let rig = Rig::with([answers(407, ""), answers(407, "")]).await;
+    let (tunnelled, _) = in_front_of(&rig, LOOPBACK).await;
+    for url in [tunnelled, rig.fake.url()] {
+        let api = Client::builder("token").base_url(url).proxy(&rig.wire.url).build().unwrap();
+        assert_set_up_fault(&api, "407").await;
+    }
+    assert_eq!((rig.wire.requests(), rig.fake.requests().len()), (2, 0));
+}
+
+async fn assert_set_up_fault(api: &Client, cause: &str) {
+    let error = update(api).retry(&quick()).await.unwrap_err();
+    let message = error.to_string();
+    assert!(message.contains(cause) && message.ends_with("fix the client's set-up"), "{message}");
+    assert_eq!((verdict(&error), error.attempts()), ((false, Advice::FixRequest), 1));
 }
 
 #[tokio::test]

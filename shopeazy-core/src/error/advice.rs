@@ -1,11 +1,10 @@
 //! The advice table and its wording: from how an attempt ended, to what may be done next.
 
+use http::StatusCode;
+
 use super::{ErrorCode, FailedAttempt};
 use crate::cause::ErrorKind;
 use crate::safety::Safety;
-
-/// Marks a response that the API's host gave in its place.
-const HOSTS_ERROR: &str = "x-vercel-error";
 
 /// What to do after an [`Error`](super::Error).
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -107,7 +106,7 @@ impl FailedAttempt {
         self.response.as_ref().is_some_and(|response| match response.status.as_u16() {
             // These are about the credentials, a proxy or the connection.
             401 | 403 | 407 | 408 | 421 | 425 => false,
-            _ if response.headers.contains_key(HOSTS_ERROR) => false,
+            _ if response.is_from_the_host() => false,
             status => self.is_refusal() && (self.said.is_json || status == 402),
         })
     }
@@ -117,7 +116,7 @@ impl FailedAttempt {
         self.response.as_ref().is_some_and(|response| {
             matches!(response.status.as_u16(), 401 | 403)
                 && self.said.is_json
-                && !response.headers.contains_key(HOSTS_ERROR)
+                && !response.is_from_the_host()
         })
     }
 
@@ -139,7 +138,11 @@ impl FailedAttempt {
         let declined = self.is_decline();
         let can_be_corrected = declined && !call.is_upload;
 
+        let is_about_set_up = self.cause.kind == ErrorKind::InvalidConfig
+            || self.status() == Some(StatusCode::PROXY_AUTHENTICATION_REQUIRED);
+
         let next_step = match (advice, call.safety) {
+            (FixRequest, _) if is_about_set_up => "nothing was done, so fix the client's set-up",
             (Retry, _) if call.is_journalled => "try again under the same name",
             (FixRequest, _) if call.is_journalled => "nothing was done, so fix the request",
             (CheckFirst, _) if call.is_journalled && can_be_corrected => {

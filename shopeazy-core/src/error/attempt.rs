@@ -31,12 +31,13 @@ impl FailedAttempt {
             ),
             _ => None,
         };
-        let said = match status.is_success() {
+        let said = match status.is_success() || response.is_from_the_firewall() {
             true => ErrorBody::default(),
             false => ErrorBody::read(status, &response.body),
         };
         Self {
-            cause: problem.unwrap_or_else(|| Cause::new(ErrorKind::Api, describe(status, &said))),
+            cause: problem
+                .unwrap_or_else(|| Cause::new(ErrorKind::Api, describe(&response, &said))),
             said,
             retry_after: retry_after(&response.headers, now),
             response: Some(response),
@@ -59,7 +60,11 @@ impl From<Cause> for FailedAttempt {
 }
 
 /// Leaves out the server's message, which may quote a secret.
-fn describe(status: StatusCode, said: &ErrorBody) -> String {
+fn describe(response: &RawResponse, said: &ErrorBody) -> String {
+    let status = response.status;
+    if response.is_from_the_firewall() {
+        return format!("the firewall of ShopEazy's host stopped it with {}", status.as_u16());
+    }
     let code = said.code.as_ref().map(ErrorCode::as_str).filter(|code| is_plain(code));
     match code.or(status.canonical_reason()) {
         Some(detail) => format!("the server answered {} {detail}", status.as_u16()),

@@ -94,8 +94,9 @@ impl Error {
     /// may a shopper be told so, or another card be tried.
     ///
     /// It is [`refused`](Self::refused), less what says nothing about the request: 401, 403, 407,
-    /// 408, 421 and 425, a response with `x-vercel-error`, and one with no JSON body unless it is a
-    /// 402. **Assumed:** that the API's own errors are JSON, and that this header marks its host's.
+    /// 408, 421 and 425, a response with `x-vercel-error` or `x-vercel-mitigated`, and one with no
+    /// JSON body unless it is a 402. **Assumed:** that the API's own errors are JSON, and that these
+    /// headers mark its host's.
     ///
     /// Doubt does not change this. A decline in doubt is not final, because an earlier request may
     /// have succeeded or may still arrive. [`Call::correcting`](crate::Call::correcting) is the

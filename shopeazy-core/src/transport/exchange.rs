@@ -12,6 +12,9 @@ use crate::cause::{Cause, ErrorKind};
 use crate::json;
 
 const REQUEST_ID: HeaderName = HeaderName::from_static("x-request-id");
+/// The API's host sets these on a response that it gives in the API's place.
+const HOSTS_ERROR: HeaderName = HeaderName::from_static("x-vercel-error");
+const HOSTS_FIREWALL: HeaderName = HeaderName::from_static("x-vercel-mitigated");
 pub(crate) const IDEMPOTENT_REPLAY: HeaderName = HeaderName::from_static("idempotent-replay");
 
 /// A future that can move between threads.
@@ -54,6 +57,14 @@ pub struct RawResponse {
 }
 
 impl RawResponse {
+    pub(crate) fn is_from_the_host(&self) -> bool {
+        self.headers.contains_key(HOSTS_ERROR) || self.is_from_the_firewall()
+    }
+
+    pub(crate) fn is_from_the_firewall(&self) -> bool {
+        self.headers.contains_key(HOSTS_FIREWALL)
+    }
+
     /// A body of no stated length ends when its connection does, so only the JSON shows a cut.
     pub(crate) fn cut_json(&self) -> Option<Cause> {
         let has_known_end = self.status == StatusCode::NO_CONTENT

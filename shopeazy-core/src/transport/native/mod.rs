@@ -75,6 +75,10 @@ fn classify(error: reqwest::Error) -> Cause {
     let cannot_be_sent = |url: &url::Url| url.as_str().parse::<http::Uri>().is_err();
     if error.is_builder() && error.url().is_some_and(cannot_be_sent) {
         describe(ErrorKind::InvalidRequest, "the URL is too long or not valid", error)
+    } else if error.is_connect() && says(&error, "certificate") {
+        describe(ErrorKind::InvalidConfig, "the server's certificate is not trusted", error)
+    } else if error.is_connect() && says(&error, "proxy authorization required") {
+        describe(ErrorKind::InvalidConfig, "the proxy answered 407", error)
     } else if error.is_connect() {
         describe(ErrorKind::Connect, "could not connect", error)
     } else if error.is_timeout() {
@@ -82,6 +86,13 @@ fn classify(error: reqwest::Error) -> Cause {
     } else {
         describe(ErrorKind::Transport, "the connection broke", error)
     }
+}
+
+/// Whether one of the errors behind this one has these words. Neither hyper's tunnel nor the
+/// platforms' TLS libraries give a type to match on.
+fn says(error: &reqwest::Error, words: &str) -> bool {
+    let mut sources = iter::successors(error.source(), |&error| error.source());
+    sources.any(|source| source.to_string().contains(words))
 }
 
 fn describe(kind: ErrorKind, what: &str, error: reqwest::Error) -> Cause {
