@@ -77,3 +77,11 @@ async fn an_extra_and_a_raw_body_go_out_with_every_digit() {
         PayOrder::new().with_extra("n", u128::MAX - 1)
     );
 }
+
+#[tokio::test]
+async fn an_empty_array_is_an_empty_object() {
+    let rig = Rig::with(["[]", "[1]", "[]"].map(|body| answers(200, body))).await;
+    assert_eq!(rig.update().await.unwrap().title, None);
+    assert_eq!(rig.update().await.unwrap_err().kind(), ErrorKind::Decode);
+    assert!(rig.create().await.unwrap_err().to_string().contains("missing field `id`"));
+}

@@ -1,13 +1,16 @@
 //! Reading the types of a generated model's fields.
 //!
 //! JSON Schema counts `1.0` as an integer, and serde does not. So integers have their own reader
-//! here, and containers pass that on.
+//! here, and containers pass that on. So do maps, since PHP writes an empty one as `[]`.
 
 use std::collections::BTreeMap;
 use std::fmt;
 use std::marker::PhantomData;
 
-use serde::de::{self, Deserialize, Deserializer, Unexpected, Visitor};
+use serde::de::value::MapAccessDeserializer;
+use serde::de::{
+    self, Deserialize, Deserializer, IgnoredAny, MapAccess, SeqAccess, Unexpected, Visitor,
+};
 use serde_json::Value;
 
 use crate::request::FilePart;
@@ -18,7 +21,7 @@ const LARGEST_EXACT: f64 = ((1_u64 << f64::MANTISSA_DIGITS) - 1) as f64;
 
 /// A type that a generated model or operation can hold.
 pub trait Decode: Sized {
-    /// As `Deserialize`, but for integers.
+    /// As `Deserialize`, but for integers and empty maps.
     fn decode<'de, D: Deserializer<'de>>(input: D) -> Result<Self, D::Error>;
 }
 
@@ -108,8 +111,37 @@ impl<T: Decode> Decode for Vec<T> {
 
 impl<T: Decode> Decode for BTreeMap<String, T> {
     fn decode<'de, D: Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
-        let entries = BTreeMap::<String, _>::deserialize(input)?.into_iter();
-        Ok(entries.map(|(name, Decoded(value))| (name, value)).collect())
+        input.deserialize_any(MapVisitor(PhantomData))
+    }
+}
+
+struct MapVisitor<T>(PhantomData<T>);
+
+impl<'de, T: Decode> Visitor<'de> for MapVisitor<T> {
+    type Value = BTreeMap<String, T>;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("a map")
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, map: A) -> Result<Self::Value, A::Error> {
+        let entries = BTreeMap::<String, _>::deserialize(MapAccessDeserializer::new(map))?;
+        Ok(entries.into_iter().map(|(name, Decoded(value))| (name, value)).collect())
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(self, items: A) -> Result<Self::Value, A::Error> {
+        expect_empty(items, &self).map(|()| BTreeMap::new())
+    }
+}
+
+/// For an array that stands where an object should.
+pub(super) fn expect_empty<'de, A: SeqAccess<'de>>(
+    mut items: A,
+    expected: &dyn de::Expected,
+) -> Result<(), A::Error> {
+    match items.next_element::<IgnoredAny>()? {
+        None => Ok(()),
+        Some(_) => Err(de::Error::invalid_type(Unexpected::Seq, expected)),
     }
 }
 

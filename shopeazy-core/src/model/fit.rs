@@ -5,6 +5,7 @@
 
 use std::collections::BTreeMap;
 use std::ops::Add;
+use std::sync::LazyLock;
 
 use serde_json::{Map, Value};
 
@@ -110,7 +111,18 @@ impl<T: Fit> Fit for Vec<T> {
 impl<T: Fit> Fit for BTreeMap<String, T> {
     fn fit(value: &Value, depth: u8) -> Option<Misfit> {
         let add = |sum, entry| Some(sum + Misfit::WIDE + T::fit(entry, depth)?);
-        value.as_object()?.values().try_fold(Misfit::NONE, add)
+        let (fields, misfit) = as_object(value)?;
+        fields.values().try_fold(misfit, add)
+    }
+}
+
+/// PHP writes an empty object as `[]`, which a list holds better.
+fn as_object(value: &Value) -> Option<(&Map<String, Value>, Misfit)> {
+    static EMPTY: LazyLock<Map<String, Value>> = LazyLock::new(Map::new);
+    match value {
+        Value::Object(fields) => Some((fields, Misfit::NONE)),
+        Value::Array(items) if items.is_empty() => Some((&EMPTY, Misfit::UNLISTED_VALUE)),
+        _ => None,
     }
 }
 
@@ -142,7 +154,8 @@ pub struct Probe<'a> {
 impl<'a> Probe<'a> {
     /// `None` unless `value` is an object.
     pub fn new(value: &'a Value, depth: u8) -> Option<Self> {
-        Some(Self { fields: value.as_object()?, depth, listed: 0, misfit: Misfit::NONE })
+        let (fields, misfit) = as_object(value)?;
+        Some(Self { fields, depth, listed: 0, misfit })
     }
 
     /// A field that must be there. The last argument only names the field's type.

@@ -5,12 +5,15 @@
 
 use std::borrow::Cow;
 use std::fmt;
+use std::iter;
 use std::marker::PhantomData;
 
-use serde::de::{self, Deserializer, MapAccess, Visitor};
+use serde::de::value::MapDeserializer;
+use serde::de::{self, Deserializer, MapAccess, SeqAccess, Visitor};
 use serde::ser::{self, Serialize, SerializeMap, Serializer};
 use serde_json::Value;
 
+use super::decode::expect_empty;
 use super::{Decode, Decoded, Nullable, Unlisted};
 use crate::json::{Members, Portable, Transcoded};
 use crate::secret::Redacted;
@@ -147,9 +150,14 @@ pub fn deserialize_object<'de, T: Object, D: Deserializer<'de>>(input: D) -> Res
         fn visit_map<A: MapAccess<'de>>(self, map: A) -> Result<T, A::Error> {
             T::read(Reader { map, unlisted: Unlisted::default() })
         }
+
+        fn visit_seq<A: SeqAccess<'de>>(self, items: A) -> Result<T, A::Error> {
+            expect_empty(items, &self)?;
+            self.visit_map(MapDeserializer::new(iter::empty::<(&str, ())>()))
+        }
     }
 
-    input.deserialize_map(ObjectVisitor(PhantomData))
+    input.deserialize_any(ObjectVisitor(PhantomData))
 }
 
 /// The fields of a JSON object, as they arrive.

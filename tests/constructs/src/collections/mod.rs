@@ -28,6 +28,14 @@ mod tests {
     }
 
     #[test]
+    fn an_empty_map_may_be_written_as_an_empty_array() {
+        let read =
+            |prices| serde_json::from_value::<Basket>(json!({"entries": [], "prices": prices}));
+        assert!(read(json!([])).unwrap().prices.unwrap().is_empty());
+        assert!(read(json!([45])).is_err());
+    }
+
+    #[test]
     fn no_default_is_filled_in() {
         assert_eq!(written(Basket::new(vec![])), json!({"entries": []}));
     }
