@@ -3,7 +3,7 @@
 use std::sync::Mutex;
 
 use storefront_client::models::Order;
-use storefront_client::{Advice, Client, Credentials};
+use storefront_client::{Advice, Client, Credentials, ErrorKind, Method, new_idempotency_key};
 use tests::wire::Mishap;
 
 use crate::support::*;
@@ -51,10 +51,27 @@ async fn a_call_saved_after_a_send_resumes_only_under_that_store_key() {
 }
 
 #[tokio::test]
-async fn a_record_with_an_owners_name_still_resumes_under_that_name() {
+async fn a_call_that_does_not_know_its_store_key_is_not_saved_and_can_still_be_sent() {
     let rig = Rig::start().await;
-    let shop = giving(&rig, &["sez_pub_a"]);
-    let saved = shop.orders().create(&input()).save().unwrap();
-    shop.resume::<Order>(saved).await.unwrap();
+    let call = giving(&rig, &["sez_pub_a"]).orders().create(&input());
+    rig.assert_refused(call.save(), ErrorKind::InvalidRequest, "plain store key");
+    call.await.unwrap();
     assert_eq!(rig.orders(), 1);
+}
+
+#[tokio::test]
+async fn a_stored_record_with_no_store_key_opens_and_does_not_write_twice() {
+    let rig = Rig::start().await;
+    // A merchant's record holds the name of its credentials, as such a storefront record does.
+    let named = Credentials::from_fn("store-17", async || Ok::<_, String>("token"));
+    let (api, key) = (rig.api.with_credentials(named).unwrap(), new_idempotency_key());
+    let saved = api.write(Method::POST, "/v1/store/orders", &key).json(&input()).save().unwrap();
+    let mut record = serde_json::to_value(saved).unwrap();
+    record["api"] = "storefront".into();
+
+    giving(&rig, &["sez_pub_a"]).orders().create(&input()).idempotency_key(key).await.unwrap();
+    let saved = serde_json::from_value(record).unwrap();
+    let error = giving(&rig, &["sez_pub_b"]).resume::<Order>(saved).await.unwrap_err();
+    assert!(error.to_string().contains("without its store key"), "{error}");
+    assert_eq!((verdict(&error), rig.orders()), ((true, Advice::CheckFirst), 1));
 }

@@ -241,14 +241,11 @@ impl<T, Kind> Call<T, Kind> {
     /// Takes a copy to store before sending, so that another process can finish the call.
     /// See [`SavedCall`].
     ///
-    /// A storefront client with [`from_fn`](crate::Credentials::from_fn) or `cached` does not know
-    /// its store key before the first send. A copy taken then would write again if it were resumed
-    /// under a new store key, so give such a client a plain store key instead.
-    ///
     /// # Errors
     ///
-    /// A mistake made while building the call, or
-    /// [`InvalidRequest`](crate::ErrorKind::InvalidRequest) if it is not a keyed write.
+    /// A mistake made while building the call. [`InvalidRequest`](crate::ErrorKind::InvalidRequest)
+    /// if it is not a keyed write, or if it is a storefront call that has not been sent and gets
+    /// its store key [from a function](crate::Credentials::from_fn).
     pub fn save(&self) -> Result<SavedCall, Error> {
         SavedCall::of(&self.plan)
     }

@@ -111,6 +111,11 @@ impl SavedCall {
         let Some(key) = &plan.request.key else {
             return Err(plan.not_sent(Cause::invalid_request("only a keyed write can be saved")));
         };
+        if plan.client.fetches_its_owner() && plan.history.store_key().is_none() {
+            let why = "the call does not know its store key until it is sent, and a copy could \
+                       write again under another; save it from a client with a plain store key";
+            return Err(plan.not_sent(Cause::invalid_request(why)));
+        }
         plan.lineage.admit(|| plan.member()).map_err(|conflict| plan.not_sent(conflict))?;
         let mut scope = plan.client.scope(key);
         let (saved_at, store_key) = plan.history.note_saved(plan.client.now());
@@ -178,7 +183,11 @@ impl SavedCall {
         let mut plan = Plan { history, ..Plan::new(client, request) };
         let (base_url, owner) = (record.base_url.clone(), record.owner.clone());
         let scope = KeyScope { api: record.api, base_url, owner };
-        if let Err(part) = plan.adopt(&record.key, scope) {
+        // Earlier releases saved the name of the credentials where the store key was not known.
+        if plan.client.fetches_its_owner() && plan.client.scope(&record.key) == scope {
+            let why = "the call was saved without its store key, which may have changed since";
+            plan.strand(Cause::conflict(Conflict::OtherOwner, why));
+        } else if let Err(part) = plan.adopt(&record.key, scope) {
             let why = format!("the call was saved under another {part}");
             plan.strand(Cause::conflict(Conflict::OtherOwner, why));
         }

@@ -78,9 +78,8 @@ impl Credentials {
     /// [`SavedCall`](crate::SavedCall) resumes only under the owner that saved it.
     ///
     /// On the storefront the owner is the store key itself, whatever `owner` says. A call in doubt
-    /// stops if `fetch` gives another one. But **a call saved before its first send cannot know the
-    /// store key**, and would write again if it were resumed under a new one. So give a plain store
-    /// key to a storefront client whose calls you save.
+    /// stops if `fetch` gives another one. For that reason a call cannot be [saved](crate::Call::save)
+    /// before its first send, when its store key is not yet known.
     ///
     /// If `fetch` fails or takes too long, the call fails with [`ErrorKind::Credentials`], and
     /// `fetch`'s error is its `source`. After a timeout or a

@@ -190,12 +190,8 @@ impl User {
         call.correcting(&self.errors[at])
     }
 
-    /// Before its first send, a call cannot know a store key that a function gives.
     fn save(&mut self, call: &Call<Value>) {
-        let was_sent = self.world.state().sent.iter().any(|sent| sent.mark == self.mark);
-        if (self.store_key.is_none() || was_sent)
-            && let Ok(saved) = call.save()
-        {
+        if let Ok(saved) = call.save() {
             self.stored = Some(serde_json::to_string(&saved).unwrap());
         }
     }

@@ -35,9 +35,9 @@ pub const MUTANTS: &[Mutant] = &[
     },
     Mutant {
         name: "a saved call that forgets its store key",
-        file: "shopeazy-core/src/call/saved.rs",
-        right: "store_key.unwrap_or(scope.owner)",
-        wrong: "scope.owner",
+        file: "shopeazy-core/src/call/plan.rs",
+        right: "self.history.set_store_key(scope.owner);",
+        wrong: "",
     },
     Mutant {
         name: "a 503 that is believed for mentioning a code",
