@@ -85,7 +85,7 @@ pub(super) async fn send<T>(
         };
         let error = plan.error(failed, sender.run.in_doubt(), sender.attempts);
         trace::will_retry(plan, number, &error, delay);
-        // A 429 left nothing in doubt, and a resend that is too late for its response would.
+        // Responses may have slowed during the wait, and a late resend would turn a 429 into doubt.
         let is_too_late = || {
             error.http_status() == Some(StatusCode::TOO_MANY_REQUESTS)
                 && retries.patience(tenant).is_none()

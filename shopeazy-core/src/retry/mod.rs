@@ -1,6 +1,7 @@
 //! When to send: delays, the budget and pacing. Whether a resend is safe is for `error::advice`.
 
 mod budget;
+mod decide;
 mod line;
 mod onset;
 mod pace;

@@ -1,20 +1,15 @@
-//! A policy at work on one await.
+//! A policy at work on one await: it keeps the counts and reads the clock for `decide`.
 
 use std::time::Duration;
 
 use http::StatusCode;
 
-use super::policy::{SHORTEST_ATTEMPT, USUAL_ATTEMPTS};
+use super::decide::{Next, Setback};
+use super::policy::SHORTEST_ATTEMPT;
 use super::schedule::{backoff, random_share};
 use super::{RetryBudget, RetryEvent, RetryPolicy, Tenant};
 use crate::clock::{Instant, sleep};
 use crate::error::{Advice, Error, FailedAttempt};
-
-/// The most that jitter adds to a `Retry-After`, so that calls which were told to wait together do
-/// not return together.
-const LONGEST_SPREAD: Duration = Duration::from_secs(1);
-/// Past the usual attempts, so that short delays do not hammer a server until the time is up.
-const SHORTEST_LATE_DELAY: Duration = Duration::from_secs(1);
 
 /// On what grounds a failed call might be resent.
 #[derive(Clone, Copy, PartialEq)]
@@ -69,7 +64,7 @@ impl<'a> Retries<'a> {
         self.time_left().checked_sub(needed)
     }
 
-    /// A call that has hardly waited is no worse off than one that has not.
+    /// It is capped at a share of `max_elapsed`, so that a call which has hardly waited is sent.
     fn time_for_response(&self, tenant: &Tenant) -> Duration {
         // One slow response of another kind must not end all resends.
         let tenths = if self.failures == 0 { 9 } else { 5 };
@@ -89,38 +84,38 @@ impl<'a> Retries<'a> {
         resend: Resend,
         tenant: &Tenant,
     ) -> Option<Duration> {
-        let (policy, is_limited) =
-            (self.policy, failed.status() == Some(StatusCode::TOO_MANY_REQUESTS));
+        let is_limited = failed.status() == Some(StatusCode::TOO_MANY_REQUESTS);
         self.failures = self.failures.saturating_add(1);
         self.rate_limited = self.rate_limited.saturating_add(is_limited.into());
-        let needed = if is_limited { self.time_for_response(tenant) } else { Duration::ZERO };
-        let room = self.time_left().checked_sub(needed.max(SHORTEST_ATTEMPT))?;
-        let has_attempts = match policy.max_attempts {
-            Some(most) => self.failures < most,
-            None => self.failures - self.rate_limited < USUAL_ATTEMPTS,
+        let setback = Setback {
+            advice,
+            has_new_token: resend == Resend::WithNewToken && !self.has_renewed_token,
+            retry_after: failed.retry_after,
+            failures: self.failures,
+            rate_limited: self.rate_limited,
+            // A 429 left nothing in doubt, and a resend that is too late for its response would.
+            time_for_response: if is_limited {
+                self.time_for_response(tenant)
+            } else {
+                Duration::ZERO
+            },
+            backoff: backoff(self.policy, self.waits),
+            random_share: random_share(),
         };
-        if !has_attempts {
-            return None;
+        match self.policy.decide(&setback, self.started.elapsed()) {
+            Next::GiveUp => None,
+            Next::UseNewToken => {
+                self.has_renewed_token = true;
+                Some(Duration::ZERO)
+            }
+            Next::Wait(delay) => {
+                self.waits = self.waits.saturating_add(1);
+                // The pacer already keeps these from piling up, so they cost no budget.
+                let is_free = self.policy.is_paced && is_limited && !tenant.pacer.has_given_up();
+                (is_free || self.policy.budget.as_ref().is_none_or(RetryBudget::take))
+                    .then_some(delay)
+            }
         }
-        if resend == Resend::WithNewToken && !self.has_renewed_token {
-            self.has_renewed_token = true;
-            return Some(Duration::ZERO);
-        }
-        if advice != Advice::Retry {
-            return None;
-        }
-        let (mut backoff, asked) =
-            (backoff(policy, self.waits), failed.retry_after.unwrap_or_default());
-        self.waits += 1;
-        if policy.max_attempts.is_none() && self.failures >= USUAL_ATTEMPTS {
-            backoff = backoff.max(SHORTEST_LATE_DELAY);
-        }
-        let spare = room.checked_sub(backoff.max(asked))?;
-        let spread = asked.min(2 * LONGEST_SPREAD).mul_f64(policy.jitter).min(spare / 2);
-        // The pacer already keeps these from piling up.
-        let is_free = policy.is_paced && is_limited && !tenant.pacer.has_given_up();
-        let is_paid = is_free || policy.budget.as_ref().is_none_or(RetryBudget::take);
-        is_paid.then(|| backoff.max(asked + spread.mul_f64(random_share())))
     }
 
     /// Waits for the next attempt. `false` if the wait overran and left no time for one.
