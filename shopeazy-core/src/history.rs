@@ -16,10 +16,10 @@ const KEY_LIFE: u64 = 23 * HOUR;
 const MOST_AHEAD: u64 = HOUR;
 
 #[derive(Default)]
-pub(crate) struct History(Mutex<State>);
+pub(crate) struct History(Mutex<HistoryState>);
 
 #[derive(Default)]
-struct State {
+struct HistoryState {
     /// When the key was first sent or saved, in Unix seconds.
     first_sent: Option<u64>,
     /// The key's end by the monotonic clock, so that setting the wall clock back cannot revive it.
@@ -44,7 +44,12 @@ impl History {
     /// Of a call that was saved, and may have been sent.
     pub(crate) fn resumed(first_sent: u64) -> Self {
         let first_sent = Some(first_sent);
-        Self(Mutex::new(State { first_sent, frozen: true, in_doubt: true, ..State::default() }))
+        Self(Mutex::new(HistoryState {
+            first_sent,
+            frozen: true,
+            in_doubt: true,
+            ..HistoryState::default()
+        }))
     }
 
     /// Of a journal's attempt, whose entry holds the time of the first send and the store key.
@@ -68,13 +73,18 @@ impl History {
 
     /// Of a changed request that takes over this one's key.
     pub(crate) fn for_correction(&self) -> Self {
-        let State { first_sent, key_ends, .. } = *lock(&self.0);
-        Self(Mutex::new(State { first_sent, key_ends, in_doubt: true, ..State::default() }))
+        let HistoryState { first_sent, key_ends, .. } = *lock(&self.0);
+        Self(Mutex::new(HistoryState {
+            first_sent,
+            key_ends,
+            in_doubt: true,
+            ..HistoryState::default()
+        }))
     }
 
     /// The key is as old as its first send by either.
     pub(crate) fn inherit_age(&self, other: &Self) {
-        let State { first_sent, key_ends, .. } = *lock(&other.0);
+        let HistoryState { first_sent, key_ends, .. } = *lock(&other.0);
         let mut state = lock(&self.0);
         state.first_sent = state.first_sent.into_iter().chain(first_sent).min();
         state.key_ends = state.key_ends.into_iter().chain(key_ends).min();
@@ -197,7 +207,7 @@ impl Run<'_> {
         self.doubts(&lock(&self.history.0))
     }
 
-    fn doubts(&self, state: &State) -> bool {
+    fn doubts(&self, state: &HistoryState) -> bool {
         self.is_unproven() || state.in_doubt || state.running > 1
     }
 

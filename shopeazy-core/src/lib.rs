@@ -86,7 +86,7 @@ pub mod __private {
     };
     pub use crate::new_idempotency_key;
     pub use crate::owner::{Api, KeyScope};
-    pub use crate::request::{Place, Request, Style};
+    pub use crate::request::{Location, Request, Style};
     #[cfg(feature = "blocking")]
     pub use crate::runtime::Background;
     pub use crate::transport::{BoxFuture, RawRequest, RawResponse, Transport};

@@ -10,10 +10,10 @@ use crate::lock::lock;
 use crate::owner::KeyScope;
 
 #[derive(Default)]
-pub(crate) struct Lineage(Mutex<State>);
+pub(crate) struct Lineage(Mutex<LineageState>);
 
 #[derive(Default)]
-struct State {
+struct LineageState {
     /// The key of the corrections.
     key: Option<IdempotencyKey>,
     /// The call that was corrected, and each correction that has been sent or saved. Empty until
@@ -77,7 +77,7 @@ impl Lineage {
 
     /// Whether a member other than this one may have written.
     pub(crate) fn casts_doubt_on(&self, history: &Arc<History>) -> bool {
-        let State { members, corrections, .. } = &*lock(&self.0);
+        let LineageState { members, corrections, .. } = &*lock(&self.0);
         let mut all = members.iter().map(|member| &member.history).chain(corrections);
         all.any(|other| casts_doubt(other, history))
     }

@@ -14,7 +14,7 @@ use crate::client::Bearer;
 use crate::clock::{Instant, timeout};
 use crate::error::FailedAttempt;
 use crate::lock::lock;
-use crate::retry::{Kind, Operation, Place, Retries, Turn};
+use crate::retry::{CallClass, Operation, Place, Retries, Turn};
 use crate::wait::Wait;
 
 /// A wait shorter than this is not split to look at the time left again.
@@ -50,25 +50,27 @@ impl<'a> Admission<'a> {
         limit: Duration,
     ) -> Result<Self, Cause> {
         let (tenant, started) = (&*plan.client.authorizer.tenant, Instant::now());
-        let patience = || match retries {
-            Some(retries) => retries.patience(tenant),
+        let max_wait = || match retries {
+            Some(retries) => retries.max_wait(tenant),
             None => Some(limit.saturating_sub(started.elapsed())),
         };
         let time = retries.map_or(limit, Retries::max_elapsed);
-        let (kind, awaited) = (Kind::of(&plan.request, time), Mutex::new(Wait::Place));
+        let (class, awaited) = (CallClass::of(&plan.request, time), Mutex::new(Wait::Place));
         let mut admitted = pin!(async {
             loop {
                 let mut turn = Turn::UNPACED;
                 if is_pacing(plan, retries) {
                     *lock(&awaited) = Wait::Pacer;
-                    turn = tenant.pacer.turn(kind.clone(), patience().unwrap_or_default()).await;
+                    turn = tenant.pacer.turn(class.clone(), max_wait().unwrap_or_default()).await;
                 }
                 let places = &plan.client.shared.places;
                 let place = match places.try_take(tenant.id()) {
                     Some(place) => place,
                     None => {
                         *lock(&awaited) = Wait::Place;
-                        places.take(tenant.id(), kind.clone(), patience().unwrap_or_default()).await
+                        places
+                            .take(tenant.id(), class.clone(), max_wait().unwrap_or_default())
+                            .await
                     }
                 };
                 // Pacing may have begun meanwhile.
@@ -78,11 +80,11 @@ impl<'a> Admission<'a> {
             }
         });
         loop {
-            let left = patience().unwrap_or_default();
+            let left = max_wait().unwrap_or_default();
             // In halves, since responses may turn out slower than was thought.
             match timeout(if left > SHORT_WAIT { left / 2 } else { left }, &mut admitted).await {
-                Ok(admission) if patience().is_some() => return Ok(admission),
-                Err(_) if patience().is_some_and(|left| !left.is_zero()) => {}
+                Ok(admission) if max_wait().is_some() => return Ok(admission),
+                Err(_) if max_wait().is_some_and(|left| !left.is_zero()) => {}
                 _ => return Err(lock(&awaited).ran_out()),
             }
         }
@@ -108,9 +110,9 @@ impl<'a> Admission<'a> {
         let bearer = fetch.await?;
         self.awaited = Some(Wait::Place);
         let needed = client.authorizer.tenant.time_for_response(limit / 10 * 9);
-        let patience = |since: Instant| limit.saturating_sub(needed + since.elapsed());
-        let has_waited = self.place.take_back(patience(self.since)).await;
-        if patience(self.since).is_zero() {
+        let max_wait = |since: Instant| limit.saturating_sub(needed + since.elapsed());
+        let has_waited = self.place.take_back(max_wait(self.since)).await;
+        if max_wait(self.since).is_zero() {
             return Err(if has_waited { Wait::Place } else { Wait::Token }.ran_out());
         }
         (self.since, self.awaited) = (Instant::now(), None);

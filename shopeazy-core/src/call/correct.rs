@@ -49,7 +49,7 @@ impl<T, Kind> Call<T, Kind> {
         if (error.may_have_applied() || origin.is_some_and(|it| it.member.history.in_doubt()))
             && let Err(why) = self.plan.take_over(failed)
         {
-            self.plan.strand(why);
+            self.plan.stop_in_doubt(why);
         } else if let Some(origin) =
             origin.filter(|_| self.plan.request.operation == failed.operation)
         {

@@ -87,7 +87,7 @@ impl Plan {
     }
 
     /// Stops the call for good, in doubt: here, its key would not prevent a second write.
-    pub(super) fn strand(&mut self, why: Cause) {
+    pub(super) fn stop_in_doubt(&mut self, why: Cause) {
         self.history.mark_key_foreign();
         self.request.note_mistake(why);
     }

@@ -186,10 +186,10 @@ impl SavedCall {
         // Earlier releases saved the name of the credentials where the store key was not known.
         if plan.client.fetches_its_owner() && plan.client.scope(&record.key) == scope {
             let why = "the call was saved without its store key, which may have changed since";
-            plan.strand(Cause::conflict(Conflict::OtherOwner, why));
+            plan.stop_in_doubt(Cause::conflict(Conflict::OtherOwner, why));
         } else if let Err(part) = plan.adopt(&record.key, scope) {
             let why = format!("the call was saved under another {part}");
-            plan.strand(Cause::conflict(Conflict::OtherOwner, why));
+            plan.stop_in_doubt(Cause::conflict(Conflict::OtherOwner, why));
         }
         plan
     }

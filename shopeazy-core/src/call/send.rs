@@ -88,7 +88,7 @@ pub(super) async fn send<T>(
         // Responses may have slowed during the wait, and a late resend would turn a 429 into doubt.
         let is_too_late = || {
             error.http_status() == Some(StatusCode::TOO_MANY_REQUESTS)
-                && retries.patience(tenant).is_none()
+                && retries.max_wait(tenant).is_none()
         };
         if !retries.wait(&error, delay).await || is_too_late() {
             return Err(sender.end(error.0.attempt, None));

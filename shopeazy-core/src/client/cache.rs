@@ -27,32 +27,32 @@ const RENEWAL_PAUSE: Duration = Duration::from_secs(1);
 const FREE_REJECTIONS: u32 = 2;
 const BRAKE: RangeInclusive<Duration> = Duration::from_secs(1)..=Duration::from_secs(30);
 
-type Outcome = watch::Receiver<Option<Result<Bearer, Cause>>>;
+type PendingFetch = watch::Receiver<Option<Result<Bearer, Cause>>>;
 
 pub(super) struct Cache {
     fetch: Fetch<Token>,
-    state: Mutex<State>,
+    state: Mutex<CacheState>,
 }
 
 #[derive(Default)]
-struct State {
-    kept: Option<Kept>,
+struct CacheState {
+    kept: Option<CachedToken>,
     /// Of the latest fetch. It is closed if its task was dropped.
-    running: Option<(Outcome, Instant)>,
+    running: Option<(PendingFetch, Instant)>,
     fetches: u64,
     failed_at: Option<Instant>,
     /// How many tokens in a row have got a 401 while they were fresh.
     rejections: u32,
 }
 
-struct Kept {
+struct CachedToken {
     bearer: Bearer,
     lifetime: Duration,
     asked_at: (Instant, SystemTime),
     is_rejected: bool,
 }
 
-impl Kept {
+impl CachedToken {
     /// The monotonic clock stops while the machine sleeps, and the wall clock can be set back.
     fn life_left(&self, now: SystemTime) -> Duration {
         let by_wall_clock = now.duration_since(self.asked_at.1).unwrap_or_default();
@@ -60,7 +60,7 @@ impl Kept {
     }
 }
 
-impl State {
+impl CacheState {
     /// Drops a token that got a 401, once another may be fetched.
     fn drop_rejected(&mut self) {
         let Some(braked) = self.rejections.checked_sub(FREE_REJECTIONS + 1) else {
@@ -70,7 +70,7 @@ impl State {
         self.kept.take_if(|kept| kept.is_rejected && kept.asked_at.0.elapsed() >= wait);
     }
 
-    fn kept_as(&mut self, serial: u64) -> Option<&mut Kept> {
+    fn kept_as(&mut self, serial: u64) -> Option<&mut CachedToken> {
         self.kept.as_mut().filter(|kept| kept.bearer.serial == Some(serial))
     }
 }
@@ -81,11 +81,11 @@ impl Cache {
     }
 
     pub(super) async fn bearer(self: &Arc<Self>, now: SystemTime) -> Result<Bearer, Cause> {
-        let mut outcome = match self.kept_or_coming(now) {
+        let mut pending = match self.kept_or_coming(now) {
             Ok(bearer) => return Ok(bearer),
-            Err(outcome) => outcome,
+            Err(pending) => pending,
         };
-        let done = outcome.wait_for(Option::is_some).instrument(Wait::Token.span()).await;
+        let done = pending.wait_for(Option::is_some).instrument(Wait::Token.span()).await;
         done.ok().and_then(|done| done.clone()).unwrap_or_else(|| {
             let why = "the token function panicked, or its runtime was shut down";
             Err(Cause::temporary(ErrorKind::Credentials, why))
@@ -105,7 +105,7 @@ impl Cache {
         state.kept_as(serial).is_none()
     }
 
-    fn kept_or_coming(self: &Arc<Self>, now: SystemTime) -> Result<Bearer, Outcome> {
+    fn kept_or_coming(self: &Arc<Self>, now: SystemTime) -> Result<Bearer, PendingFetch> {
         let mut state = lock(&self.state);
         state.drop_rejected();
         let Some(kept) = &state.kept else { return Err(self.ensure_fetch(state, now)) };
@@ -125,19 +125,19 @@ impl Cache {
     /// short.
     fn ensure_fetch(
         self: &Arc<Self>,
-        mut state: MutexGuard<'_, State>,
+        mut state: MutexGuard<'_, CacheState>,
         now: SystemTime,
-    ) -> Outcome {
+    ) -> PendingFetch {
         // One that is past its limit is on an idle runtime, or in the process that this was forked from.
-        let is_alive = |(it, since): &&(Outcome, Instant)| {
+        let is_alive = |(it, since): &&(PendingFetch, Instant)| {
             it.has_changed().is_ok() && since.elapsed() <= 2 * FETCH_TIMEOUT
         };
         if let Some((running, _)) = state.running.as_ref().filter(is_alive) {
             return running.clone();
         }
-        let (sender, outcome) = watch::channel(None);
+        let (sender, pending) = watch::channel(None);
         (state.running, state.fetches) =
-            (Some((outcome.clone(), Instant::now())), state.fetches + 1);
+            (Some((pending.clone(), Instant::now())), state.fetches + 1);
         let (cache, serial, asked_at) = (Arc::clone(self), state.fetches, (Instant::now(), now));
         drop(state);
         let task = async move {
@@ -145,15 +145,15 @@ impl Cache {
             let token = fetched.unwrap_or_else(|_| Err(no_token_within(FETCH_TIMEOUT)));
             let kept = token.and_then(|Token { text, lifetime }| {
                 let bearer = Bearer { serial: Some(serial), ..Bearer::new(&text)? };
-                Ok(Kept { bearer, lifetime, asked_at, is_rejected: false })
+                Ok(CachedToken { bearer, lifetime, asked_at, is_rejected: false })
             });
             sender.send_replace(Some(cache.end_fetch(kept)));
         };
         spawn(task.in_current_span());
-        outcome
+        pending
     }
 
-    fn end_fetch(&self, fetched: Result<Kept, Cause>) -> Result<Bearer, Cause> {
+    fn end_fetch(&self, fetched: Result<CachedToken, Cause>) -> Result<Bearer, Cause> {
         let mut state = lock(&self.state);
         (state.running, state.failed_at) = (None, fetched.is_err().then(Instant::now));
         Ok(state.kept.insert(fetched?).bearer.clone())

@@ -64,24 +64,28 @@ impl From<&Token> for Secret {
 /// ```
 #[derive(Debug, thiserror::Error)]
 #[error("a temporary failure")]
-pub struct TemporaryError(#[source] Mark);
+pub struct TemporaryError(#[source] TemporaryMarker);
 
 /// A source of its own, so that it is found behind a wrapper that hides our type, as anyhow's does.
 #[derive(Debug, thiserror::Error)]
 #[error(transparent)]
-struct Mark(BoxError);
+struct TemporaryMarker(BoxError);
 
 impl TemporaryError {
     /// Wraps your error.
     pub fn new(error: impl Into<Box<dyn StdError + Send + Sync>>) -> Self {
-        Self(Mark(error.into()))
+        Self(TemporaryMarker(error.into()))
     }
 }
 
 /// The error's own message is not ours to print: it may quote a token.
 pub(super) fn fetch_failed(error: BoxError) -> Cause {
     let mut chain = iter::successors(Some::<&dyn StdError>(&*error), |&error| error.source());
-    let cause = if chain.any(<dyn StdError>::is::<Mark>) { Cause::temporary } else { Cause::new };
+    let cause = if chain.any(<dyn StdError>::is::<TemporaryMarker>) {
+        Cause::temporary
+    } else {
+        Cause::new
+    };
     cause(ErrorKind::Credentials, "the token function failed").with_source(error)
 }
 

@@ -10,7 +10,7 @@ use serde_json::value::{RawValue, to_raw_value};
 use crate::cause::Cause;
 
 pub(crate) fn to_raw(value: &(impl Serialize + ?Sized)) -> Result<Box<RawValue>, Cause> {
-    value.serialize(Check).and_then(|()| to_raw_value(value)).map_err(unwritable)
+    value.serialize(FiniteCheck).and_then(|()| to_raw_value(value)).map_err(unwritable)
 }
 
 fn unwritable(error: Error) -> Cause {
@@ -19,7 +19,7 @@ fn unwritable(error: Error) -> Cause {
 }
 
 /// Visits every value and writes nothing.
-struct Check;
+struct FiniteCheck;
 
 macro_rules! accept {
     ($($method:ident($($argument:ty),*))* => $output:ty, $value:tt) => {$(
@@ -32,14 +32,14 @@ macro_rules! accept {
 macro_rules! descend {
     ($($method:ident($($argument:ty),*))*) => {$(
         fn $method<T: Serialize + ?Sized>(self, $(_: $argument,)* value: &T) -> Result<(), Error> {
-            value.serialize(Check)
+            value.serialize(FiniteCheck)
         }
     )*};
 }
 
 macro_rules! containers {
     ($($container:ident { $($method:ident($($argument:ty),*))* })*) => {$(
-        impl ser::$container for Check {
+        impl ser::$container for FiniteCheck {
             type Ok = ();
             type Error = Error;
 
@@ -48,7 +48,7 @@ macro_rules! containers {
                 $(_: $argument,)*
                 value: &T,
             ) -> Result<(), Error> {
-                value.serialize(Check)
+                value.serialize(FiniteCheck)
             })*
 
             fn end(self) -> Result<(), Error> {
@@ -60,7 +60,7 @@ macro_rules! containers {
 
 type Name = &'static str;
 
-impl Serializer for Check {
+impl Serializer for FiniteCheck {
     type Ok = ();
     type Error = Error;
     type SerializeSeq = Self;
@@ -93,7 +93,7 @@ impl Serializer for Check {
         serialize_seq(Option<usize>) serialize_map(Option<usize>) serialize_tuple(usize)
         serialize_tuple_struct(Name, usize) serialize_tuple_variant(Name, u32, Name, usize)
         serialize_struct(Name, usize) serialize_struct_variant(Name, u32, Name, usize)
-        => Self, Check
+        => Self, FiniteCheck
     }
 
     descend! {

@@ -14,7 +14,7 @@ use serde::Serialize;
 use serde_json::value::RawValue;
 
 pub use multipart::{FilePart, Multipart};
-pub use params::{Params, Place, Style};
+pub use params::{Location, Params, Style};
 pub(crate) use path::check as check_path;
 
 use crate::cause::Cause;
@@ -175,9 +175,9 @@ impl Request {
     }
 
     /// Adds a parameter of any type.
-    pub fn param(self, place: Place, name: &str, value: &(impl Serialize + ?Sized)) -> Self {
+    pub fn param(self, location: Location, name: &str, value: &(impl Serialize + ?Sized)) -> Self {
         match json::to_raw(value) {
-            Ok(value) => params::add(self, place, name, &value),
+            Ok(value) => params::add(self, location, name, &value),
             Err(cause) => self.edit(|_| Err(cause)),
         }
     }

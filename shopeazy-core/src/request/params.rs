@@ -31,25 +31,25 @@ const ESCAPED_BUT_FOR_RESERVED: &AsciiSet = &ESCAPED
 pub trait Params: Serialize {
     #[doc(hidden)]
     const OPERATION: &'static str;
-    /// Each field's JSON name, with the parameter's name and place.
+    /// Each field's JSON name, with the parameter's name and location.
     #[doc(hidden)]
-    const PLACES: &'static [(&'static str, &'static str, Place)];
+    const LOCATIONS: &'static [(&'static str, &'static str, Location)];
 }
 
 /// Makes a struct the [`Params`] of an operation. A row is a field's JSON name, then the
-/// parameter's name, [`Place`] and [`Style`].
+/// parameter's name, [`Location`] and [`Style`].
 #[doc(hidden)]
 #[macro_export]
 macro_rules! __params {
     ($type:path, for $operation:literal {
-        $($field:literal => $name:literal, $place:ident, $style:ident $(($separator:literal))?;)*
+        $($field:literal => $name:literal, $location:ident, $style:ident $(($separator:literal))?;)*
     }) => {
         impl $crate::Params for $type {
             const OPERATION: &'static str = $operation;
-            const PLACES: &'static [(&'static str, &'static str, $crate::__private::Place)] = &[$((
+            const LOCATIONS: &'static [(&'static str, &'static str, $crate::__private::Location)] = &[$((
                 $field,
                 $name,
-                $crate::__private::Place::$place($crate::__private::Style::$style $(($separator))?),
+                $crate::__private::Location::$location($crate::__private::Style::$style $(($separator))?),
             )),*];
         }
     };
@@ -57,7 +57,7 @@ macro_rules! __params {
 
 /// Where a parameter goes.
 #[derive(Clone, Copy, Debug)]
-pub enum Place {
+pub enum Location {
     /// In the path.
     Path(Style),
     /// In the query.
@@ -93,37 +93,43 @@ impl Request {
         match json.as_deref().map_err(Cause::clone).and_then(fields_of) {
             Err(cause) => self.edit(|_| Err(cause)),
             Ok(fields) => fields.iter().fold(self, |request, (field, value)| {
-                match P::PLACES.iter().find(|(listed, ..)| listed == field) {
-                    Some(&(_, name, place)) => add(request, place, name, value),
-                    None => add(request, Place::Query(Style::Deep), field, value),
+                match P::LOCATIONS.iter().find(|(listed, ..)| listed == field) {
+                    Some(&(_, name, location)) => add(request, location, name, value),
+                    None => add(request, Location::Query(Style::Deep), field, value),
                 }
             }),
         }
     }
 }
 
-pub(super) fn add(mut request: Request, place: Place, name: &str, value: &RawValue) -> Request {
-    let (Place::Path(style)
-    | Place::Query(style)
-    | Place::ReservedQuery(style)
-    | Place::Header(style)
-    | Place::Cookie(style)) = place;
+pub(super) fn add(
+    mut request: Request,
+    location: Location,
+    name: &str,
+    value: &RawValue,
+) -> Request {
+    let (Location::Path(style)
+    | Location::Query(style)
+    | Location::ReservedQuery(style)
+    | Location::Header(style)
+    | Location::Cookie(style)) = location;
     let separator = separator(value, style);
     // A header has no encoding, and a space is encoded the same within an item and between two.
-    let has_no_escape = separator == " " || separator == "," && matches!(place, Place::Header(_));
+    let has_no_escape =
+        separator == " " || separator == "," && matches!(location, Location::Header(_));
     if has_no_escape && parts(value, style).iter().any(|part| part.contains(separator)) {
         let why = format!("an item of the parameter {name:?} holds its separator, {separator:?}");
         return request.edit(|_| Err(Cause::invalid_request(why)));
     }
-    match place {
-        Place::Path(_) => return request.path_parts(name, &parts(value, style), separator),
+    match location {
+        Location::Path(_) => return request.path_parts(name, &parts(value, style), separator),
         _ if value.get() == "null" => {}
-        Place::Query(_) => append(&mut request.query, name, value, style, ESCAPED),
-        Place::ReservedQuery(_) => {
+        Location::Query(_) => append(&mut request.query, name, value, style, ESCAPED),
+        Location::ReservedQuery(_) => {
             append(&mut request.query, name, value, style, ESCAPED_BUT_FOR_RESERVED);
         }
-        Place::Header(_) => return request.header(name, &parts(value, style).join(separator)),
-        Place::Cookie(_) => {
+        Location::Header(_) => return request.header(name, &parts(value, style).join(separator)),
+        Location::Cookie(_) => {
             let earlier = request.headers.iter().find(|(header, _)| header == "cookie");
             let earlier = earlier.and_then(|(_, cookies)| cookies.to_str().ok());
             let mut cookie = String::new();

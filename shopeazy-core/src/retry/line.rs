@@ -12,7 +12,7 @@ use crate::request::Request;
 
 /// Calls that wait in one lane: those of one operation, whose times are within a factor of two.
 #[derive(Clone, PartialEq)]
-pub(crate) struct Kind {
+pub(crate) struct CallClass {
     operation: Operation,
     time: u32,
 }
@@ -24,7 +24,7 @@ pub(crate) enum Operation {
     Raw(Method, usize),
 }
 
-impl Kind {
+impl CallClass {
     pub(crate) fn of(request: &Request, time: Duration) -> Self {
         Self { operation: Operation::of(request), time: time.as_secs().leading_zeros() }
     }
@@ -42,13 +42,13 @@ impl Operation {
 
 /// Lanes take turns, so that a few calls need not wait for a crowd of another kind.
 ///
-/// A lane serves its oldest call that has a quarter of its patience left, or else its newest.
+/// A lane serves its oldest call that has a quarter of its time to wait left, or else its newest.
 /// Otherwise a long line would send each call at its last moment.
 pub(super) struct Line<Lane, Given>(VecDeque<(Lane, VecDeque<Waiter<Given>>)>);
 
 struct Waiter<Given> {
     since: Instant,
-    patience: Duration,
+    max_wait: Duration,
     to: Sender<Given>,
 }
 
@@ -59,9 +59,9 @@ impl<Lane, Given> Default for Line<Lane, Given> {
 }
 
 impl<Lane: PartialEq, Given> Line<Lane, Given> {
-    pub(super) fn join(&mut self, lane: Lane, patience: Duration) -> Receiver<Given> {
+    pub(super) fn join(&mut self, lane: Lane, max_wait: Duration) -> Receiver<Given> {
         let (to, given) = channel();
-        let waiter = Waiter { since: Instant::now(), patience, to };
+        let waiter = Waiter { since: Instant::now(), max_wait, to };
         match self.0.iter_mut().find(|(its, _)| *its == lane) {
             Some((_, waiters)) => {
                 forget_those_gone(waiters);
@@ -101,7 +101,7 @@ impl<Lane: PartialEq, Given> Line<Lane, Given> {
             let (lane, mut waiters) = self.0.remove(at)?;
             forget_those_gone(&mut waiters);
             let Some(last) = waiters.len().checked_sub(1) else { continue };
-            let in_time = waiters.partition_point(|it| it.left() < it.patience / 4);
+            let in_time = waiters.partition_point(|it| it.left() < it.max_wait / 4);
             let served = waiters.remove(in_time.min(last))?;
             self.0.push_back((lane, waiters));
             if !served.to.is_closed() {
@@ -113,7 +113,7 @@ impl<Lane: PartialEq, Given> Line<Lane, Given> {
 
 impl<Given> Waiter<Given> {
     fn left(&self) -> Duration {
-        self.patience.saturating_sub(self.since.elapsed())
+        self.max_wait.saturating_sub(self.since.elapsed())
     }
 }
 

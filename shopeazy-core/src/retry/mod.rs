@@ -13,7 +13,7 @@ mod schedule;
 mod tenant;
 
 pub use budget::RetryBudget;
-pub(crate) use line::{Kind, Operation};
+pub(crate) use line::{CallClass, Operation};
 pub(crate) use pacer::Turn;
 pub(crate) use places::{Place, Places};
 pub use policy::{RetryEvent, RetryPolicy};

@@ -10,11 +10,11 @@ const BACKLOG: u32 = 8;
 
 #[derive(Default)]
 pub(super) struct Onset {
-    run: Option<Run>,
+    streak: Option<Streak>,
     recent: Option<Recent>,
 }
 
-struct Run {
+struct Streak {
     backlog: u32,
     refusals: u64,
     /// The numbers of the first and the last request that were refused. Those between them that
@@ -32,9 +32,9 @@ struct Recent {
 
 impl Onset {
     pub(super) fn passed(&mut self, now: Instant) {
-        self.run.take_if(|run| {
-            run.backlog -= 1;
-            run.backlog == 0
+        self.streak.take_if(|streak| {
+            streak.backlog -= 1;
+            streak.backlog == 0
         });
         let new = || Recent { until: now + SECOND, passed: 0.0, passed_before: 0.0 };
         self.recent.get_or_insert_with(new).at(now).passed += 1.0;
@@ -45,13 +45,15 @@ impl Onset {
     ///
     /// Only a call's first adds to the backlog, since one request may always be refused.
     pub(super) fn limited(&mut self, number: u64, is_first: bool, now: Instant) -> Option<f64> {
-        let new = Run { backlog: 0, refusals: 0, first: number, last: number };
-        let run = if is_first { self.run.get_or_insert(new) } else { self.run.as_mut()? };
-        (run.backlog, run.refusals) =
-            (run.backlog.saturating_add(is_first.into()), run.refusals + 1);
-        (run.first, run.last) = (run.first.min(number), run.last.max(number));
-        let has_begun =
-            is_first && run.backlog >= BACKLOG && 2 * run.refusals > run.last - run.first;
+        let new = Streak { backlog: 0, refusals: 0, first: number, last: number };
+        let streak =
+            if is_first { self.streak.get_or_insert(new) } else { self.streak.as_mut()? };
+        (streak.backlog, streak.refusals) =
+            (streak.backlog.saturating_add(is_first.into()), streak.refusals + 1);
+        (streak.first, streak.last) = (streak.first.min(number), streak.last.max(number));
+        let has_begun = is_first
+            && streak.backlog >= BACKLOG
+            && 2 * streak.refusals > streak.last - streak.first;
         has_begun.then(|| std::mem::take(self).recent.map_or(0.0, |mut it| it.in_last_second(now)))
     }
 }

@@ -33,7 +33,7 @@ const HOPELESS: f64 = 0.5;
 const WHEN_PRESSED: f64 = 0.3;
 
 /// Why there should be no more pacing.
-pub(super) enum Verdict {
+pub(super) enum StopPacing {
     /// The calls come far more slowly than they may.
     Needless,
     Useless,
@@ -64,7 +64,7 @@ pub(super) struct Pace {
 
 struct Round {
     number: u32,
-    kind: Kind,
+    kind: RoundKind,
     rate: f64,
     began: Option<Instant>,
     sent: f64,
@@ -72,7 +72,7 @@ struct Round {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum Kind {
+enum RoundKind {
     /// The limit's window may still be used up.
     Opening,
     Faster {
@@ -90,7 +90,7 @@ impl Pace {
     /// `burst` requests passed in the second before pacing began.
     pub(super) fn new(burst: f64) -> Self {
         Self {
-            round: Round::new(0, Kind::Opening, CRAWL),
+            round: Round::new(0, RoundKind::Opening, CRAWL),
             gain: MOST_GAIN,
             taken: 0.0,
             burst,
@@ -114,7 +114,7 @@ impl Pace {
     ///
     /// A refusal comes no later than a success, so the requests before this one that have not been
     /// refused are taken to have passed.
-    pub(super) fn note(&mut self, ticket: Option<Ticket>, is_refused: bool) -> Option<Verdict> {
+    pub(super) fn note(&mut self, ticket: Option<Ticket>, is_refused: bool) -> Option<StopPacing> {
         let Some(ticket) = ticket else {
             self.burst += f64::from(!is_refused);
             return None;
@@ -132,15 +132,15 @@ impl Pace {
         let has_shown_all =
             is_whole || (self.gain == MOST_GAIN && ticket.count >= self.burst.max(SHORTEST_ROUND));
         match kind {
-            Kind::Opening if !is_refused => {
+            RoundKind::Opening if !is_refused => {
                 let burst = self.burst.max(CRAWL / MOST_GAIN);
-                self.begin(Kind::Faster { than: burst }, MOST_GAIN * burst);
+                self.begin(RoundKind::Faster { than: burst }, MOST_GAIN * burst);
             }
-            Kind::Faster { than } if excess >= OVERSHOOT => {
+            RoundKind::Faster { than } if excess >= OVERSHOOT => {
                 (self.gain, self.taken) = (LEAST_GAIN, than);
-                self.begin(Kind::Steady, than);
+                self.begin(RoundKind::Steady, than);
             }
-            Kind::Faster { .. } | Kind::Steady if has_shown_all && excess <= 0.0 => {
+            RoundKind::Faster { .. } | RoundKind::Steady if has_shown_all && excess <= 0.0 => {
                 return self.judge(ticket, false);
             }
             _ if is_whole => return self.judge(ticket, excess > 0.0),
@@ -153,18 +153,20 @@ impl Pace {
         &mut self,
         Ticket { count, elapsed, .. }: Ticket,
         is_limited: bool,
-    ) -> Option<Verdict> {
+    ) -> Option<StopPacing> {
         let Round { kind, rate, refused, .. } = self.round;
         let refused = refused.min(count);
         let (share, sent_at) = (refused / count, rate.min((count - 1.0) / elapsed.as_secs_f64()));
         let passed_at = sent_at * (1.0 - share);
 
         match kind {
-            Kind::Opening => return Some(Verdict::Useless),
-            Kind::Control { is_second, .. } if share > HOPELESS && (is_second || rate <= CRAWL) => {
-                return Some(Verdict::Useless);
+            RoundKind::Opening => return Some(StopPacing::Useless),
+            RoundKind::Control { is_second, .. }
+                if share > HOPELESS && (is_second || rate <= CRAWL) =>
+            {
+                return Some(StopPacing::Useless);
             }
-            Kind::Control { after, is_second }
+            RoundKind::Control { after, is_second }
                 if is_second || !is_limited || share < 1.0 - CONTROL =>
             {
                 self.controls =
@@ -175,28 +177,28 @@ impl Pace {
                 self.speed_up(rate.max(CONTROL * after / (1.0 - self.noise())));
             }
             _ if is_limited => {
-                let control = Kind::Control {
+                let control = RoundKind::Control {
                     after: passed_at,
-                    is_second: matches!(kind, Kind::Control { .. }),
+                    is_second: matches!(kind, RoundKind::Control { .. }),
                 };
                 let taken = passed_at / (1.0 - self.noise());
                 self.taken = taken;
                 self.begin(control, (CONTROL * taken).max(CRAWL.min(rate / 2.0)));
             }
-            _ if sent_at < rate / 10.0 => return Some(Verdict::Needless),
+            _ if sent_at < rate / 10.0 => return Some(StopPacing::Needless),
             _ => self.speed_up(rate),
         }
         None
     }
 
     fn speed_up(&mut self, from: f64) {
-        self.begin(Kind::Faster { than: from }, from * self.gain);
+        self.begin(RoundKind::Faster { than: from }, from * self.gain);
         if from > self.taken {
             self.gain = self.gain.powi(3).min(MOST_GAIN);
         }
     }
 
-    fn begin(&mut self, kind: Kind, rate: f64) {
+    fn begin(&mut self, kind: RoundKind, rate: f64) {
         self.round = Round::new(
             self.round.number.wrapping_add(1),
             kind,
@@ -211,7 +213,7 @@ impl Pace {
 }
 
 impl Round {
-    fn new(number: u32, kind: Kind, rate: f64) -> Self {
+    fn new(number: u32, kind: RoundKind, rate: f64) -> Self {
         Self { number, kind, rate, began: None, sent: 0.0, refused: 0.0 }
     }
 }

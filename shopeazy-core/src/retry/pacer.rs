@@ -6,9 +6,9 @@ use std::time::Duration;
 
 use tracing::Instrument;
 
-use super::line::{Kind, Line, Operation};
+use super::line::{CallClass, Line, Operation};
 use super::onset::Onset;
-use super::pace::{Pace, Ticket, Verdict};
+use super::pace::{Pace, StopPacing, Ticket};
 use crate::clock::{Instant, sleep};
 use crate::lock::lock;
 use crate::request::Request;
@@ -37,15 +37,15 @@ impl Turn {
 
 #[derive(Default)]
 pub(crate) struct Pacer {
-    /// Whether `State::pacing` is set, to be read without the lock.
+    /// Whether `PacerState::pacing` is set, to be read without the lock.
     is_on: AtomicBool,
     requests: AtomicU64,
-    state: Mutex<State>,
+    state: Mutex<PacerState>,
     queues: PerRuntime<Arc<Queue>>,
 }
 
 #[derive(Default)]
-struct State {
+struct PacerState {
     pacing: Option<Pacing>,
     onset: Onset,
     found_useless: Option<Instant>,
@@ -61,10 +61,10 @@ struct Pacing {
 /// `Some` while a task serves it. The callers do not pass the turn on
 /// themselves, since one that its app has stopped polling would hold up the rest.
 #[derive(Default)]
-struct Queue(Mutex<Option<Served>>);
+struct Queue(Mutex<Option<ActiveQueue>>);
 
-struct Served {
-    line: Line<Kind, Turn>,
+struct ActiveQueue {
+    line: Line<CallClass, Turn>,
     /// When its task last ran. That stops with an idle runtime, or in a forked child.
     at: Instant,
 }
@@ -80,29 +80,29 @@ impl Pacer {
         lock(&self.state).has_given_up()
     }
 
-    pub(crate) async fn turn(self: &Arc<Self>, kind: Kind, patience: Duration) -> Turn {
+    pub(crate) async fn turn(self: &Arc<Self>, class: CallClass, max_wait: Duration) -> Turn {
         loop {
             let queue = self.queues.current();
-            let (needs_server, turn) = {
+            let (needs_dispatcher, turn) = {
                 let mut waiting = lock(&queue.0);
                 if waiting.is_none()
                     && let Ok(turn) = self.take_turn(None)
                 {
                     return turn;
                 }
-                let needs_server = waiting.as_ref().is_none_or(|it| it.at.elapsed() > STALLED);
-                let served =
-                    waiting.get_or_insert(Served { line: Line::default(), at: Instant::now() });
-                if needs_server {
+                let needs_dispatcher = waiting.as_ref().is_none_or(|it| it.at.elapsed() > STALLED);
+                let served = waiting
+                    .get_or_insert(ActiveQueue { line: Line::default(), at: Instant::now() });
+                if needs_dispatcher {
                     served.at = Instant::now();
                 }
-                (needs_server, served.line.join(kind.clone(), patience))
+                (needs_dispatcher, served.line.join(class.clone(), max_wait))
             };
-            if needs_server {
+            if needs_dispatcher {
                 let (pacer, queue) = (Arc::clone(self), Arc::clone(queue));
-                spawn(Server { pacer, queue: Some(queue) }.run());
+                spawn(Dispatcher { pacer, queue: Some(queue) }.run());
             }
-            // It fails only if the server's runtime was shut down.
+            // It fails only if the dispatcher's runtime was shut down.
             if let Ok(turn) = turn.instrument(Wait::Pacer.span()).await {
                 return turn;
             }
@@ -153,17 +153,17 @@ impl Pacer {
         self.note(state, turn, true, now);
     }
 
-    fn note(&self, state: &mut State, turn: Turn, is_refused: bool, now: Instant) {
+    fn note(&self, state: &mut PacerState, turn: Turn, is_refused: bool, now: Instant) {
         let pace = state.pacing.as_mut().map(|pacing| &mut pacing.pace);
-        if let Some(verdict) = pace.and_then(|pace| pace.note(turn.0, is_refused)) {
+        if let Some(stop) = pace.and_then(|pace| pace.note(turn.0, is_refused)) {
             (state.pacing, state.found_useless) =
-                (None, matches!(verdict, Verdict::Useless).then_some(now));
+                (None, matches!(stop, StopPacing::Useless).then_some(now));
             self.is_on.store(false, Relaxed);
         }
     }
 
     /// Fails with the time until the next turn.
-    fn take_turn(&self, line: Option<&Line<Kind, Turn>>) -> Result<Turn, Duration> {
+    fn take_turn(&self, line: Option<&Line<CallClass, Turn>>) -> Result<Turn, Duration> {
         let (now, mut state) = (Instant::now(), lock(&self.state));
         if state.pacing.take_if(|pacing| line.is_none() && now >= pacing.ends).is_some() {
             self.is_on.store(false, Relaxed);
@@ -179,19 +179,19 @@ impl Pacer {
     }
 }
 
-impl State {
+impl PacerState {
     fn has_given_up(&self) -> bool {
         self.found_useless.is_some_and(|at| at.elapsed() < REST)
     }
 }
 
 /// Hands out turns until its queue is empty.
-struct Server {
+struct Dispatcher {
     pacer: Arc<Pacer>,
     queue: Option<Arc<Queue>>,
 }
 
-impl Server {
+impl Dispatcher {
     async fn run(mut self) {
         while let Some(wait) = self.serve_those_due() {
             sleep(wait.min(TICK)).await;
@@ -201,7 +201,7 @@ impl Server {
     fn serve_those_due(&mut self) -> Option<Duration> {
         let queue = self.queue.clone()?;
         let mut waiting = lock(&queue.0);
-        while let Some(Served { line, at }) = waiting.as_mut()
+        while let Some(ActiveQueue { line, at }) = waiting.as_mut()
             && !line.is_empty()
         {
             *at = Instant::now();
@@ -216,7 +216,7 @@ impl Server {
 }
 
 /// If its runtime ends first, callers on other runtimes queue again.
-impl Drop for Server {
+impl Drop for Dispatcher {
     fn drop(&mut self) {
         if let Some(queue) = &self.queue {
             *lock(&queue.0) = None;

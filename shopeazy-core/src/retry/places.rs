@@ -6,7 +6,7 @@ use std::time::Duration;
 use tokio::sync::oneshot::Receiver;
 use tracing::Instrument;
 
-use super::line::{Kind, Line};
+use super::line::{CallClass, Line};
 use super::tenant::TenantId;
 use crate::lock::lock;
 use crate::wait::Wait;
@@ -15,14 +15,14 @@ use crate::wait::Wait;
 /// leave some for whoever comes next.
 const HELD_PER_FREE: usize = 8;
 
-pub(crate) struct Places(Mutex<State>);
+pub(crate) struct Places(Mutex<PlacesState>);
 
-struct State {
-    room: Room,
+struct PlacesState {
+    capacity: Capacity,
     line: Line<Lane, ()>,
 }
 
-struct Room {
+struct Capacity {
     total: usize,
     free: usize,
     has_tenants: bool,
@@ -34,7 +34,7 @@ struct Room {
 struct Lane {
     tenant: TenantId,
     /// `None` for calls that come back for a place which they set aside.
-    kind: Option<Kind>,
+    class: Option<CallClass>,
 }
 
 /// Dropping it frees the place.
@@ -50,24 +50,29 @@ pub(crate) struct Place<'a> {
 
 impl Places {
     pub(crate) fn new(total: usize) -> Self {
-        let room = Room { total, free: total, has_tenants: false, held: Vec::new() };
-        Self(Mutex::new(State { room, line: Line::default() }))
+        let capacity = Capacity { total, free: total, has_tenants: false, held: Vec::new() };
+        Self(Mutex::new(PlacesState { capacity, line: Line::default() }))
     }
 
     pub(crate) fn note_tenant(&self) {
-        lock(&self.0).room.has_tenants = true;
+        lock(&self.0).capacity.has_tenants = true;
     }
 
     /// Whoever waits has been found not to fit, so this passes nobody who could have gone.
     pub(crate) fn try_take(&self, tenant: TenantId) -> Option<Place<'_>> {
-        let is_taken = lock(&self.0).room.try_take(tenant, false);
+        let is_taken = lock(&self.0).capacity.try_take(tenant, false);
         is_taken.then(|| Place { places: self, tenant, is_held: true, is_taken, coming: None })
     }
 
-    pub(crate) async fn take(&self, tenant: TenantId, kind: Kind, patience: Duration) -> Place<'_> {
+    pub(crate) async fn take(
+        &self,
+        tenant: TenantId,
+        class: CallClass,
+        max_wait: Duration,
+    ) -> Place<'_> {
         let mut place =
             Place { places: self, tenant, is_held: false, is_taken: false, coming: None };
-        place.wait(Some(kind), patience).await;
+        place.wait(Some(class), max_wait).await;
         place
     }
 }
@@ -76,20 +81,20 @@ impl Place<'_> {
     /// Lets another tenant use it. This one's share stays used, or its whole queue would move up.
     pub(crate) fn set_aside(&mut self) {
         let mut state = lock(&self.places.0);
-        state.room.free += usize::from(std::mem::take(&mut self.is_taken));
+        state.capacity.free += usize::from(std::mem::take(&mut self.is_taken));
         state.serve();
     }
 
     /// Says whether it had to wait.
-    pub(crate) async fn take_back(&mut self, patience: Duration) -> bool {
-        self.wait(None, patience).await
+    pub(crate) async fn take_back(&mut self, max_wait: Duration) -> bool {
+        self.wait(None, max_wait).await
     }
 
-    async fn wait(&mut self, kind: Option<Kind>, patience: Duration) -> bool {
+    async fn wait(&mut self, class: Option<CallClass>, max_wait: Duration) -> bool {
         {
             let mut state = lock(&self.places.0);
-            if !state.room.try_take(self.tenant, self.is_held) {
-                self.coming = Some(state.line.join(Lane { tenant: self.tenant, kind }, patience));
+            if !state.capacity.try_take(self.tenant, self.is_held) {
+                self.coming = Some(state.line.join(Lane { tenant: self.tenant, class }, max_wait));
             }
         }
         if let Some(coming) = &mut self.coming {
@@ -104,29 +109,29 @@ impl Drop for Place<'_> {
     fn drop(&mut self) {
         let mut state = lock(&self.places.0);
         let has_come = self.coming.take().is_some_and(|mut coming| coming.try_recv().is_ok());
-        state.room.free += usize::from(self.is_taken || has_come);
+        state.capacity.free += usize::from(self.is_taken || has_come);
         if self.is_held || has_come {
-            state.room.let_go(self.tenant);
+            state.capacity.let_go(self.tenant);
             state.serve();
         }
     }
 }
 
-impl State {
+impl PlacesState {
     /// A waiter leaves only under this lock, so what is sent to it arrives.
     fn serve(&mut self) {
-        let Self { room, line } = self;
-        while room.free > 0
+        let Self { capacity, line } = self;
+        while capacity.free > 0
             && !line.is_empty()
-            && let Some((lane, to)) = line.next(|it| room.fits(it.tenant, it.kind.is_none()))
+            && let Some((lane, to)) = line.next(|it| capacity.fits(it.tenant, it.class.is_none()))
         {
-            room.try_take(lane.tenant, lane.kind.is_none());
+            capacity.try_take(lane.tenant, lane.class.is_none());
             let _ = to.send(());
         }
     }
 }
 
-impl Room {
+impl Capacity {
     fn fits(&self, tenant: TenantId, is_held: bool) -> bool {
         let held = self.held.iter().find(|(its, _)| *its == tenant).map_or(0, |(_, held)| *held);
         let share =

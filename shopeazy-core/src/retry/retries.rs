@@ -53,7 +53,7 @@ impl<'a> Retries<'a> {
     }
 
     /// How much longer a call may wait to be sent, if it may be sent at all.
-    pub(crate) fn patience(&self, tenant: &Tenant) -> Option<Duration> {
+    pub(crate) fn max_wait(&self, tenant: &Tenant) -> Option<Duration> {
         let needed = match self.time_for_response(tenant) {
             // The first attempt gets its second however late it starts.
             needed if self.failures == 0 && needed <= SHORTEST_ATTEMPT => {

@@ -18,13 +18,13 @@ pub struct Background {
     runtime: Runtime,
     process: u32,
     /// A forked child has none of its parent's threads and shares its sockets, so it starts its own.
-    childs: OnceLock<Box<Self>>,
+    of_child: OnceLock<Box<Self>>,
 }
 
 impl Background {
     /// Fails, with the reason in words, only if the system has no file descriptor left for it.
     pub fn get() -> Result<&'static Self, String> {
-        let last = Self::lineage().last();
+        let last = Self::generations().last();
         if let Some(running) = last.filter(|it| it.process == process::id()) {
             return Ok(running);
         }
@@ -33,9 +33,9 @@ impl Background {
         let mut new = Some(built.map_err(|error| {
             format!("the runtime for blocking calls could not start ({error})")
         })?);
-        let running = last.map_or(&BACKGROUND, |parents| &parents.childs).get_or_init(|| {
+        let running = last.map_or(&BACKGROUND, |parents| &parents.of_child).get_or_init(|| {
             let runtime = new.take().expect("it is taken once");
-            Box::new(Self { runtime, process: process::id(), childs: OnceLock::new() })
+            Box::new(Self { runtime, process: process::id(), of_child: OnceLock::new() })
         });
         // Another thread was first. Dropping this one would panic inside a runtime.
         new.into_iter().for_each(Runtime::shutdown_background);
@@ -43,8 +43,8 @@ impl Background {
     }
 
     /// Those of this process's ancestors, and then its own if it has one.
-    pub(super) fn lineage() -> impl Iterator<Item = &'static Self> {
-        successors(BACKGROUND.get(), |it| it.childs.get()).map(|it| &**it)
+    pub(super) fn generations() -> impl Iterator<Item = &'static Self> {
+        successors(BACKGROUND.get(), |it| it.of_child.get()).map(|it| &**it)
     }
 
     /// For a call, which may be tried again if this fails.
@@ -72,7 +72,7 @@ impl Background {
     }
 
     pub(super) fn is_current() -> bool {
-        Self::lineage().last().is_some_and(|background| {
+        Self::generations().last().is_some_and(|background| {
             Handle::try_current()
                 .is_ok_and(|current| current.id() == background.runtime.handle().id())
         })

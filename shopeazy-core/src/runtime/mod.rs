@@ -18,7 +18,7 @@ pub(crate) fn spawn(task: impl Future<Output = ()> + Send + 'static) {
 #[cfg(not(target_arch = "wasm32"))]
 pub(crate) fn forks() -> usize {
     #[cfg(feature = "blocking")]
-    return Background::lineage().skip(1).count();
+    return Background::generations().skip(1).count();
     #[cfg(not(feature = "blocking"))]
     0
 }

@@ -12,7 +12,6 @@ pub(crate) use base_url::BaseUrl;
 pub use exchange::{BoxFuture, RawRequest, RawResponse, Transport};
 pub(crate) use exchange::{IDEMPOTENT_REPLAY, Settings, is_replay, request_id};
 #[cfg(target_arch = "wasm32")]
-use fetch as platform;
+pub(crate) use fetch::FetchTransport as PlatformTransport;
 #[cfg(not(target_arch = "wasm32"))]
-use native as platform;
-pub(crate) use platform::PlatformTransport;
+pub(crate) use native::NativeTransport as PlatformTransport;

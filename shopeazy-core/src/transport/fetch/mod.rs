@@ -17,7 +17,7 @@ use web_sys::{
 use super::{BaseUrl, BoxFuture, RawRequest, RawResponse, Settings, Transport, body};
 use crate::cause::{Cause, ErrorKind};
 
-pub(crate) struct PlatformTransport {
+pub(crate) struct FetchTransport {
     max_response_size: usize,
 }
 
@@ -30,7 +30,7 @@ impl Drop for Abort {
     }
 }
 
-impl PlatformTransport {
+impl FetchTransport {
     pub(crate) fn new(settings: &Settings, _: &BaseUrl) -> Result<Self, Cause> {
         let lacking = [
             (settings.connect_timeout.is_some(), "connect_timeout"),
@@ -79,7 +79,7 @@ impl PlatformTransport {
     }
 }
 
-impl Transport for PlatformTransport {
+impl Transport for FetchTransport {
     fn exchange<'a>(
         &'a self,
         request: RawRequest,

@@ -19,10 +19,10 @@ use crate::transport::BoxFuture;
 const HANDOVER: Duration = Duration::from_secs(2);
 
 #[derive(Clone, Default)]
-pub(super) struct OneAtATime(Arc<Gate>);
+pub(super) struct OneAtATime(Arc<Handshakes>);
 
 #[derive(Default)]
-struct Gate {
+struct Handshakes {
     turn: Mutex<()>,
     /// The latest handshake gave no connection to share, so waiting for another would not help.
     is_open: AtomicBool,
@@ -30,17 +30,17 @@ struct Gate {
 }
 
 #[derive(Clone)]
-pub(super) struct Gated<Connector>(Connector, Arc<Gate>);
+pub(super) struct Throttled<Connector>(Connector, Arc<Handshakes>);
 
 impl<Connector> Layer<Connector> for OneAtATime {
-    type Service = Gated<Connector>;
+    type Service = Throttled<Connector>;
 
-    fn layer(&self, connector: Connector) -> Gated<Connector> {
-        Gated(connector, Arc::clone(&self.0))
+    fn layer(&self, connector: Connector) -> Throttled<Connector> {
+        Throttled(connector, Arc::clone(&self.0))
     }
 }
 
-impl<Connector, Target: Send + 'static> Service<Target> for Gated<Connector>
+impl<Connector, Target: Send + 'static> Service<Target> for Throttled<Connector>
 where
     Connector: Service<Target, Response: Connection, Error = BoxError, Future: Send>,
     Connector: Clone + Send + 'static,
@@ -54,21 +54,25 @@ where
     }
 
     fn call(&mut self, target: Target) -> Self::Future {
-        let Self(connector, gate) = self.clone();
-        let shared_before = gate.shared_connections.load(Relaxed);
+        let Self(connector, handshakes) = self.clone();
+        let shared_before = handshakes.shared_connections.load(Relaxed);
         Box::pin(async move {
-            let turn = if gate.is_open.load(Relaxed) { None } else { Some(gate.turn.lock().await) };
-            if gate.shared_connections.load(Relaxed) != shared_before {
+            let turn = if handshakes.is_open.load(Relaxed) {
+                None
+            } else {
+                Some(handshakes.turn.lock().await)
+            };
+            if handshakes.shared_connections.load(Relaxed) != shared_before {
                 drop(turn);
                 // The request sees this error only if it was not given that connection.
                 sleep(HANDOVER).await;
                 return Err("a new HTTP/2 connection closed before it could be used".into());
             }
-            let _turn = turn.filter(|_| !gate.is_open.load(Relaxed));
+            let _turn = turn.filter(|_| !handshakes.is_open.load(Relaxed));
             let made = connector.oneshot(target).await;
             let is_shared = made.as_ref().is_ok_and(|made| made.connected().is_negotiated_h2());
-            gate.shared_connections.fetch_add(is_shared.into(), Relaxed);
-            gate.is_open.store(!is_shared, Relaxed);
+            handshakes.shared_connections.fetch_add(is_shared.into(), Relaxed);
+            handshakes.is_open.store(!is_shared, Relaxed);
             made
         })
     }

@@ -14,12 +14,12 @@ use self::pool::Pools;
 use super::{BaseUrl, BoxFuture, RawRequest, RawResponse, Settings, Transport, body};
 use crate::cause::{Cause, ErrorKind};
 
-pub(crate) struct PlatformTransport {
+pub(crate) struct NativeTransport {
     pools: Pools,
     max_response_size: usize,
 }
 
-impl PlatformTransport {
+impl NativeTransport {
     pub(crate) fn new(settings: &Settings, base_url: &BaseUrl) -> Result<Self, Cause> {
         let pools = Pools::new(settings.clone(), base_url.clone())?;
         Ok(Self { pools, max_response_size: settings.max_response_size })
@@ -34,11 +34,11 @@ impl PlatformTransport {
         let mut request = reqwest::Request::new(method, url);
         (*request.headers_mut(), *request.body_mut()) = (headers, body.map(Into::into));
 
-        let mut lease = self.pools.lease()?;
-        let mut incoming = match lease.client().execute(request).await {
+        let mut in_use = self.pools.acquire()?;
+        let mut incoming = match in_use.client().execute(request).await {
             Ok(incoming) => incoming,
             Err(error) => {
-                lease.ended_well = error.is_connect() || error.is_builder();
+                in_use.ended_well = error.is_connect() || error.is_builder();
                 return Err(classify(error));
             }
         };
@@ -53,13 +53,13 @@ impl PlatformTransport {
         {
             fits = body::append(&mut response.body, chunk, self.max_response_size);
         }
-        lease.ended_well = true;
+        in_use.ended_well = true;
         fits?;
         gzip::inflate(response, self.max_response_size)
     }
 }
 
-impl Transport for PlatformTransport {
+impl Transport for NativeTransport {
     fn exchange<'a>(
         &'a self,
         request: RawRequest,

@@ -35,7 +35,7 @@ struct Pool {
 }
 
 /// One request's use of a pool. Unless that ends well, the pool is suspected. A timeout is a drop.
-pub(super) struct Lease {
+pub(super) struct PoolUse {
     pool: Arc<Pool>,
     answered_before: u32,
     /// Nothing suggests a dead connection.
@@ -46,11 +46,11 @@ impl Pools {
     /// Fails now if the settings cannot be used.
     pub(super) fn new(settings: Settings, base_url: BaseUrl) -> Result<Self, Cause> {
         let pools = Self { settings, base_url, current: PerRuntime::default() };
-        pools.lease()?.ended_well = true;
+        pools.acquire()?.ended_well = true;
         Ok(pools)
     }
 
-    pub(super) fn lease(&self) -> Result<Lease, Cause> {
+    pub(super) fn acquire(&self) -> Result<PoolUse, Cause> {
         let mut current = lock(self.current.current());
         // Its connections are the parent process's, to use and to close.
         std::mem::forget(current.take_if(|pool| pool.forks != forks()));
@@ -64,7 +64,7 @@ impl Pools {
             Some(pool) => pool,
         };
         let answered_before = pool.answered.load(Relaxed);
-        Ok(Lease { pool: Arc::clone(pool), answered_before, ended_well: false })
+        Ok(PoolUse { pool: Arc::clone(pool), answered_before, ended_well: false })
     }
 
     fn open(&self, replaced_at: Option<Instant>) -> Result<Arc<Pool>, Cause> {
@@ -79,13 +79,13 @@ impl Pools {
     }
 }
 
-impl Lease {
+impl PoolUse {
     pub(super) fn client(&self) -> &reqwest::Client {
         &self.pool.client
     }
 }
 
-impl Drop for Lease {
+impl Drop for PoolUse {
     fn drop(&mut self) {
         let Pool { replaced_at, answered, is_suspect, .. } = &*self.pool;
         if self.ended_well {

@@ -201,7 +201,7 @@ fn place(parameter: &Parameter) -> TokenStream {
         Style::Joined(separator) => quote!(Joined(#separator)),
         Style::Json => quote!(Json),
     };
-    quote!(sdk::Place::#location(sdk::Style::#style))
+    quote!(sdk::Location::#location(sdk::Style::#style))
 }
 
 /// The body's argument, and the calls that put it in the request.

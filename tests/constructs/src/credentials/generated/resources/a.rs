@@ -15,7 +15,7 @@ impl Client {
     pub fn needs(&self, basket_key: impl Into<sdk::Secret>) -> sdk::Call<()> {
         let request = sdk::Request::read("needs", sdk::Method::GET, "/a")
             .param(
-                sdk::Place::Header(sdk::Style::Joined(",")),
+                sdk::Location::Header(sdk::Style::Joined(",")),
                 "X-Basket-Key",
                 &basket_key.into(),
             );

@@ -33,7 +33,7 @@ impl Client {
     pub fn x_pub_fn_injected(&self, q_panic: impl AsRef<str>) -> sdk::Call<()> {
         let request = sdk::Request::read("x_pub_fn_injected", sdk::Method::GET, "/a\"b")
             .param(
-                sdk::Place::Query(sdk::Style::Exploded),
+                sdk::Location::Query(sdk::Style::Exploded),
                 "q\"); panic!(\"",
                 q_panic.as_ref(),
             );

@@ -12,7 +12,7 @@ impl Client {
     #[inline]
     pub fn many(&self, ids: &[String]) -> sdk::Call<()> {
         let request = sdk::Request::read("many", sdk::Method::GET, "/v2/many/{ids}")
-            .param(sdk::Place::Path(sdk::Style::Joined(",")), "ids", ids);
+            .param(sdk::Location::Path(sdk::Style::Joined(",")), "ids", ids);
         self.core.call(request, sdk::Decoder::nothing())
     }
 }

@@ -25,10 +25,10 @@ impl Client {
                 sdk::Method::GET,
                 "/v2/shelves/{shelf}/{kind}",
             )
-            .param(sdk::Place::Path(sdk::Style::Joined(",")), "shelf", &shelf)
-            .param(sdk::Place::Path(sdk::Style::Joined(",")), "kind", &kind.into())
+            .param(sdk::Location::Path(sdk::Style::Joined(",")), "shelf", &shelf)
+            .param(sdk::Location::Path(sdk::Style::Joined(",")), "kind", &kind.into())
             .param(
-                sdk::Place::Header(sdk::Style::Joined(",")),
+                sdk::Location::Header(sdk::Style::Joined(",")),
                 "X-Region",
                 x_region.as_ref(),
             );
