@@ -82,7 +82,7 @@ impl History {
         }))
     }
 
-    /// The key is as old as its first send by either.
+    /// Two requests share a key, whose age counts from whichever was sent first.
     pub(crate) fn inherit_age(&self, other: &Self) {
         let HistoryState { first_sent, key_ends, .. } = *lock(&other.0);
         let mut state = lock(&self.0);

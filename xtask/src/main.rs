@@ -106,7 +106,7 @@ fn main() -> ExitCode {
         Command::TimeSpec { file, row: Some(title) } => time_spec::time(&title, &file),
         Command::LowestVersions => lowest_versions::run(&project),
         Command::Mutants { filter, one_in, offset } => {
-            mutants::run(&project, &filter, (one_in, offset))
+            mutants::run(&project, &filter, one_in, offset)
         }
         Command::Package => package::run(&project),
         Command::Quick => quick::run(&project),

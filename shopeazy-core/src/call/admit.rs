@@ -20,11 +20,12 @@ use crate::wait::Wait;
 /// A wait shorter than this is not split to look at the time left again.
 const SHORT_WAIT: Duration = Duration::from_millis(200);
 
-/// Leave to make one attempt. Dropping it frees the place.
+/// Permission to make one attempt. Dropping it frees the place.
 pub(super) struct Admission<'a> {
     plan: &'a Plan,
     place: Place<'a>,
     turn: Turn,
+    /// Its position among the requests of its tenant.
     number: u64,
     /// When it was given, or when its request could leave if that was later.
     since: Instant,
@@ -81,7 +82,7 @@ impl<'a> Admission<'a> {
         });
         loop {
             let left = max_wait().unwrap_or_default();
-            // In halves, since responses may turn out slower than was thought.
+            // Half at a time: if responses slow down meanwhile, less time is left to wait.
             match timeout(if left > SHORT_WAIT { left / 2 } else { left }, &mut admitted).await {
                 Ok(admission) if max_wait().is_some() => return Ok(admission),
                 Err(_) if max_wait().is_some_and(|left| !left.is_zero()) => {}
@@ -126,10 +127,17 @@ impl<'a> Admission<'a> {
         match failure.map(|failure| (failure.status(), failure)) {
             Some((Some(StatusCode::TOO_MANY_REQUESTS), failure)) => {
                 let Some(retries) = paced else { return };
-                let call = (Operation::of(&self.plan.request), !retries.was_rate_limited());
-                tenant.pacer.limited((self.turn, self.number), call, failure.retry_after);
+                let (operation, is_first) =
+                    (Operation::of(&self.plan.request), !retries.was_rate_limited());
+                tenant.pacer.limited(
+                    self.turn,
+                    self.number,
+                    operation,
+                    is_first,
+                    failure.retry_after,
+                );
             }
-            // Its response would have taken longer still.
+            // A timeout counts as a response that took at least this long.
             Some((None, FailedAttempt { cause, .. }))
                 if cause.kind == ErrorKind::Timeout && !cause.is_temporary =>
             {
@@ -138,7 +146,9 @@ impl<'a> Admission<'a> {
             Some((status, _)) if status.is_none_or(|status| status.is_server_error()) => {}
             _ => {
                 tenant.note_response(now - self.since, now);
-                paced.iter().for_each(|_| tenant.pacer.passed(self.turn, now));
+                if paced.is_some() {
+                    tenant.pacer.passed(self.turn, now);
+                }
             }
         }
     }

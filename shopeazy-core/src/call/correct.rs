@@ -85,7 +85,7 @@ impl Plan {
         let has_own_past =
             self.history.is_frozen() || (self.history.in_doubt() && self.request.key != failed.key);
         let member = failed.origin.as_ref().map(|origin| &origin.member);
-        // Its own, so that clones which do not correct anything are left as they were.
+        // A new history, since clones of this call share the old one and correct nothing.
         self.history = Arc::new(member.map(|it| it.history.for_correction()).unwrap_or_default());
         let takes_key = self.request.safety == Safety::KeyedWrite && failed.key.is_some();
         if takes_key {

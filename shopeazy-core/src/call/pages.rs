@@ -18,7 +18,7 @@ impl<T, Kind> Call<T, Kind> {
         &self.plan.request
     }
 
-    /// Only for a read, which has no key for a change to betray.
+    /// Only for a read. A keyed write must never change under its key.
     pub(crate) fn request_mut(&mut self) -> (&mut Request, &BaseUrl) {
         (&mut self.plan.request, &self.plan.client.shared.base_url)
     }

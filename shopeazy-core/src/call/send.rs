@@ -43,7 +43,7 @@ pub(super) async fn send<T>(
         None => Retries::start(policy),
     });
     let attempts = journal.as_ref().map_or(0, |journal| journal.sent_before);
-    // Before the check, so that a journal cannot take the call between the two.
+    // The call counts as running before it is checked, so a journal cannot take it in between.
     let run = plan.history.begin();
     let mut sender = Sender { plan, journal, run, attempts, token_serial: None };
     if let Err(mistake) = plan.mistake() {
@@ -57,7 +57,7 @@ pub(super) async fn send<T>(
             Some(admission) => admission,
             None => {
                 let waited = Admission::in_time(plan, retries.as_ref(), per_attempt).await;
-                // What the server last said tells more than that the turn never came.
+                // If an earlier attempt failed, its error is more use than "the turn never came".
                 let last_said =
                     |cause: Cause| last_failure.take().map_or(cause.into(), |it| it.0.attempt);
                 waited.map_err(last_said).map_err(|attempt| sender.end(attempt, None))?
@@ -184,7 +184,7 @@ impl Sender<'_, '_> {
 
     /// Notes what a failure proves, and gives the verdict on the call so far.
     fn note(&mut self, failed: &FailedAttempt) -> Verdict {
-        // Its response then says nothing about the request before it.
+        // A browser can resend a request unseen, and this response says nothing of the first copy.
         let may_be_a_repeat =
             failed.response.is_some() && self.plan.client.shared.transport.may_repeat_unseen();
         self.journal.iter_mut().for_each(|journal| journal.facts.note(failed, may_be_a_repeat));

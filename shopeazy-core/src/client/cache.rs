@@ -48,15 +48,17 @@ struct CacheState {
 struct CachedToken {
     bearer: Bearer,
     lifetime: Duration,
-    asked_at: (Instant, SystemTime),
+    /// When its fetch began, by each clock.
+    asked_at: Instant,
+    asked_on: SystemTime,
     is_rejected: bool,
 }
 
 impl CachedToken {
     /// The monotonic clock stops while the machine sleeps, and the wall clock can be set back.
     fn life_left(&self, now: SystemTime) -> Duration {
-        let by_wall_clock = now.duration_since(self.asked_at.1).unwrap_or_default();
-        self.lifetime.saturating_sub(by_wall_clock.max(self.asked_at.0.elapsed()))
+        let by_wall_clock = now.duration_since(self.asked_on).unwrap_or_default();
+        self.lifetime.saturating_sub(by_wall_clock.max(self.asked_at.elapsed()))
     }
 }
 
@@ -67,7 +69,7 @@ impl CacheState {
             return drop(self.kept.take_if(|kept| kept.is_rejected));
         };
         let wait = BRAKE.start().saturating_mul(2_u32.saturating_pow(braked)).min(*BRAKE.end());
-        self.kept.take_if(|kept| kept.is_rejected && kept.asked_at.0.elapsed() >= wait);
+        self.kept.take_if(|kept| kept.is_rejected && kept.asked_at.elapsed() >= wait);
     }
 
     fn kept_as(&mut self, serial: u64) -> Option<&mut CachedToken> {
@@ -98,7 +100,7 @@ impl Cache {
         let earlier = state.rejections;
         if let Some(kept) = state.kept_as(serial).filter(|kept| !kept.is_rejected) {
             kept.is_rejected = true;
-            let is_fresh = kept.asked_at.0.elapsed() < *BRAKE.end();
+            let is_fresh = kept.asked_at.elapsed() < *BRAKE.end();
             state.rejections = if is_fresh { earlier.saturating_add(1) } else { 0 };
         }
         state.drop_rejected();
@@ -138,14 +140,14 @@ impl Cache {
         let (sender, pending) = watch::channel(None);
         (state.running, state.fetches) =
             (Some((pending.clone(), Instant::now())), state.fetches + 1);
-        let (cache, serial, asked_at) = (Arc::clone(self), state.fetches, (Instant::now(), now));
+        let (cache, serial, asked_at) = (Arc::clone(self), state.fetches, Instant::now());
         drop(state);
         let task = async move {
             let fetched = timeout(FETCH_TIMEOUT, (cache.fetch)()).await;
             let token = fetched.unwrap_or_else(|_| Err(no_token_within(FETCH_TIMEOUT)));
             let kept = token.and_then(|Token { text, lifetime }| {
                 let bearer = Bearer { serial: Some(serial), ..Bearer::new(&text)? };
-                Ok(CachedToken { bearer, lifetime, asked_at, is_rejected: false })
+                Ok(CachedToken { bearer, lifetime, asked_at, asked_on: now, is_rejected: false })
             });
             sender.send_replace(Some(cache.end_fetch(kept)));
         };

@@ -56,8 +56,9 @@ pub(super) struct Pace {
     taken: f64,
     /// How many requests the server lets through at once. A limit can hide for no longer.
     burst: f64,
-    /// The requests of controls, and those that were refused.
-    controls: (f64, f64),
+    /// The requests of recent controls, and those of them that were refused.
+    control_sent: f64,
+    control_refused: f64,
     /// More calls wait than can be served in time.
     is_pressed: bool,
 }
@@ -94,7 +95,8 @@ impl Pace {
             gain: MOST_GAIN,
             taken: 0.0,
             burst,
-            controls: (0.0, 0.0),
+            control_sent: 0.0,
+            control_refused: 0.0,
             is_pressed: false,
         }
     }
@@ -125,10 +127,10 @@ impl Pace {
         self.round.refused += f64::from(is_refused);
         let Round { kind, rate, refused, .. } = self.round;
         let expected = ticket.count * self.noise();
-        // One 429 is no sign, where a round takes so long that a wrong turn is dear.
+        // At a crawl a round takes seconds, so a single 429 is not enough to slow down for.
         let excess = refused - expected - (DEVIATIONS * expected.sqrt()).max((rate < CRAWL).into());
         let is_whole = ticket.count >= rate.max(SHORTEST_ROUND);
-        // A search need not wait out a round that has outlasted the burst.
+        // While the rate doubles, a round may end once it has sent more than the server's burst.
         let has_shown_all =
             is_whole || (self.gain == MOST_GAIN && ticket.count >= self.burst.max(SHORTEST_ROUND));
         match kind {
@@ -169,8 +171,8 @@ impl Pace {
             RoundKind::Control { after, is_second }
                 if is_second || !is_limited || share < 1.0 - CONTROL =>
             {
-                self.controls =
-                    (MEMORY * self.controls.0 + count, MEMORY * self.controls.1 + refused);
+                self.control_sent = MEMORY * self.control_sent + count;
+                self.control_refused = MEMORY * self.control_refused + refused;
                 // A step must stand out from the noise.
                 self.gain =
                     (LEAST_GAIN + DEVIATIONS * (self.noise() / count).sqrt()).min(MOST_GAIN);
@@ -207,7 +209,7 @@ impl Pace {
     }
 
     fn noise(&self) -> f64 {
-        let measured = self.controls.1 / self.controls.0.max(1.0);
+        let measured = self.control_refused / self.control_sent.max(1.0);
         if self.is_pressed { measured.max(WHEN_PRESSED) } else { measured }
     }
 }

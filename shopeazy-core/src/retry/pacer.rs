@@ -27,7 +27,7 @@ const TICK: Duration = Duration::from_millis(20);
 /// A task that has not run for this long is replaced.
 const STALLED: Duration = Duration::from_secs(1);
 
-/// Leave to send one request.
+/// Permission to send one request.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) struct Turn(Option<Ticket>);
 
@@ -58,8 +58,8 @@ struct Pacing {
     ends: Instant,
 }
 
-/// `Some` while a task serves it. The callers do not pass the turn on
-/// themselves, since one that its app has stopped polling would hold up the rest.
+/// `Some` while a `Dispatcher` serves it. The callers do not pass the turn on themselves, since one
+/// that its app has stopped polling would hold up the rest.
 #[derive(Default)]
 struct Queue(Mutex<Option<ActiveQueue>>);
 
@@ -123,11 +123,13 @@ impl Pacer {
         }
     }
 
-    /// Notes a 429, which may be the first of its call.
+    /// Notes a 429 to the request of this number. `is_first` if its call has had none before.
     pub(crate) fn limited(
         &self,
-        (turn, number): (Turn, u64),
-        (operation, is_first): (Operation, bool),
+        turn: Turn,
+        number: u64,
+        operation: Operation,
+        is_first: bool,
         retry_after: Option<Duration>,
     ) {
         let (now, state) = (Instant::now(), &mut *lock(&self.state));

@@ -58,7 +58,7 @@ impl Places {
         lock(&self.0).capacity.has_tenants = true;
     }
 
-    /// Whoever waits has been found not to fit, so this passes nobody who could have gone.
+    /// This jumps no queue: a call is left waiting only while no place can be given to it.
     pub(crate) fn try_take(&self, tenant: TenantId) -> Option<Place<'_>> {
         let is_taken = lock(&self.0).capacity.try_take(tenant, false);
         is_taken.then(|| Place { places: self, tenant, is_held: true, is_taken, coming: None })
@@ -78,7 +78,8 @@ impl Places {
 }
 
 impl Place<'_> {
-    /// Lets another tenant use it. This one's share stays used, or its whole queue would move up.
+    /// Frees the place for other tenants. It still counts towards this tenant's share, or each of
+    /// its queued calls in turn would take the place and then wait for the same token.
     pub(crate) fn set_aside(&mut self) {
         let mut state = lock(&self.places.0);
         state.capacity.free += usize::from(std::mem::take(&mut self.is_taken));

@@ -31,7 +31,7 @@ const LONGEST_SEARCH: u64 = 10_000;
 
 /// Those whose names, or whose simulation's, hold `filter`. Of all of them, it takes one in
 /// so many, from an offset.
-pub fn run(project: &Project, filter: &str, (one_in, offset): (NonZeroUsize, usize)) -> Result<()> {
+pub fn run(project: &Project, filter: &str, one_in: NonZeroUsize, offset: usize) -> Result<()> {
     let (original, copy) = (read_files(&project.root)?, project.scratch("mutants"));
     let mut seeds: BTreeMap<String, u64> = serde_json::from_str(&original[Path::new(SEEDS)])?;
     let mut missed = 0;
