@@ -1,4 +1,4 @@
-//! `generate`, `pin` and `unpin`.
+//! `generate` and `pin`.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -77,37 +77,6 @@ pub fn pin(project: &Project) -> Result<()> {
         println!("{report}");
     }
     generate(project, false)
-}
-
-/// With no `side`, each name must be in only one of the pin files.
-pub fn unpin(project: &Project, side: Option<Side>, names: &[String]) -> Result<()> {
-    let mut files = Vec::new();
-    for side in Side::BOTH.into_iter().filter(|it| side.is_none_or(|side| side == *it)) {
-        files.push((side, Pins::read(&pin_file(project, side))?, Vec::new()));
-    }
-    for name in names {
-        let mut holders = 0;
-        for (_, pins, gone) in &mut files {
-            let now_gone = pins.unpin(name);
-            holders += usize::from(!now_gone.is_empty() || gone.contains(name));
-            gone.extend(now_gone);
-        }
-        ensure!(
-            holders > 0,
-            "no method, route or model called {name:?} is pinned; nothing was changed"
-        );
-        ensure!(
-            holders == 1,
-            "both APIs have a {name:?}, so choose one with --api; nothing was changed"
-        );
-    }
-    for (side, pins, gone) in files.iter().filter(|(.., gone)| !gone.is_empty()) {
-        fs::write(pin_file(project, *side), pins.to_yaml()?)?;
-        println!("{}: unpinned {}.", side.name(), gone.join(", "));
-    }
-    println!("Programs that use these may break, so the next release is a breaking one.");
-    println!("Now run `cargo xtask generate`.");
-    Ok(())
 }
 
 fn spec_file(project: &Project, side: Side) -> Result<PathBuf> {

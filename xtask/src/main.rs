@@ -42,23 +42,14 @@ enum Command {
         #[arg(long)]
         check: bool,
     },
-    /// Record all that is generated today as released, in openapi/*.pins.yaml
+    /// Record the names and paging that are generated today, in openapi/*.pins.yaml
     Pin,
-    /// Let go of released methods or models that conflict with the spec. This breaks programs
-    Unpin {
-        /// Which pin file, if both have the name
-        #[arg(long)]
-        api: Option<Side>,
-        /// A method such as `orders.pay`, a route such as "GET /v1/x", or a model such as `Product`
-        #[arg(required = true)]
-        names: Vec<String>,
-    },
     /// Report what any OpenAPI document would release, compile that, and round-trip its examples
     TrySpec {
         /// Which client's key rules and layout to use
         #[arg(long)]
         api: Side,
-        /// Apply a pin file too, to see whether released programs would survive
+        /// Apply a pin file too, to see which released names it keeps
         #[arg(long, value_name = "FILE")]
         pins: Option<PathBuf>,
         /// An OpenAPI 3.0 or 3.1 document, in JSON or YAML
@@ -98,7 +89,6 @@ fn main() -> ExitCode {
     let result = Project::at(arguments.root).and_then(|project| match arguments.command {
         Command::Generate { check } => generate::generate(&project, check),
         Command::Pin => generate::pin(&project),
-        Command::Unpin { api, names } => generate::unpin(&project, api, &names),
         Command::TrySpec { api, pins, file } => {
             try_spec::run(&project, api, &file, pins.as_deref())
         }

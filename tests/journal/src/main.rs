@@ -43,8 +43,7 @@ struct Arguments {
 
 #[tokio::main(flavor = "current_thread")]
 async fn main() -> Result<()> {
-    let Arguments { database, checkouts, carts, shop, mut midway, replica } =
-        Arguments::parse();
+    let Arguments { database, checkouts, carts, shop, mut midway, replica } = Arguments::parse();
     match carts {
         Some(carts) if shop.is_empty() => return carts::soak(&database, carts, midway).await,
         Some(carts) => return carts::shop::run(&database, carts, &shop).await,

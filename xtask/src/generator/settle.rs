@@ -1,5 +1,5 @@
 //! What depends on how the models are used together: which are emitted, which fields are
-//! optional, and what is boxed. Nothing that is pinned changes.
+//! optional, and what is boxed.
 
 use std::collections::HashMap;
 
@@ -42,7 +42,7 @@ fn choose_emitted(api: &mut Api) {
 
 fn settle_fields(models: &mut Models, id: ModelId, sent: bool, received: bool) {
     let Shape::Struct(mut shape) = models[id].shape.clone() else { return };
-    for field in shape.fields.iter_mut().filter(|field| !field.name.pinned) {
+    for field in &mut shape.fields {
         let is_required = field.presence == Presence::Required;
         let is_required_in_requests = is_required && !(sent && field.access == Access::ReadOnly);
         if is_required_in_requests && !(received && field.access == Access::WriteOnly) {
@@ -60,12 +60,12 @@ fn settle_fields(models: &mut Models, id: ModelId, sent: bool, received: bool) {
 }
 
 /// The one value that a field can have, if `new` can write it.
-pub fn only_value(field: &Field, models: &Models) -> Option<Value> {
+fn only_value(field: &Field, models: &Models) -> Option<Value> {
     let [value] = &field.allowed[..] else { return None };
     can_fill(&field.ty, value, models).then(|| value.clone())
 }
 
-pub fn can_fill(ty: &Type, value: &Value, models: &Models) -> bool {
+fn can_fill(ty: &Type, value: &Value, models: &Models) -> bool {
     match (ty, models.shape_of(ty)) {
         (Type::Text, _) | (Type::Model(_), Some(Shape::Enum(_))) => value.is_string(),
         (Type::Bool, _) => value.is_boolean(),
@@ -88,7 +88,7 @@ fn add_boxes(api: &mut Api) {
     for group in kosaraju_scc(&graph) {
         let group: IndexSet<_> = group.into_iter().collect();
         for &id in &group {
-            for ty in api.models[id].open_types() {
+            for ty in api.models[id].types_mut() {
                 for_each_inline(ty, &mut |ty, inner| {
                     if group.contains(&inner) || size(ty, &sizes) > LARGEST_INLINE {
                         *ty = Type::Boxed(Box::new(Type::Model(inner)));

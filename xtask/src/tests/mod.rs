@@ -1,11 +1,11 @@
 //! The generator as a maintainer meets it. `tests/constructs` tests its output per construct.
 
 mod bad_input;
-mod faithfulness;
 mod pins;
 mod report;
 mod swap;
 mod try_spec;
+mod warnings;
 
 use std::fs;
 use std::path::PathBuf;

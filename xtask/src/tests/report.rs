@@ -38,7 +38,7 @@ fn report_with(pins: &Pins) -> String {
 }
 
 fn with_paging(paging: &str) -> String {
-    let pin = format!("operations: {{GET /a: {{name: rows, answer: _, paging: {paging}}}}}");
+    let pin = format!("operations: {{GET /a: {{name: rows, paging: {paging}}}}}");
     report_with(&reread(&pin).unwrap())
 }
 
@@ -70,7 +70,7 @@ fn a_pin_states_paging_and_is_checked() {
     let paging = "{ by: cursor, items: /rows, parameter: from, next: /then }";
     // Also zod's spelling of a union that may be null.
     let listed = format!("GET /a: Option<TextOrInteger>, {paging}");
-    assert_says(&with_paging(paging), &[&listed, "it stays rows, and the document calls it list"]);
+    assert_says(&with_paging(paging), &[&listed, "GET /a -> rows"]);
     assert_says(
         &with_paging("{ by: none }"),
         &["Lists that page: 0", "Conflicts with the pins: 0"],

@@ -1,6 +1,4 @@
-//! The day the official files arrive: a program written for today's release must not notice.
-
-use serde_json::json;
+//! The day the official files arrive: the released names stay, and take the official types.
 
 use super::*;
 use crate::generate::{generate, pin};
@@ -21,38 +19,28 @@ tokio = { version = "1", features = ["macros", "rt"] }
 
 [lints.rust]
 warnings = { level = "deny", priority = -1 }
-deprecated = "allow"
 
 [profile.dev]
 debug = false
 "#;
 
 #[test]
-fn a_released_program_survives_other_specs() {
+fn the_released_names_survive_other_specs() {
     let project = project();
     let (copy, app) = (Project { root: project.scratch("swap") }, project.scratch("swap-app"));
     let files = read_files(&project.root).unwrap();
     let app_files = [
         ("Cargo.toml", MANIFEST),
         ("Cargo.lock", &files[&PathBuf::from("Cargo.lock")]),
-        ("src/bin/released.rs", include_str!("swap/released.rs")),
-        ("src/bin/later.rs", include_str!("swap/later.rs")),
+        ("src/main.rs", include_str!("swap/program.rs")),
     ];
     mirror(&app, &app_files.map(|(path, text)| (path.into(), text.into())).into(), false).unwrap();
-    let run = |name| {
-        output(&mut project.scratch_cargo(&app, &format!("run --quiet --bin {name}"))).unwrap()
-    };
-
-    mirror(&copy.root, &files, false).unwrap();
-    let before = run("released");
-    assert!(before.contains(&json!({"title": "Rooibos tea"}).to_string()), "{before}");
 
     let files =
         files_with_specs(include_str!("swap/storefront.yaml"), include_str!("swap/merchant.yaml"));
     mirror(&copy.root, &files, false).unwrap();
     generate(&copy, false).unwrap();
-    assert_eq!(run("released"), before);
-    assert_eq!(run("later"), "5 writes\n");
+    assert_eq!(output(&mut project.scratch_cargo(&app, "run --quiet")).unwrap(), "3 writes\n");
 
     let code = || {
         ["storefront", "merchant"]
@@ -61,5 +49,4 @@ fn a_released_program_survives_other_specs() {
     let unpinned = code();
     pin(&copy).unwrap();
     assert_eq!(code(), unpinned);
-    assert_eq!(run("released"), before);
 }

@@ -54,8 +54,7 @@ pub fn run(project: &Project, side: Side, file: &Path, pins: Option<&Path>) -> R
     print!("{}", list("Examples that contradict their own schema", "", &contradictions));
     println!("Valid examples that round-trip: {} of {valid}", valid - failures.len());
     print!("{}", list("Valid examples that fail or lose data", "", &failures));
-    let generated = api.operations.iter().filter(|it| !it.is_replaced).count();
-    ensure!(generated == declared, "an operation was skipped");
+    ensure!(api.operations.len() == declared, "an operation was skipped");
     ensure!(failures.is_empty(), "a valid example fails or loses data");
     Ok(())
 }

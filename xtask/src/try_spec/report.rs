@@ -29,7 +29,7 @@ const CONSTRAINTS: [&str; 15] = [
 ];
 
 pub fn report(api: &Api, declared: usize, unused: &[String]) -> String {
-    let generated = api.operations.iter().filter(|it| !it.is_replaced).count();
+    let generated = api.operations.len();
     let methods = api.operations.iter().map(|operation| method(operation, api));
     let models = api.emitted.iter().map(|(id, _)| model(&api.models[*id]));
     let (paged, others): (Vec<_>, Vec<_>) =
@@ -44,7 +44,6 @@ pub fn report(api: &Api, declared: usize, unused: &[String]) -> String {
         list("Operations that look like lists, and do not page", "", unpaged),
         list("Not used", " kinds of thing", unused_by_kind(unused)),
         list("Fell back to serde_json::Value", &of_all, &api.fallbacks),
-        list("Differences from the pins, which they absorb", "", &api.differences),
         list("Warnings", "", &api.warnings),
         list("Conflicts with the pins", "", &api.conflicts),
     ]
@@ -61,8 +60,7 @@ fn indented(lines: impl IntoIterator<Item: Display>) -> String {
 }
 
 fn method(operation: &Operation, api: &Api) -> String {
-    let state = if operation.is_replaced { " (deprecated)" } else { "" };
-    format!("{} -> {}{state}", operation.route(), operation.full_name(api.side).replace("r#", ""))
+    format!("{} -> {}", operation.route(), operation.full_name(api.side).replace("r#", ""))
 }
 
 fn model(model: &Model) -> String {
@@ -71,8 +69,7 @@ fn model(model: &Model) -> String {
         Shape::Enum(_) => "enum",
         Shape::Union(_) => "union",
     };
-    let place = if model.place.is_empty() { "the pins" } else { &model.place };
-    format!("{} ({kind}, from {place})", model.name.text)
+    format!("{} ({kind}, from {})", model.name.text, model.place)
 }
 
 fn paging(operation: &Operation, api: &Api) -> String {

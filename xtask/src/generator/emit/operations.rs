@@ -9,8 +9,8 @@ use super::manual::manual;
 use super::source::{Source, docs, ident, literal};
 use super::types::Types;
 use crate::generator::model::{
-    Answer, Api, Body, By, Docs, Encoding, Location, Operation, Paging, Parameter, Safety, Shape,
-    Side, Style, Tag, Type,
+    Answer, Api, Body, By, Encoding, Location, Operation, Paging, Parameter, Safety, Shape, Side,
+    Style, Tag, Type,
 };
 
 pub fn emit_on_client(operations: &[&Operation], api: &Api, source: &mut Source) -> Result<()> {
@@ -51,11 +51,7 @@ fn emit_methods(
 ) -> Result<()> {
     let types = Types::outside_models(&api.models);
     let owner = ident(owner);
-    let methods = operations.iter().enumerate().map(|(at, operation)| {
-        // A replaced method is followed by its successors.
-        let latest = operations[at..].iter().find(|later| !later.is_replaced);
-        method(operation, latest.filter(|_| operation.is_replaced).copied(), api.side, &types)
-    });
+    let methods = operations.iter().map(|operation| method(operation, api.side, &types));
     source.items(quote!(impl #owner { #(#methods)* }))?;
     for operation in operations {
         if let Some(params) = &operation.params {
@@ -70,12 +66,7 @@ fn emit_methods(
     Ok(())
 }
 
-fn method(
-    operation: &Operation,
-    successor: Option<&Operation>,
-    side: Side,
-    types: &Types<'_>,
-) -> TokenStream {
+fn method(operation: &Operation, side: Side, types: &Types<'_>) -> TokenStream {
     let (name, label) = (ident(&operation.name.text), operation.label(side));
     let (verb, path) = (ident(&operation.method), &operation.path);
     let route = quote!(#label, sdk::Method::#verb, #path);
@@ -106,19 +97,10 @@ fn method(
     };
     let set_paging = operation.paging.as_ref().zip(operation.listed.as_ref());
     let set_paging = set_paging.map(|(it, listed)| paging(it, listed.may_be_missing));
-    let own = Docs {
-        deprecated: operation.docs.deprecated && successor.is_none(),
-        ..operation.docs.clone()
-    };
-    let docs = docs(&own, &manual(operation, side, types));
-    let replaced = successor.map(|successor| {
-        let note = format!("use `{}`, whose types are the API's own", successor.name.text);
-        quote!(#[deprecated(note = #note)])
-    });
+    let docs = docs(&operation.docs, &manual(operation, side, types));
     // Inline, so that an app compiles the decoders of only the operations that it calls.
     quote! {
         #docs
-        #replaced
         #[inline]
         pub fn #name(&self, #(#arguments),*) -> sdk::Call<#answer> {
             let request = sdk::Request::#request #(#setters)* #set_body #set_paging;

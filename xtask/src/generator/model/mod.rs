@@ -48,9 +48,7 @@ pub struct Api {
     /// Where one of them became `serde_json::Value`.
     pub fallbacks: IndexSet<Note>,
     pub warnings: IndexSet<Note>,
-    /// Where a pin and the document differ, and released programs survive it.
-    pub differences: IndexSet<Note>,
-    /// Where they would not. Nothing is generated while there is one.
+    /// The pins that cannot be kept. Nothing is generated while there is one.
     pub conflicts: IndexSet<Note>,
     /// The places in the document that nothing read. Only for [`Purpose::Trial`].
     pub unused: Vec<String>,
@@ -111,7 +109,7 @@ pub struct Docs {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Name {
     pub text: String,
-    /// A pinned item has been released: no later step changes its name or type.
+    /// It is from the pin file, so no later step changes it.
     pub pinned: bool,
 }
 

@@ -25,10 +25,6 @@ pub struct Operation {
     /// Stated by a pin, or else guessed.
     pub paging: Option<Paging>,
     pub listed: Option<Listed>,
-    /// A released method that can only blur the document, and has a faithful one after it.
-    pub is_replaced: bool,
-    /// The full name of the first method that was released for this route, if this is a later one.
-    pub first_released_as: Option<String>,
 }
 
 /// A response that is not a success.
@@ -52,10 +48,9 @@ impl Operation {
         }
     }
 
-    /// What errors, traces, saved calls and journals call it. A replacement keeps the old label, so
-    /// that an app can move to it with actions in doubt.
+    /// What errors, traces, saved calls and journals call it.
     pub fn label(&self, side: Side) -> String {
-        self.first_released_as.clone().unwrap_or_else(|| self.full_name(side)).replace("r#", "")
+        self.full_name(side).replace("r#", "")
     }
 
     pub fn parameters(&self) -> impl Iterator<Item = &Parameter> {
@@ -65,14 +60,6 @@ impl Operation {
     pub fn sent_types(&self) -> impl Iterator<Item = &Type> {
         let arguments = self.arguments.iter().map(|argument| &argument.ty);
         arguments.chain(self.body.iter().filter_map(|body| body.ty.as_ref())).chain(&self.params)
-    }
-
-    pub fn types_mut(&mut self) -> impl Iterator<Item = &mut Type> {
-        let arguments = self.arguments.iter_mut().map(|argument| &mut argument.ty);
-        let body = self.body.iter_mut().filter_map(|body| body.ty.as_mut());
-        let answer = if let Answer::Json(ty) = &mut self.answer { Some(ty) } else { None };
-        let errors = self.errors.iter_mut().filter_map(|error| error.ty.as_mut());
-        arguments.chain(body).chain(&mut self.params).chain(answer).chain(errors)
     }
 
     pub fn received_type(&self) -> Option<&Type> {
@@ -102,7 +89,6 @@ pub struct Parameter {
     pub style: Style,
     pub ty: Type,
     pub docs: Docs,
-    /// By the document. It is still among the optional ones if a released method lacks it.
     pub is_required: bool,
     /// It stands for a security scheme.
     pub is_credential: bool,
@@ -171,7 +157,6 @@ pub struct Body {
     pub encoding: Encoding,
     /// Where it is not the usual one for the encoding.
     pub media_type: Option<String>,
-    pub required: bool,
     /// Of a multipart body: the fields that have a media type, each with it.
     pub part_types: Vec<(String, String)>,
     /// Of a form: the fields whose style is `deepObject`.

@@ -3,7 +3,6 @@
 use std::ops::{Index, IndexMut};
 
 use indexmap::IndexSet;
-use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::{Docs, Name, Type};
@@ -104,15 +103,10 @@ impl Model {
         self.fields().iter().map(|field| &field.ty).chain(self.cases().iter().map(|case| &case.ty))
     }
 
-    /// The types that are not pinned, and so may still change.
-    pub fn open_types(&mut self) -> Vec<&mut Type> {
+    pub fn types_mut(&mut self) -> Vec<&mut Type> {
         match &mut self.shape {
-            Shape::Struct(shape) => {
-                shape.fields.iter_mut().filter(|f| !f.name.pinned).map(|f| &mut f.ty).collect()
-            }
-            Shape::Union(union) => {
-                union.cases.iter_mut().filter(|c| !c.name.pinned).map(|c| &mut c.ty).collect()
-            }
+            Shape::Struct(shape) => shape.fields.iter_mut().map(|f| &mut f.ty).collect(),
+            Shape::Union(union) => union.cases.iter_mut().map(|c| &mut c.ty).collect(),
             Shape::Enum(_) => Vec::new(),
         }
     }
@@ -121,7 +115,7 @@ impl Model {
 #[derive(Clone, Debug, Default)]
 pub struct Struct {
     pub fields: Vec<Field>,
-    /// The JSON names of the arguments of `new`. Set by a pin, or else by `settle`.
+    /// The JSON names of the arguments of `new`. Set by `settle`.
     pub new: Vec<String>,
 }
 
@@ -189,8 +183,7 @@ pub struct Union {
 }
 
 /// What names the case of a union.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub enum Tag {
     #[default]
     None,

@@ -9,7 +9,6 @@ use crate::generator::model::{Api, Case, Flow, ModelId, Models, Operation, Shape
 pub fn of_method(operation: &Operation) -> Vec<String> {
     let Operation { name, resource, method, path, .. } = operation;
     let name = &name.text;
-    let official = operation.first_released_as.as_ref().map(|_| format!("{name} official"));
     let tag = (!words(name).starts_with(&words(&resource.text)))
         .then(|| format!("{} {name}", resource.text));
     let last =
@@ -17,7 +16,7 @@ pub fn of_method(operation: &Operation) -> Vec<String> {
     let last = last
         .filter(|last| !words(name).ends_with(&words(last)))
         .map(|last| format!("{name} {last}"));
-    [official, tag, last, Some(format!("{name} {method}"))].into_iter().flatten().collect()
+    [tag, last, Some(format!("{name} {method}"))].into_iter().flatten().collect()
 }
 
 pub fn of_case(case: &Case, rival: &Case, models: &Models) -> Vec<String> {

@@ -119,16 +119,16 @@ pub fn name_models(api: &mut Api) {
     Scope::new(Casing::Camel, TYPES, "Model")
         .name_by_context(&mut names, |at, rival| uses.of_model(ids[at], ids[rival]));
 
+    ids.iter().zip(names).for_each(|(id, name)| api.models[*id].name = name);
+
     let variants = || Scope::new(Casing::Camel, &["Unlisted"], "Case");
-    for (id, name) in ids.into_iter().zip(names) {
+    for id in ids {
         let cases = api.models[id].cases();
         let mut case_names: Vec<_> = cases.iter().map(|case| case.name.clone()).collect();
         variants().name_by_context(&mut case_names, |at, rival| {
             context::of_case(&cases[at], &cases[rival], &api.models)
         });
-        let model = &mut api.models[id];
-        model.name = name;
-        match &mut model.shape {
+        match &mut api.models[id].shape {
             Shape::Struct(shape) => Scope::new(Casing::Snake, MODEL_METHODS, "_")
                 .name_all(shape.fields.iter_mut().map(|field| &mut field.name)),
             Shape::Enum(values) => variants().name_all(values.iter_mut().map(|v| &mut v.name)),

@@ -22,7 +22,7 @@ impl<'d> Normaliser<'d> {
     pub fn body(&mut self, operation: &Node<'d>, name: &str) -> Result<Option<Body>> {
         let Some(node) = operation.get("requestBody") else { return Ok(None) };
         let Some(node) = self.follow(&node)? else {
-            return Ok(Some(Body { ty: Some(Type::Any), required: true, ..Body::default() }));
+            return Ok(Some(Body { ty: Some(Type::Any), ..Body::default() }));
         };
         let Some((encoding, media_type, media)) = best_media(&node) else { return Ok(None) };
         let ty = match (encoding, media.get("schema")) {
@@ -49,14 +49,7 @@ impl<'d> Normaliser<'d> {
             .into_iter()
             .filter(|(_, it)| it.text("style") == Some("deepObject"));
         let deep_fields = deep.map(|(name, _)| name.to_owned()).collect();
-        Ok(Some(Body {
-            ty,
-            encoding,
-            media_type,
-            required: node.flag("required"),
-            part_types,
-            deep_fields,
-        }))
+        Ok(Some(Body { ty, encoding, media_type, part_types, deep_fields }))
     }
 
     /// From a part's `encoding`, or else its `contentMediaType`.
@@ -171,7 +164,7 @@ fn use_files(ty: &mut Type, part_types: &[(String, String)], models: &mut Models
             }
         }
     }
-    for inner in copy.open_types() {
+    for inner in copy.types_mut() {
         inner.change_leaves(&mut |leaf| match models.shape_of(leaf) {
             Some(Shape::Struct(_)) if is_union => use_files(leaf, part_types, models),
             _ if *leaf == Type::Binary => *leaf = Type::File,

@@ -76,7 +76,6 @@ pub fn normalise(document: &Value, side: Side, purpose: Purpose) -> Result<Api> 
             shaped_schemas: 0,
             fallbacks: IndexSet::new(),
             warnings: IndexSet::new(),
-            differences: IndexSet::new(),
             conflicts: IndexSet::new(),
             unused: Vec::new(),
         },

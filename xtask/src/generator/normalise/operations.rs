@@ -69,8 +69,6 @@ impl<'d> Normaliser<'d> {
             only_redirects: self.note_if_only_redirects(node),
             paging: None,
             listed: None,
-            is_replaced: false,
-            first_released_as: None,
             arguments: parameters.arguments,
             optional: parameters.optional,
             params: None,

@@ -136,9 +136,6 @@ pub fn add_params_struct(operation: &mut Operation, models: &mut Models) {
         }
         let mut field = Field::new(&parameter.name, parameter.ty.clone(), Presence::Optional);
         field.docs = parameter.docs.clone();
-        if parameter.is_required {
-            field.docs.text.push_str("\n\nThe server requires this parameter.");
-        }
         secrets::protect(&mut field, models);
         fields.push(field);
     }

@@ -1,108 +1,87 @@
-//! Giving a released method its released types, and a faithful successor if those blur the
-//! document.
+//! Holding each released operation to its name, its key and its paging.
 
 use std::collections::HashMap;
 
-use anyhow::Result;
+use anyhow::{Result, bail, ensure};
+use indexmap::IndexMap;
+use serde::{Deserialize, Serialize};
 
-use super::OperationPin;
-use super::compare::{Comparison, Position};
-use super::spelling::{BYTES, Released, UNPINNED};
-use crate::generator::model::{Answer, Api, Body, Flow, Note, Operation, Type};
-use crate::generator::normalise::add_params_struct;
+use super::{Pins, pinned_name};
+use crate::generator::model::{Api, Note, Operation, Paging, Safety, Side, path_pattern};
+use crate::generator::name::stems;
 
-/// Gives an operation its released types, and compares them with those that it had.
-pub fn hold_operation(
-    operation: &mut Operation,
-    pin: &OperationPin,
-    released: &Released,
-    comparison: &mut Comparison<'_>,
-) -> Result<()> {
-    let route = operation.route();
-    let (mut conflicts, mut blurs) = (Vec::new(), Vec::new());
-    let mut hold = |part: &str, spelled: &str, found: Option<&Type>, flow| -> Result<Type> {
-        let found = found.unwrap_or(&Type::Null);
-        if spelled == UNPINNED {
-            return Ok(found.clone());
-        }
-        let (ty, place) = (released.parse(spelled)?, format!("{route}, {part}"));
-        comparison.types(&ty, found, Position { place: &place, flow, is_whole: true });
-        Ok(ty)
-    };
-    for (argument, (name, ty)) in operation.arguments.iter_mut().zip(&pin.arguments) {
-        argument.ty = hold(name, ty, Some(&argument.ty), Flow::Sent)?;
-    }
-    if let Some(params) = pin.params.as_ref().filter(|params| *params != UNPINNED) {
-        operation.params = Some(hold("parameters", params, operation.params.as_ref(), Flow::Sent)?);
-    }
-    if operation.optional.iter().any(|it| it.is_credential && it.is_required) {
-        blurs.push("it needs a credential that is not an argument of the released method");
-    }
-    match (pin.body.as_deref(), &mut operation.body) {
-        (None, None) | (Some(UNPINNED), _) | (Some(BYTES), Some(Body { ty: None, .. })) => {}
-        (None, Some(body)) => {
-            let why = "the document adds a body, which the released method does not take";
-            if body.required { &mut conflicts } else { &mut blurs }.push(why);
-            operation.body = None;
-        }
-        (Some(BYTES), _) | (Some(_), Some(Body { ty: None, .. })) => {
-            conflicts.push("its body is bytes in only one of the release and the document");
-        }
-        (Some(ty), body) => {
-            let body = body.get_or_insert_default();
-            body.ty = Some(hold("body", ty, body.ty.as_ref(), Flow::Sent)?);
-        }
-    }
-    let ignored = "the document gives it a response that the released method does not read";
-    operation.answer = match (pin.answer.as_deref(), &operation.answer) {
-        (Some(UNPINNED), same) | (None, same @ Answer::Nothing) => same.clone(),
-        (None, _) => {
-            blurs.push(ignored);
-            Answer::Nothing
-        }
-        (Some(BYTES), found) => {
-            blurs.extend(matches!(found, Answer::Json(_)).then_some(ignored));
-            Answer::Bytes
-        }
-        (Some(_), Answer::Bytes) => {
-            conflicts.push("its answer is released as JSON, and is JSON no longer");
-            Answer::Bytes
-        }
-        (Some(ty), _) => {
-            Answer::Json(hold("answer", ty, operation.received_type(), Flow::Received)?)
-        }
-    };
-    comparison.conflicts.extend(conflicts.into_iter().map(|why| Note::new(&route, why)));
-    comparison.blurs.extend(blurs.into_iter().map(|why| Note::new(&route, why)));
-    Ok(())
+#[derive(PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct OperationPin {
+    name: String,
+    /// Programs resend such a write, and would write twice if it lost its key.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    keyed: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    paging: Option<Paging>,
 }
 
-/// Deprecates the method at `at`, and adds the document's own operation beside it.
-pub fn replace(at: usize, mut official: Operation, why: &Note, api: &mut Api) {
-    let released = &mut api.operations[at];
-    let name = released.full_name(api.side);
-    let text = format!("{name} is deprecated, and a faithful method is added: {}", why.text);
-    api.warnings.insert(Note::new(released.route(), text));
-    released.is_replaced = true;
-    official.first_released_as = Some(released.first_released_as.clone().unwrap_or(name));
-    official.resource = released.resource.clone();
-    add_params_struct(&mut official, &mut api.models);
-    api.operations.push(official);
+pub fn record(api: &Api) -> IndexMap<String, OperationPin> {
+    let pin = |operation: &Operation| OperationPin {
+        name: operation.full_name(api.side),
+        keyed: operation.safety == Safety::KeyedWrite,
+        paging: operation.paging.clone(),
+    };
+    api.operations.iter().map(|operation| (operation.route(), pin(operation))).collect()
 }
 
-/// Puts the methods of each route together, the oldest first. `generations` has the released
-/// ones' places in their lineage, by index.
-pub fn order_by_lineage(api: &mut Api, generations: &HashMap<usize, usize>) {
-    let mut first_of_route = HashMap::new();
-    let mut ranked: Vec<_> = api
-        .operations
-        .drain(..)
-        .enumerate()
-        .map(|(at, operation)| {
-            let first = *first_of_route.entry(operation.route()).or_insert(at);
-            ((first, generations.get(&at).copied().unwrap_or(usize::MAX)), operation)
-        })
-        .collect();
-    ranked.sort_by_key(|(rank, _)| *rank);
-    api.operations.extend(ranked.into_iter().map(|(_, operation)| operation));
+impl Pins {
+    /// A pin that cannot be kept is noted in `api.conflicts`.
+    pub fn hold_operations(&self, api: &mut Api) {
+        let routes = || api.operations.iter().map(Operation::route).zip(0..);
+        // Two paths may differ only in their placeholders' names, so the exact one is tried first.
+        let exact: HashMap<_, usize> = routes().collect();
+        let loose: HashMap<_, usize> =
+            routes().map(|(route, at)| (path_pattern(&route), at)).collect();
+        let mut resource_of_tag = HashMap::new();
+        for (route, pin) in &self.operations {
+            let Some(&at) = exact.get(route).or_else(|| loose.get(&path_pattern(route))) else {
+                let why = format!(
+                    "{} is released, and the document has no such operation: \
+                     change its method and path in the pin file, or delete it there",
+                    pin.name
+                );
+                api.conflicts.insert(Note::new(route, why));
+                continue;
+            };
+            let operation = &mut api.operations[at];
+            let tag = operation.resource.text.clone();
+            if let Err(why) = pin.hold(operation, api.side) {
+                api.conflicts.insert(Note::new(route, why.to_string()));
+            }
+            // New operations tagged `StoreOrders` join the released ones of that tag in `orders`.
+            if stems(&operation.resource.text).iter().all(|word| stems(&tag).contains(word)) {
+                resource_of_tag.insert(tag, operation.resource.clone());
+            }
+        }
+        for operation in api.operations.iter_mut().filter(|operation| !operation.name.pinned) {
+            if let Some(resource) = resource_of_tag.get(&operation.resource.text) {
+                operation.resource = resource.clone();
+            }
+        }
+    }
+}
+
+impl OperationPin {
+    fn hold(&self, operation: &mut Operation, side: Side) -> Result<()> {
+        ensure!(!operation.name.pinned, "it is pinned twice");
+        match (side, self.name.split_once('.')) {
+            (Side::Merchant, _) => operation.name = pinned_name(&self.name)?,
+            (Side::Storefront, Some((resource, name))) => {
+                (operation.resource, operation.name) = (pinned_name(resource)?, pinned_name(name)?);
+            }
+            (Side::Storefront, None) => bail!("its name must have the form `resource.method`"),
+        }
+        ensure!(
+            !self.keyed || operation.safety == Safety::KeyedWrite,
+            "it is released with a key, which the document no longer gives it"
+        );
+        operation.paging.clone_from(&self.paging);
+        Ok(())
+    }
 }

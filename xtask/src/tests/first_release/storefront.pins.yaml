@@ -1,46 +1,23 @@
-# The pins of the first release. The tests keep their own copy, since those in openapi/ will grow.
+# The released names, which the generator keeps whatever the spec calls them. Types follow the spec.
+# `cargo xtask pin` rewrites this file and keeps `fixes`. See docs/internals/official-spec.md.
 fixes: []
 operations:
   POST /v1/store/orders:
     name: orders.create
     keyed: true
-    body: NewOrder
-    answer: Order
   POST /v1/store/orders/{id}/pay:
     name: orders.pay
     keyed: true
-    arguments:
-      path id: String
-    body: PayOrder
-    answer: Payment
 models:
   NewOrder:
-    new:
-    - lines
-    - customer
-    fields:
-      lines: lines required Vec<OrderLine>
-      customer: customer required Customer
+    body: orders.create
   Order:
-    new:
-    - id
-    - accessToken
-    fields:
-      id: id required String
-      accessToken: access_token required Secret
+    response: orders.create
   OrderLine:
-    new:
-    - itemId
-    - quantity
-    fields:
-      itemId: item_id required String
-      quantity: quantity required i64
+    field: NewOrder.lines
   Customer:
-    new:
-    - name
-    fields:
-      name: name required String
+    field: NewOrder.customer
   PayOrder:
-    new: []
+    body: orders.pay
   Payment:
-    new: []
+    response: orders.pay
