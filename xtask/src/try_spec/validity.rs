@@ -98,7 +98,7 @@ impl<'d> Shapes<'d> {
     }
 }
 
-/// A read-only field is not required of a request, nor a write-only one of an answer.
+/// A read-only field is not required of a request, nor a write-only one of a response.
 fn required(node: &Node<'_>, names: &[Value], flow: Option<Flow>) -> Value {
     let excuse = flow.map(|flow| if flow == Flow::Sent { "readOnly" } else { "writeOnly" });
     let is_excused = |name: &str| -> Option<bool> {

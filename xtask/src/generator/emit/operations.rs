@@ -9,7 +9,7 @@ use super::manual::manual;
 use super::source::{Source, docs, ident, literal};
 use super::types::Types;
 use crate::generator::model::{
-    Answer, Api, Body, By, Encoding, Location, Operation, Paging, Parameter, Safety, Shape, Side,
+    Api, Body, By, Encoding, Location, Operation, Paging, Parameter, Response, Safety, Shape, Side,
     Style, Tag, Type,
 };
 
@@ -85,10 +85,10 @@ fn method(operation: &Operation, side: Side, types: &Types<'_>) -> TokenStream {
             quote!(keyed_write(#route, key))
         }
     };
-    let (answer, decoder) = match &operation.answer {
-        Answer::Nothing => (quote!(()), quote!(nothing)),
-        Answer::Bytes => (quote!(Vec<u8>), quote!(bytes)),
-        Answer::Json(ty) => match types.models.shape_of(ty) {
+    let (response, decoder) = match &operation.response {
+        Response::Nothing => (quote!(()), quote!(nothing)),
+        Response::Bytes => (quote!(Vec<u8>), quote!(bytes)),
+        Response::Json(ty) => match types.models.shape_of(ty) {
             Some(Shape::Union(union)) if union.tag == Tag::Status => {
                 (types.rust(ty), quote!(by_status))
             }
@@ -102,7 +102,7 @@ fn method(operation: &Operation, side: Side, types: &Types<'_>) -> TokenStream {
     quote! {
         #docs
         #[inline]
-        pub fn #name(&self, #(#arguments),*) -> sdk::Call<#answer> {
+        pub fn #name(&self, #(#arguments),*) -> sdk::Call<#response> {
             let request = sdk::Request::#request #(#setters)* #set_body #set_paging;
             self.core.call(request, sdk::Decoder::#decoder())
         }

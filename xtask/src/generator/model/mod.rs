@@ -148,8 +148,8 @@ impl Usage {
     pub fn of(api: &Api) -> Self {
         let (mut sent, mut received) = Default::default();
         api.models.reach(api.operations.iter().flat_map(Operation::sent_types), &mut sent);
-        let answers = api.operations.iter().filter_map(Operation::received_type);
-        api.models.reach(answers.chain(api.notices()), &mut received);
+        let responses = api.operations.iter().filter_map(Operation::received_type);
+        api.models.reach(responses.chain(api.notices()), &mut received);
         Self { sent, received }
     }
 

@@ -1,4 +1,4 @@
-//! Operations, with their parameters, bodies and answers.
+//! Operations, with their parameters, bodies and responses.
 
 use super::{Docs, Listed, Name, Paging, Side, Type};
 
@@ -18,7 +18,7 @@ pub struct Operation {
     pub optional: Vec<Parameter>,
     pub params: Option<Type>,
     pub body: Option<Body>,
-    pub answer: Answer,
+    pub response: Response,
     pub errors: Vec<Failure>,
     /// Its only success is a redirect, which the clients never follow.
     pub only_redirects: bool,
@@ -63,7 +63,7 @@ impl Operation {
     }
 
     pub fn received_type(&self) -> Option<&Type> {
-        if let Answer::Json(ty) = &self.answer { Some(ty) } else { None }
+        if let Response::Json(ty) = &self.response { Some(ty) } else { None }
     }
 }
 
@@ -173,7 +173,7 @@ pub enum Encoding {
 }
 
 #[derive(Clone, Debug)]
-pub enum Answer {
+pub enum Response {
     Nothing,
     Bytes,
     Json(Type),

@@ -187,7 +187,7 @@ pub struct Union {
 pub enum Tag {
     #[default]
     None,
-    /// The status of the answer.
+    /// The status of the response.
     Status,
     /// A field that every value must have.
     Discriminator(String),

@@ -99,7 +99,7 @@ impl<'d> Normaliser<'d> {
     }
 }
 
-/// The media type to use among those of a body or an answer.
+/// The media type to use among those of a body or a response.
 pub fn best_media<'d>(owner: &Node<'d>) -> Option<(Encoding, &'d str, Node<'d>)> {
     let all = owner.entries_of("content").into_iter();
     all.map(|(media_type, media)| (encoding(media_type, &media), media_type, media))

@@ -1,6 +1,5 @@
 //! From an OpenAPI 3.0 or 3.1 document to the generator's own model.
 
-mod answers;
 mod bodies;
 mod examples;
 mod heirs;
@@ -10,6 +9,7 @@ mod objects;
 mod operations;
 mod parameters;
 mod reads;
+mod responses;
 mod schema;
 mod secrets;
 mod security;

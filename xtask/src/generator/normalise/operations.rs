@@ -64,7 +64,7 @@ impl<'d> Normaliser<'d> {
         Ok(Operation {
             safety: safety(self.api.side, &method, &path, parameters.declares_key),
             body: self.body(node, &name)?,
-            answer: self.answer(node, &name)?,
+            response: self.response(node, &name)?,
             errors: self.errors(node, &name)?,
             only_redirects: self.note_if_only_redirects(node),
             paging: None,

@@ -1,4 +1,4 @@
-//! What an operation answers with.
+//! What an operation responds with.
 
 use anyhow::Result;
 use http::StatusCode;
@@ -9,11 +9,11 @@ use super::hint::Hint;
 use super::node::Node;
 use super::{Normaliser, Schema};
 use crate::generator::model::{
-    Answer, Case, Docs, Encoding, Failure, Model, Name, Shape, Tag, Type, Union,
+    Case, Docs, Encoding, Failure, Model, Name, Response, Shape, Tag, Type, Union,
 };
 
 impl<'d> Normaliser<'d> {
-    pub fn answer(&mut self, operation: &Node<'d>, name: &str) -> Result<Answer> {
+    pub fn response(&mut self, operation: &Node<'d>, name: &str) -> Result<Response> {
         let (successes, _) = responses(operation);
         let mut contents: Vec<(Content<'d>, Vec<&str>)> = Vec::new();
         for (status, node) in &successes {
@@ -33,7 +33,7 @@ impl<'d> Normaliser<'d> {
             let label = format!("status {}", statuses[0]);
             let words = if json == 1 { "" } else { statuses[0] };
             let ty = match content {
-                Content::Bytes => return Ok(Answer::Bytes),
+                Content::Bytes => return Ok(Response::Bytes),
                 Content::Nothing => Type::Null,
                 Content::Json(None) => Type::Any,
                 Content::Json(Some(schema)) => {
@@ -89,16 +89,16 @@ impl<'d> Normaliser<'d> {
         only_redirects
     }
 
-    fn by_status(&mut self, mut cases: Vec<Case>, operation: &Node<'d>, name: &str) -> Answer {
+    fn by_status(&mut self, mut cases: Vec<Case>, operation: &Node<'d>, name: &str) -> Response {
         let with_body: Vec<_> = cases.iter().filter(|case| case.ty != Type::Null).collect();
         match with_body[..] {
-            [] => Answer::Nothing,
-            [only] if cases.len() == 1 => Answer::Json(only.ty.clone()),
-            [only] => Answer::Json(only.ty.clone().or_null()),
+            [] => Response::Nothing,
+            [only] if cases.len() == 1 => Response::Json(only.ty.clone()),
+            [only] => Response::Json(only.ty.clone().or_null()),
             _ => {
                 // The first case that lists a status reads it, so a range goes last.
                 cases.sort_by_key(|case| case.tags.len() >= spell_out("2XX").len());
-                Answer::Json(Type::Model(self.api.models.add(Model {
+                Response::Json(Type::Model(self.api.models.add(Model {
                     name: Name::hint(format!("{name} response")),
                     place: format!("{}/responses", operation.place),
                     docs: Docs { text: "A response, by its status.".into(), ..Docs::default() },
@@ -143,7 +143,7 @@ enum Content<'d> {
 }
 
 impl<'d> Content<'d> {
-    /// Equal for two answers that are written the same way.
+    /// Equal for two responses that are written the same way.
     fn gist(&self) -> (std::mem::Discriminant<Self>, Option<&'d Value>) {
         let schema = if let Self::Json(Some(schema)) = self { Some(schema.value) } else { None };
         (std::mem::discriminant(self), schema)
