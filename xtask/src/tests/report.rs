@@ -86,3 +86,16 @@ fn a_pin_states_paging_and_is_checked() {
         );
     }
 }
+
+#[test]
+fn a_search_with_its_cursor_in_the_body_is_reported() {
+    let post = |field| {
+        format!(
+            "{{post: {{requestBody: {{content: {{application/json: {{schema: {{properties: {{{field}: {{}}}}}}}}}}}}}}}}"
+        )
+    };
+    let spec =
+        format!("openapi: 3.1.0\npaths: {{/search: {}, /note: {}}}", post("cursor"), post("text"));
+    let api = api_of("a.yaml", spec, Side::Merchant, &Pins::default()).unwrap();
+    assert_says(&report(&api, 2, &[]), &["do not page: 1\n  POST /search\n"]);
+}

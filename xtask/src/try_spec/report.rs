@@ -34,7 +34,8 @@ pub fn report(api: &Api, declared: usize, unused: &[String]) -> String {
     let models = api.emitted.iter().map(|(id, _)| model(&api.models[*id]));
     let (paged, others): (Vec<_>, Vec<_>) =
         api.operations.iter().partition(|it| it.listed.is_some());
-    let unpaged = others.into_iter().filter(|it| looks_paged(it)).map(Operation::route);
+    let unpaged =
+        others.into_iter().filter(|it| looks_paged(it, &api.models)).map(Operation::route);
     let share = 100.0 * api.fallbacks.len() as f64 / api.shaped_schemas.max(1) as f64;
     let of_all = format!(" of {} schemas with a shape ({share:.2}%)", api.shaped_schemas);
     [

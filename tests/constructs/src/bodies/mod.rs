@@ -19,6 +19,16 @@ mod tests {
     }
 
     #[tokio::test]
+    async fn an_extra_in_a_form_or_a_part_has_every_digit() {
+        let form = FormRequest::new("n").with_extra("serial", u128::MAX);
+        let upload = UploadRequest::new(FilePart::new("f", "")).with_extra("ids", [[u128::MAX]]);
+        let form = sent(|api: Client| api.form(&form, KEY)).await;
+        let upload = sent(|api: Client| api.upload(&upload, KEY)).await;
+        assert_eq!(form.body, format!("name=n&serial={}", u128::MAX).as_bytes());
+        assert!(String::from_utf8(upload.body).unwrap().contains(&format!("\n[{}]\r", u128::MAX)));
+    }
+
+    #[tokio::test]
     async fn a_deep_object_in_a_form_has_an_index_for_each_item() {
         let items = serde_json::json!([{"id": "a"}, {"id": "b", "tags": ["x", "y"]}]);
         let form = FormRequest::new("n").items(serde_json::from_value::<Vec<_>>(items).unwrap());

@@ -53,6 +53,22 @@ paths:
           content:
             application/json:
               schema: { properties: { data: *teas, nextCursor: { type: string } } }
+  /trays:
+    get:
+      operationId: trays
+      responses:
+        "200":
+          content:
+            application/json:
+              schema:
+                properties:
+                  _embedded: { properties: { trays: *teas } }
+                  _links: { properties: { next: { properties: { href: { type: string } } } } }
+  /drafts:
+    get:
+      operationId: drafts
+      parameters: [{ name: offset, in: query, schema: { type: integer } }]
+      responses: { "200": { content: { application/json: { schema: { properties: { data: *teas, total: { type: integer } } } } } } }
   /all:
     get: { operationId: all, responses: { "200": *sizes } }
 components:

@@ -60,6 +60,21 @@ mod tests {
     }
 
     #[tokio::test]
+    async fn a_link_object_is_followed() {
+        let page = |id, links| json!({"_embedded": {"trays": [{"id": id}]}, "_links": links});
+        let pages = [page(1, json!({"next": {"href": "/trays?at=2"}})), page(2, json!({}))];
+        let (items, queries) = read(&pages, |api| api.trays().items()).await.unwrap();
+        assert_eq!((items, &*queries[1]), (vec![Tea::new(1), Tea::new(2)], "at=2"));
+    }
+
+    #[tokio::test]
+    async fn a_total_that_falls_is_an_error() {
+        let pages = [3, 2].map(|total| json!({"data": [{"id": total}], "total": total}));
+        let error = read(&pages, |api| api.drafts().items()).await.unwrap_err();
+        assert!(error.to_string().contains("fell from 3 to 2"), "{error}");
+    }
+
+    #[tokio::test]
     async fn a_list_starts_where_its_parameters_say() {
         let from_five = |api: Client| api.sizes().params(&SizesParams::new().offset(5)).items();
         let (items, queries) = read(&[json!([7, 8]), json!([])], from_five).await.unwrap();

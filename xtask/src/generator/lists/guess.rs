@@ -1,7 +1,7 @@
 //! Common conventions for paging, told by their names.
 //!
-//! A wrong guess must fail loudly, and never cut a list short. So a count such as `total` is not
-//! trusted to end a list: some APIs count the page by that name.
+//! A wrong guess must fail loudly, and never cut a list short. So a count such as `total` only
+//! checks a list and never ends it: some APIs count the page by that name.
 
 use crate::generator::model::{
     By, Field, Location, Models, Operation, Paging, Parameter, Safety, Type,
@@ -25,6 +25,7 @@ const WRAPPERS: &[&str] = &[
     "cursors",
     "responsemetadata",
     "links",
+    "embedded",
 ];
 const CURSOR_PARAMETERS: &[&str] = &[
     "cursor",
@@ -68,6 +69,8 @@ const SIZE_PARAMETERS: &[&str] = &["limit", "perpage", "pagesize", "maxresults"]
 const HAS_MORE: &[&str] = &["hasmore", "hasnext", "hasnextpage"];
 const CURRENT_PAGE: &[&str] = &["page", "currentpage", "pagenumber"];
 const TOTAL_PAGES: &[&str] = &["totalpages", "pagecount", "pages", "maxpage"];
+const TOTAL_ITEMS: &[&str] =
+    &["total", "totalcount", "totalitems", "totalresults", "totalelements", "totalrecords"];
 
 /// A field of a response, or of a wrapper in it.
 struct Found<'a> {
@@ -76,10 +79,14 @@ struct Found<'a> {
     field: &'a Field,
 }
 
-/// Whether an operation takes a parameter that lists usually have.
-pub fn looks_paged(operation: &Operation) -> bool {
-    let usual = [CURSOR_PARAMETERS, PAGE_PARAMETERS, OFFSET_PARAMETERS, SIZE_PARAMETERS];
-    usual.into_iter().any(|names| parameter(operation, names).is_some())
+/// Whether an operation takes a parameter that lists usually have, or is a search that has its
+/// position in its body.
+pub fn looks_paged(operation: &Operation, models: &Models) -> bool {
+    let positions = [CURSOR_PARAMETERS, PAGE_PARAMETERS, OFFSET_PARAMETERS].concat();
+    let body = operation.body.as_ref().and_then(|body| body.ty.as_ref());
+    let in_body = body.map(|body| fields(body, "", models)).unwrap_or_default();
+    parameter(operation, &positions).or(parameter(operation, SIZE_PARAMETERS)).is_some()
+        || in_body.iter().any(|field| positions.contains(&&*field.name))
 }
 
 pub fn paging(operation: &Operation, models: &Models) -> Option<Paging> {
@@ -133,6 +140,7 @@ pub fn paging(operation: &Operation, models: &Models) -> Option<Paging> {
             return Some(Paging { next: Some("/id".into()), ..by(By::LastItem, cursor) });
         }
     }
+    let checked_total = fields.iter().find(|it| is_total(it)).map(|it| it.pointer.clone());
     let current_page = find(CURRENT_PAGE, is_number);
     let number = parameter(operation, PAGE_PARAMETERS);
     if let Some(number) = number.filter(|it| is_number(&it.ty) || current_page.is_some()) {
@@ -140,14 +148,15 @@ pub fn paging(operation: &Operation, models: &Models) -> Option<Paging> {
             first: number.starts_at,
             current_page: current_page.filter(|_| number.starts_at.is_none()),
             total_pages: find(TOTAL_PAGES, is_number),
+            checked_total,
             ..by(By::Page, number)
         });
     }
     if let Some(offset) = parameter(operation, OFFSET_PARAMETERS).filter(|it| is_number(&it.ty)) {
-        return Some(by(By::Offset, offset));
+        return Some(Paging { checked_total, ..by(By::Offset, offset) });
     }
     // Last, since a server behind a proxy may not know its own address.
-    let next = Some(fields.iter().find(|it| is_next_url(it))?.pointer.clone());
+    let next = Some(fields.iter().find_map(|it| next_url(it, models))?);
     Some(Paging { by: By::Url, items, next, has_more, ..Paging::default() })
 }
 
@@ -162,6 +171,22 @@ fn refuses_filters(about: &str) -> bool {
             .map(|(_, rest)| rest.trim_start_matches("any "));
         rest.is_some_and(|rest| others.iter().any(|other| rest.starts_with(other)))
     })
+}
+
+fn is_total(found: &Found<'_>) -> bool {
+    let is_named = TOTAL_ITEMS.contains(&&*found.name)
+        || (found.name == "count" && mentions(&found.field.docs.text, &["total"]));
+    is_named && is_number(found.field.ty.without_null())
+}
+
+/// Where the next page's URL is, if this field is that or a link object such as `{"href": ..}`.
+fn next_url(found: &Found<'_>, models: &Models) -> Option<String> {
+    if is_next_url(found) {
+        return Some(found.pointer.clone());
+    }
+    let link = found.field.ty.without_null().model().filter(|_| found.name == "next")?;
+    let url = ["href", "url", "uri"].into_iter().find_map(|name| models[link].field(name))?;
+    url.ty.without_null().is_text().then(|| format!("{}/{}", found.pointer, url.json))
 }
 
 fn is_next_url(found: &Found<'_>) -> bool {

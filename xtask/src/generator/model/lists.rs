@@ -39,6 +39,8 @@ pub struct Paging {
     pub total_pages: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub total_items: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub checked_total: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -62,6 +64,7 @@ impl Paging {
             ("has_more", &self.has_more),
             ("total_pages", &self.total_pages),
             ("total_items", &self.total_items),
+            ("checked_total", &self.checked_total),
         ];
         hints.into_iter().filter_map(|(name, pointer)| Some((name, pointer.as_deref()?)))
     }

@@ -8,6 +8,8 @@ mod cups;
 mod sizes;
 mod lids;
 mod tins;
+mod trays;
+mod drafts;
 
 pub use self::teas::*;
 pub use self::pots::*;
@@ -15,3 +17,5 @@ pub use self::cups::*;
 pub use self::sizes::*;
 pub use self::lids::*;
 pub use self::tins::*;
+pub use self::trays::*;
+pub use self::drafts::*;

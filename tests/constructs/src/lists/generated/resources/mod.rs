@@ -8,6 +8,8 @@ mod cups;
 mod sizes;
 mod lids;
 mod tins;
+mod trays;
+mod drafts;
 mod all;
 
 pub use self::teas::*;
@@ -16,4 +18,6 @@ pub use self::cups::*;
 pub use self::sizes::*;
 pub use self::lids::*;
 pub use self::tins::*;
+pub use self::trays::*;
+pub use self::drafts::*;
 pub use self::all::*;
