@@ -264,6 +264,8 @@ impl<T, Kind> Call<T, Kind> {
 impl<T> Call<T> {
     /// Adds the operation's optional parameters. Those of another operation fail the call with
     /// [`InvalidRequest`](crate::ErrorKind::InvalidRequest).
+    // Hidden until a client has an operation with optional parameters.
+    #[doc(hidden)]
     pub fn params(self, params: &impl Params) -> Self {
         self.edit_unless_frozen("query", |request| request.params(params))
     }

@@ -28,7 +28,7 @@ use crate::paging::Paging;
 use crate::safety::Safety;
 use crate::transport::BoxFuture;
 
-/// The response of a generated operation that is one page of a list, for [`Call::items`].
+/// The response of a generated operation that is one page of a list, for the call's `items`.
 pub trait Page {
     /// What the list is of.
     type Item: Decode;
@@ -42,7 +42,7 @@ impl<P: Page> Page for Option<P> {
     type Item = P::Item;
 }
 
-/// The items of a list, from [`Call::paginate`] or [`Call::items`]. It is also a `Stream`.
+/// The items of a list, from [`Call::paginate`]. It is also a `Stream`.
 ///
 /// A page is fetched only when its first item is asked for, with the call's retry policy. Items are
 /// not kept once they are given. An error ends the list.
@@ -93,6 +93,8 @@ impl<T, Kind> Call<T, Kind> {
 impl<P: Page> Call<P> {
     /// The items of this page and of all later ones, for an operation whose docs say that it pages.
     /// For any other, the list is one [`InvalidRequest`](crate::ErrorKind::InvalidRequest).
+    // Hidden until a client has an operation that pages.
+    #[doc(hidden)]
     pub fn items(self) -> Items<P::Item> {
         let paging = self.request().paging.map(|paging| paging());
         Items::new(self.for_pages(), paging, |item| json::read(item).map(|Decoded(item)| item))

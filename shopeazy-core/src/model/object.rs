@@ -95,8 +95,9 @@ macro_rules! __object {
                 $crate::__private::read_field(self, &self.unlisted, name)
             }
 
-            /// Sends any field. It wins over a listed field of the same name. A value that cannot
-            /// be JSON, such as NaN, fails the call.
+            /// Sets any field by its JSON name, whether the spec lists it or not. It wins over a
+            /// listed field of the same name. With a value that cannot be JSON, such as NaN, the
+            /// model fails to serialise.
             #[must_use]
             pub fn with_extra(
                 mut self,

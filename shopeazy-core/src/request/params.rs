@@ -25,7 +25,7 @@ const ESCAPED_BUT_FOR_RESERVED: &AsciiSet = &ESCAPED
     .remove(b'*')
     .remove(b',');
 
-/// The optional parameters of one operation, for [`Call::params`](crate::Call::params).
+/// The optional parameters of one operation, for the call's `params`.
 ///
 /// The generator implements this. Its items are hidden, and may change.
 pub trait Params: Serialize {
