@@ -9,7 +9,7 @@ use futures_util::future::{OptionFuture, join_all, join3};
 use tokio_postgres::Client;
 use tokio_postgres::types::{ToSql, Type};
 
-use super::pool::describe;
+use super::connection::describe;
 use crate::store::database::{Change, Commit, Row, Trouble};
 use crate::store::sql::{self, Names};
 
@@ -28,10 +28,18 @@ enum Verb {
 /// Changes of one table, by name, each with its index in the commit.
 type Part<'a> = Vec<(usize, &'a Change<'a>)>;
 
+pub(super) struct CommitSettings<'a> {
+    /// Quoted, with its dot.
+    pub schema: &'a str,
+    /// The `synchronous_commit` to use.
+    pub durability: &'a str,
+    pub timeout: Duration,
+    pub commit_statement: &'a str,
+}
+
 pub(super) async fn commit(
     client: &Client,
-    (schema, durability): (&str, &str),
-    timeout: Duration,
+    CommitSettings { schema, durability, timeout, commit_statement }: CommitSettings<'_>,
     Commit { changes, is_shared, check }: Commit<'_>,
 ) -> Result<Vec<bool>, Trouble> {
     let begin = begin(
@@ -42,7 +50,8 @@ pub(super) async fn commit(
     let statements = plan(changes);
     let running = statements.iter().map(|(verb, part)| run(client, schema, *verb, part));
     // All of these leave together, and take one round trip.
-    let at_once = OptionFuture::from(check.is_none().then(|| client.batch_execute("COMMIT")));
+    let at_once =
+        OptionFuture::from(check.is_none().then(|| client.batch_execute(commit_statement)));
     let (begun, results, ended) =
         join3(client.batch_execute(&begin), join_all(running), at_once).await;
 
@@ -61,7 +70,7 @@ pub(super) async fn commit(
         (_, Err(Trouble::Database(_))) => return applied,
         // After a failed statement, that `COMMIT` has rolled back.
         (Some(ended), _) => ended,
-        (None, Ok(_)) => client.batch_execute("COMMIT").await,
+        (None, Ok(_)) => client.batch_execute(commit_statement).await,
         (None, Err(_)) => client.batch_execute("ROLLBACK").await,
     };
     ended.map_err(|error| Trouble::Database(describe(&error))).and(applied)
@@ -70,12 +79,13 @@ pub(super) async fn commit(
 /// Every setting is the transaction's own, since a pooler may give the next one another session.
 ///
 /// A lost race is an error under any stricter isolation. The locks of a client that went silent must
-/// not outlive it.
+/// not outlive it. Only a warning says that a commit did not reach its standby.
 fn begin(for_a_lock: Duration, while_idle: Duration, durability: &str) -> String {
     format!(
         "BEGIN ISOLATION LEVEL READ COMMITTED;
          SET LOCAL lock_timeout = {};
          SET LOCAL idle_in_transaction_session_timeout = {};
+         SET LOCAL client_min_messages = warning;
          SET LOCAL synchronous_commit = {durability}",
         for_a_lock.as_millis().max(1),
         while_idle.as_millis().max(1),

@@ -4,8 +4,11 @@
 //! in transaction mode needs no setting.
 
 mod commit;
+mod connection;
+mod passfile;
 mod pool;
 mod schema;
+mod servers;
 mod tls;
 mod url;
 
@@ -17,6 +20,7 @@ use shopeazy_core::__private::Cause;
 use tokio_postgres::Client;
 use tokio_postgres::types::Type;
 
+use self::commit::CommitSettings;
 use self::pool::Pool;
 use super::database::Settings;
 use super::database::{Commit, Database, Key, Listed, Query, Row, Table, Trouble};
@@ -124,11 +128,14 @@ impl Database for Postgres {
     }
 
     async fn commit(&self, commit: Commit<'_>) -> Result<Vec<bool>, Trouble> {
-        let (schema, timeout) =
-            ((&*self.schema, self.reading().await?.durability), self.pool.timeout);
-        self.pool
-            .run(|client| async move { commit::commit(&client, schema, timeout, commit).await })
-            .await
+        let durability = self.reading().await?.durability;
+        let settings = CommitSettings {
+            schema: &self.schema,
+            durability,
+            timeout: self.pool.timeout,
+            commit_statement: &self.pool.commit_statement,
+        };
+        self.pool.run(|client| async move { commit::commit(&client, settings, commit).await }).await
     }
 
     async fn list(&self, table: Table, query: Query) -> Result<Vec<Listed>, Trouble> {

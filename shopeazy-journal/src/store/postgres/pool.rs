@@ -1,124 +1,128 @@
 //! Connections, each of which is kept only while it is known to be sound.
 
-use std::error::Error as _;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 use std::time::Duration;
 
+use deadpool::managed::{self, Manager, Metrics, Object, PoolError, QueueMode};
+use deadpool::managed::{RecycleError, RecycleResult};
+use futures_util::future::join_all;
 use shopeazy_core::__private::Cause;
-use tokio::sync::Semaphore;
+use shopeazy_core::new_idempotency_key;
 use tokio::time::timeout;
-use tokio_postgres::error::SqlState;
-use tokio_postgres::{Client, Config};
-use tokio_postgres_rustls::MakeRustlsConnect;
-use tokio_util::task::AbortOnDropHandle;
+use tokio_postgres::Client;
+use tokio_postgres::types::Type;
 
-use super::{tls, url};
-use crate::store::database::Settings;
-use crate::store::database::{Trouble, no_response_within};
+use super::connection::Connection;
+use super::servers::{Server, servers};
+use super::url;
+use crate::store::database::{Settings, Trouble, no_response_within};
 use crate::store::sql::failed;
 
+/// For a goodbye or a cancellation, which a server that has gone silent never answers.
+const LONGEST_PARTING: Duration = Duration::from_secs(2);
+
 pub(super) struct Pool {
-    /// One for each host, in the order in which they are tried.
-    configs: Vec<Config>,
-    tls: MakeRustlsConnect,
+    connections: managed::Pool<Connector>,
     pub timeout: Duration,
-    turns: Semaphore,
-    idle: Mutex<Vec<Connection>>,
+    /// `COMMIT`, with a comment by which this journal finds its own backends, also behind a pooler.
+    pub commit_statement: String,
 }
 
-struct Connection {
-    client: Arc<Client>,
-    task: AbortOnDropHandle<Result<(), tokio_postgres::Error>>,
+struct Connector {
+    servers: Vec<Arc<Server>>,
+    /// For all of them together.
+    timeout: Duration,
 }
 
 impl Pool {
     pub(super) fn new(url: &str, settings: Settings) -> Result<Self, Cause> {
-        let parameters = url::parse(url)?;
-        let (mut configs, (mode, tls)) = (url::configs(&parameters)?, tls::connector(&parameters)?);
-        configs.iter_mut().for_each(|config| _ = config.ssl_mode(mode));
-        let turns = Semaphore::new(settings.connections);
-        Ok(Self { configs, tls, timeout: settings.timeout, turns, idle: Mutex::default() })
+        let servers = servers(&url::parse(url)?)?.into_iter().map(Arc::new).collect();
+        let connector = Connector { servers, timeout: settings.timeout / 2 };
+        let builder = managed::Pool::builder(connector).max_size(settings.connections);
+        let connections = builder.queue_mode(QueueMode::Lifo).build().map_err(failed)?;
+        let commit_statement =
+            format!("COMMIT /* shopeazy-journal {} */", new_idempotency_key().as_str());
+        Ok(Self { connections, timeout: settings.timeout, commit_statement })
     }
 
-    /// `work` must leave no transaction open, unless it fails with `Trouble::Database`.
+    /// This must be run to its end. `work` must leave no transaction open, unless it fails with
+    /// `Trouble::Database`.
     pub(super) async fn run<T, Work: Future<Output = Result<T, Trouble>>>(
         &self,
         work: impl FnOnce(Arc<Client>) -> Work,
     ) -> Result<T, Trouble> {
-        let _turn = self.turns.acquire().await;
-        let working = async {
-            let connection = self.connection().await?;
-            let result = work(Arc::clone(&connection.client)).await;
-            if !matches!(result, Err(Trouble::Database(_))) {
-                self.idle().push(connection);
-            }
-            result
+        let connection = self.connections.get().await.map_err(|error| match error {
+            PoolError::Backend(cause) => Trouble::Database(cause),
+            other => Trouble::Database(failed(other)),
+        })?;
+        let Ok(result) = timeout(self.timeout, work(Arc::clone(&connection.client))).await else {
+            let server = Arc::clone(&connection.server);
+            self.discard_all(connection);
+            let _ = timeout(self.parting(), self.cancel_waiting_commits(&server)).await;
+            return Err(Trouble::Database(no_response_within(self.timeout)));
         };
-        let silent = |_| Err(Trouble::Database(no_response_within(self.timeout)));
-        let result = timeout(self.timeout, working).await.unwrap_or_else(silent);
+        let result = connection.check_replication().and(result);
         if let Err(Trouble::Database(_)) = result {
-            // After a failover the others are just as silent, or lead to the same read-only server.
-            self.idle().clear();
+            self.discard_all(connection);
         }
         result
     }
 
     pub(super) async fn close(&self) {
-        let idle = std::mem::take(&mut *self.idle());
-        for Connection { client, task } in idle {
-            // Its task then says goodbye to the server.
-            drop(client);
-            let _ = timeout(self.timeout / 4, task).await;
-        }
+        let goodbyes = self.take_idle().into_iter().map(Connection::close);
+        let _ = timeout(self.parting(), join_all(goodbyes)).await;
     }
 
-    async fn connection(&self) -> Result<Connection, Trouble> {
-        let open = std::iter::from_fn(|| self.idle().pop()).find(|it| !it.client.is_closed());
-        if let Some(connection) = open {
-            return Ok(connection);
-        }
-        // The driver's own limit ends at the TCP handshake, and a silent host must give way.
-        let limit = self.timeout / 2 / u32::try_from(self.configs.len()).unwrap_or(u32::MAX);
-        let mut why = no_response_within(limit);
-        for config in &self.configs {
-            match timeout(limit, config.connect(self.tls.clone())).await {
-                Ok(Ok((client, connection))) => {
-                    let task = AbortOnDropHandle::new(tokio::spawn(connection));
-                    return Ok(Connection { client: client.into(), task });
-                }
-                Ok(Err(error)) => why = describe(&error),
-                Err(_) => {}
-            }
-        }
-        Err(Trouble::Database(why))
+    /// After a failover the others are just as silent, or lead to the same read-only server.
+    fn discard_all(&self, failed: Object<Connector>) {
+        drop((self.take_idle(), Object::take(failed)));
     }
 
-    fn idle(&self) -> MutexGuard<'_, Vec<Connection>> {
-        self.idle.lock().unwrap_or_else(PoisonError::into_inner)
+    /// A backend goes on waiting for its standby after its client has hung up, so they would pile up.
+    ///
+    /// The driver's own `cancel_query` will not do: it hangs up at once, which crashes PgBouncer 1.18.
+    async fn cancel_waiting_commits(&self, server: &Arc<Server>) {
+        let Ok(connection) = Connection::open(server).await else { return };
+        let cancel = "SELECT pg_cancel_backend(pid) FROM pg_stat_activity
+                      WHERE wait_event = 'SyncRep' AND query = $1
+                      AND query_start < now() - make_interval(secs => $2)";
+        let age = (self.timeout / 2).as_secs_f64();
+        let values = [(&self.commit_statement as _, Type::TEXT), (&age as _, Type::FLOAT8)];
+        let _ = connection.client.query_typed(cancel, &values).await;
+        connection.close().await;
+    }
+
+    fn take_idle(&self) -> Vec<Connection> {
+        self.connections.retain(|_, _| false).removed
+    }
+
+    fn parting(&self) -> Duration {
+        LONGEST_PARTING.min(self.timeout / 4)
     }
 }
 
-/// Leaves out the server's detail, which can quote a row.
-pub(super) fn describe(error: &tokio_postgres::Error) -> Cause {
-    match (error.as_db_error(), error.source()) {
-        (Some(error), _) => failed(format!("{}; {}", error.message(), error.code().code())),
-        (None, Some(source)) => failed(format!("{error}: {source}")),
-        (None, None) => failed(error),
-    }
-}
+impl Manager for Connector {
+    type Type = Connection;
+    type Error = Cause;
 
-impl From<tokio_postgres::Error> for Trouble {
-    /// The classes are those of bad data, a constraint, a deadlock, a missing table or right, a
-    /// limit, a lock, and a trigger.
-    fn from(error: tokio_postgres::Error) -> Self {
-        if error.code() == Some(&SqlState::QUERY_CANCELED) {
-            return Self::Statement(describe(&error));
-        }
-        match error.code().and_then(|state| state.code().get(..2)) {
-            Some("22" | "23" | "40" | "42" | "54" | "55" | "P0") => {
-                Self::Statement(describe(&error))
+    /// The driver can try several hosts, but would wait for ever on one that accepts and is silent.
+    async fn create(&self) -> Result<Connection, Cause> {
+        let limit = self.timeout / u32::try_from(self.servers.len()).unwrap_or(u32::MAX);
+        let mut failures = Vec::new();
+        for server in &self.servers {
+            match timeout(limit, Connection::open(server)).await {
+                Ok(Ok(connection)) => return Ok(connection),
+                Ok(Err(why)) => failures.push(why),
+                Err(_) => failures.push(format!("it did not respond within {limit:?}")),
             }
-            _ => Self::Database(describe(&error)),
+        }
+        Err(failed(failures.join("; the next host: ")))
+    }
+
+    async fn recycle(&self, connection: &mut Connection, _: &Metrics) -> RecycleResult<Cause> {
+        match connection.client.is_closed() {
+            true => Err(RecycleError::message("closed")),
+            false => Ok(()),
         }
     }
 }

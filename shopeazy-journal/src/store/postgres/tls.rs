@@ -1,7 +1,7 @@
 //! libpq's `sslmode`, on rustls.
 
-use std::fs;
 use std::sync::Arc;
+use std::{env, fs};
 
 use rustls::client::danger::{HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier};
 use rustls::client::{verify_server_cert_signed_by_trust_anchor, verify_server_name};
@@ -17,6 +17,22 @@ use tokio_postgres_rustls::MakeRustlsConnect;
 use super::url::Parameters;
 use crate::store::sql::{WRONG_VALUE, bad_parameter, failed};
 
+/// How a server is reached.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Route {
+    Socket,
+    Loopback,
+    Network,
+}
+
+/// How the connections to one server are secured.
+pub(super) struct Tls {
+    pub mode: SslMode,
+    pub connector: MakeRustlsConnect,
+    /// The certificate is checked, though the user did not ask for that.
+    verifies_by_default: bool,
+}
+
 /// Checks as much of the server's certificate as the mode asks for.
 #[derive(Debug)]
 struct Verifier {
@@ -26,18 +42,94 @@ struct Verifier {
     algorithms: WebPkiSupportedAlgorithms,
 }
 
-pub(super) fn connector(parameters: &Parameters) -> Result<(SslMode, MakeRustlsConnect), Cause> {
-    let mode = parameters.get("sslmode").map(|mode| mode.to_ascii_lowercase());
-    let (mode, checks_chain, checks_name) = match mode.as_deref() {
-        Some("disable" | "allow") => (SslMode::Disable, false, false),
-        None | Some("prefer") => (SslMode::Prefer, false, false),
-        Some("require") => (SslMode::Require, false, false),
-        Some("verify-ca") => (SslMode::Require, true, false),
-        Some("verify-full") => (SslMode::Require, true, true),
-        Some(_) => return Err(bad_parameter("sslmode", WRONG_VALUE)),
-    };
+/// Each parameter with the file in `~/.postgresql` that libpq reads if it is not given.
+const DEFAULT_FILES: [(&str, &str); 4] = [
+    ("sslcert", "postgresql.crt"),
+    ("sslcrl", "root.crl"),
+    ("sslkey", "postgresql.key"),
+    ("sslrootcert", "root.crt"),
+];
+
+/// For certificates that OpenSSL takes and rustls does not: its word for each, and ours.
+const UNUSABLE: [(&str, &str); 3] = [
+    ("UnsupportedCertVersion", "is X.509 version 1, which cannot be used"),
+    ("CaUsedAsEndEntity", "is a certificate authority's own, which cannot be verified"),
+    ("not valid for any names", "names its host only in its common name, which is not read"),
+];
+
+impl Tls {
+    pub(super) fn new(parameters: &Parameters, route: Route) -> Result<Self, Cause> {
+        let parameters = &with_default_files(parameters);
+        let given = parameters.get("sslmode").map(|mode| mode.to_ascii_lowercase());
+        let root = parameters.get("sslrootcert").map(String::as_str);
+        let default = if route == Route::Network || root == Some("system") {
+            "verify-full"
+        } else {
+            "prefer"
+        };
+        let name = given.as_deref().unwrap_or(default);
+        let (mode, checks_chain) = match name {
+            "disable" => (SslMode::Disable, false),
+            "allow" | "prefer" => (SslMode::Prefer, false),
+            "require" => (SslMode::Require, root.is_some()),
+            "verify-ca" | "verify-full" => (SslMode::Require, true),
+            _ => return Err(bad_parameter("sslmode", WRONG_VALUE)),
+        };
+        // Anyone can get a certificate that the system trusts, so there only its name proves anything.
+        if (root == Some("system") && name != "verify-full")
+            || (root.is_none() && name == "verify-ca")
+        {
+            return Err(Cause::invalid_config(
+                "a certificate from the system's roots proves nothing without its name: set \
+                 `sslmode=verify-full`, or give your own root in `sslrootcert`",
+            ));
+        }
+        // PostgreSQL has no TLS on a socket.
+        let mode = if route == Route::Socket { SslMode::Disable } else { mode };
+        let roots = (checks_chain && mode != SslMode::Disable).then(|| roots(parameters));
+        Ok(Self {
+            mode,
+            connector: connector(parameters, roots.transpose()?, name == "verify-full")?,
+            verifies_by_default: given.is_none() && route == Route::Network,
+        })
+    }
+
+    /// Adds a way on to the driver's words for a connection that failed.
+    pub(super) fn explain(&self, why: String) -> String {
+        if let Some((_, problem)) = UNUSABLE.iter().find(|(word, _)| why.contains(word)) {
+            format!(
+                "the server's certificate {problem}: issue it again as version 3, with `CA:FALSE` and \
+                 the host in `subjectAltName`, or on a network that you trust set `sslmode=disable`"
+            )
+        } else if self.verifies_by_default && why.contains("TLS") {
+            format!(
+                "{why}. A host that is not local must show a valid certificate: give its root in \
+                 `sslrootcert`, or to do without set `sslmode=require` (not checked) or \
+                 `sslmode=disable` (not encrypted)"
+            )
+        } else {
+            why
+        }
+    }
+}
+
+fn with_default_files(parameters: &Parameters) -> Parameters {
+    let mut parameters = parameters.clone();
+    for (name, file) in DEFAULT_FILES {
+        let path = env::home_dir().map(|home| home.join(".postgresql").join(file));
+        if let Some(path) = path.filter(|path| path.exists()) {
+            parameters.entry(name).or_insert(path.display().to_string());
+        }
+    }
+    parameters
+}
+
+fn connector(
+    parameters: &Parameters,
+    roots: Option<RootCertStore>,
+    checks_name: bool,
+) -> Result<MakeRustlsConnect, Cause> {
     let provider = Arc::new(crypto::aws_lc_rs::default_provider());
-    let roots = checks_chain.then(|| roots(parameters)).transpose()?;
     let algorithms = provider.signature_verification_algorithms;
     let builder = ClientConfig::builder_with_provider(provider)
         .with_safe_default_protocol_versions()
@@ -47,22 +139,31 @@ pub(super) fn connector(parameters: &Parameters) -> Result<(SslMode, MakeRustlsC
     let key = read::<PrivateKeyDer<'_>>(parameters, "sslkey")?.pop();
     let mut config = match (read(parameters, "sslcert")?, key) {
         (chain, None) if chain.is_empty() => builder.with_no_client_auth(),
-        (chain, Some(key)) if !chain.is_empty() => builder
-            .with_client_auth_cert(chain, key)
-            .map_err(|_| bad_parameter("sslkey", WRONG_VALUE))?,
+        (chain, Some(key)) if !chain.is_empty() => {
+            builder.with_client_auth_cert(chain, key).map_err(|error| {
+                Cause::invalid_config(format!(
+                    "`sslcert` must be an X.509 version 3 certificate, and `sslkey` its key ({error})"
+                ))
+            })?
+        }
         _ => return Err(Cause::invalid_config("`sslcert` and `sslkey` must be given together")),
     };
     config.alpn_protocols = vec![b"postgresql".to_vec()];
-    Ok((mode, MakeRustlsConnect::new(config)))
+    Ok(MakeRustlsConnect::new(config))
 }
 
-/// The system's, and those of `sslrootcert`.
+/// Those of `sslrootcert`, or else the system's.
 fn roots(parameters: &Parameters) -> Result<RootCertStore, Cause> {
-    let mut roots = RootCertStore::empty();
-    roots.add_parsable_certificates(rustls_native_certs::load_native_certs().certs);
-    if parameters.get("sslrootcert").is_some_and(|value| value != "system") {
-        roots.add_parsable_certificates(read(parameters, "sslrootcert")?);
+    if parameters.contains_key("sslcrl") {
+        return Err(Cause::invalid_config(
+            "the journal cannot check the revocations in ~/.postgresql/root.crl (`sslcrl`)",
+        ));
     }
+    let mut roots = RootCertStore::empty();
+    roots.add_parsable_certificates(match parameters.get("sslrootcert").map(String::as_str) {
+        None | Some("system") => rustls_native_certs::load_native_certs().certs,
+        Some(_) => read(parameters, "sslrootcert")?,
+    });
     Ok(roots)
 }
 

@@ -1,25 +1,25 @@
-//! A URL, with libpq's environment variables and password file behind it.
+//! A URL and the `PG` variables, as libpq's named parameters. Each is honoured or refused by name,
+//! and no value is ever shown.
 //!
-//! A parameter is honoured or refused by name. No value is ever shown.
+//! The driver reads the values, but is not given the URL, where it parts from libpq and could open
+//! another database: it adds `?host=` and `?port=` to the URL's own, takes an `@` in the query for the
+//! end of a user's name, and cannot say that no port was given.
 
 use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
-use std::{env, fs};
+use std::env;
 
 use percent_encoding::percent_decode_str;
 use shopeazy_core::__private::Cause;
-use tokio_postgres::Config;
-use url::Url;
 
 use crate::store::sql::{UNKNOWN, WRONG_VALUE, bad_parameter};
 
 pub(super) type Parameters = BTreeMap<&'static str, String>;
 
-/// Those that the driver takes, each with its environment variable.
-const FOR_THE_DRIVER: [(&str, &str); 17] = [
+/// Each parameter with its environment variable, if it has one.
+pub(super) const FOR_THE_DRIVER: [(&str, &str); 18] = [
     ("application_name", "PGAPPNAME"),
-    ("channel_binding", ""),
-    ("connect_timeout", ""),
+    ("channel_binding", "PGCHANNELBINDING"),
+    ("connect_timeout", "PGCONNECT_TIMEOUT"),
     ("dbname", "PGDATABASE"),
     ("host", "PGHOST"),
     ("hostaddr", "PGHOSTADDR"),
@@ -27,19 +27,34 @@ const FOR_THE_DRIVER: [(&str, &str); 17] = [
     ("keepalives_idle", ""),
     ("keepalives_interval", ""),
     ("keepalives_retries", ""),
+    ("load_balance_hosts", "PGLOADBALANCEHOSTS"),
     ("options", "PGOPTIONS"),
     ("password", "PGPASSWORD"),
     ("port", "PGPORT"),
-    ("sslnegotiation", ""),
-    ("target_session_attrs", ""),
+    ("sslnegotiation", "PGSSLNEGOTIATION"),
+    ("target_session_attrs", "PGTARGETSESSIONATTRS"),
     ("tcp_user_timeout", ""),
     ("user", "PGUSER"),
 ];
-const FOR_TLS: [(&str, &str); 4] = [
+const FOR_US: [(&str, &str); 5] = [
+    ("passfile", "PGPASSFILE"),
     ("sslcert", "PGSSLCERT"),
     ("sslkey", "PGSSLKEY"),
     ("sslmode", "PGSSLMODE"),
     ("sslrootcert", "PGSSLROOTCERT"),
+];
+/// To ignore one of these would open another database than psql does, or open it less safely. Each
+/// has the values that ask for nothing more than we do.
+const LACKING: [(&str, &str, &[&str]); 9] = [
+    ("gssencmode", "PGGSSENCMODE", &["disable", "prefer"]),
+    ("require_auth", "PGREQUIREAUTH", &[]),
+    ("requirepeer", "PGREQUIREPEER", &[]),
+    ("requiressl", "PGREQUIRESSL", &["0"]),
+    ("service", "PGSERVICE", &[]),
+    ("ssl_min_protocol_version", "PGSSLMINPROTOCOLVERSION", &["TLSv1", "TLSv1.1", "TLSv1.2"]),
+    ("sslcertmode", "PGSSLCERTMODE", &["allow"]),
+    ("sslcrl", "PGSSLCRL", &[]),
+    ("sslcrldir", "PGSSLCRLDIR", &[]),
 ];
 /// Spellings that sqlx takes, and so an app's URL may have.
 const ALIASES: [(&str, &str); 5] = [
@@ -49,125 +64,95 @@ const ALIASES: [(&str, &str); 5] = [
     ("ssl-mode", "sslmode"),
     ("ssl-root-cert", "sslrootcert"),
 ];
-const SOCKET_FOLDERS: [&str; 3] = ["/var/run/postgresql", "/private/tmp", "/tmp"];
 
+/// The query overrides the rest of the URL, and that the environment. No value is empty.
 pub(super) fn parse(url: &str) -> Result<Parameters, Cause> {
-    // The parser's own message is left out, as it may quote a password.
-    let url =
-        Url::parse(url).map_err(|_| Cause::invalid_config("the database's URL is not valid"))?;
-    let known = || FOR_THE_DRIVER.into_iter().chain(FOR_TLS);
-    let set = known().filter(|(_, variable)| !variable.is_empty());
-    let mut found: Parameters = set
-        .filter_map(|(name, variable)| {
-            Some((name, env::var(variable).ok().filter(|it| !it.is_empty())?))
-        })
-        .collect();
+    let set = known().filter_map(|(name, variable)| Some((name, env::var(variable).ok()?)));
+    let mut found = Parameters::from_iter(set);
 
-    let port = url.port().map(|port| port.to_string()).unwrap_or_default();
+    // As a line of an .env file may end. A line break is no part of a database's name.
+    let (_, rest) = url.trim_end().split_once("://").ok_or_else(not_valid)?;
+    // A password may hold a `?`, so the hosts are looked for after it.
+    let before_path = rest.split_once('/').map_or(rest, |(before, _)| before);
+    let hosts_from = before_path.find('@').unwrap_or(0);
+    let length =
+        before_path[hosts_from..].find('?').map_or(before_path.len(), |at| hosts_from + at);
+    let (authority, rest) = rest.split_at(length);
+    let (path, query) = rest.split_once('?').unwrap_or((rest, ""));
+    let (credentials, hosts) = authority.rsplit_once('@').unwrap_or(("", authority));
+    let (user, password) = credentials.split_once(':').unwrap_or((credentials, ""));
+    let (hosts, ports): (Vec<_>, Vec<_>) =
+        hosts.split(',').map(host_and_port).collect::<Option<_>>().ok_or_else(not_valid)?;
     for (name, value) in [
-        ("host", url.host_str().unwrap_or_default().trim_matches(['[', ']'])),
-        ("port", &port),
-        ("user", url.username()),
-        ("password", url.password().unwrap_or_default()),
-        ("dbname", url.path().trim_start_matches('/')),
+        ("user", user),
+        ("password", password),
+        ("host", &hosts.join(",")),
+        ("port", &ports.join(",")),
+        ("dbname", path.strip_prefix('/').unwrap_or(path)),
     ] {
-        let value = percent_decode_str(value).decode_utf8();
-        let value = value.map_err(|_| bad_parameter(name, WRONG_VALUE))?;
-        found.extend((!value.is_empty()).then(|| (name, value.into_owned())));
+        if !value.is_empty() {
+            found.insert(name, decode(value).ok_or_else(|| bad_parameter(name, WRONG_VALUE))?);
+        }
     }
-    let mut may_be_a_password = false;
-    for (name, value) in url.query_pairs() {
-        // After an `&` that was not encoded.
-        let shown = if may_be_a_password { "?" } else { &*name }.to_owned();
-        may_be_a_password |= name == "password";
+    add_query(&mut found, query)?;
+    found.retain(|_, value| !value.is_empty());
+    refuse_what_we_lack(&found)?;
+    Ok(found)
+}
+
+fn known() -> impl Iterator<Item = (&'static str, &'static str)> {
+    let lacking = LACKING.map(|(name, variable, _)| (name, variable));
+    FOR_THE_DRIVER.into_iter().chain(FOR_US).chain(lacking)
+}
+
+fn host_and_port(text: &str) -> Option<(&str, &str)> {
+    let Some(bracketed) = text.strip_prefix('[') else {
+        return Some(text.split_once(':').unwrap_or((text, "")));
+    };
+    bracketed.split_once("]:").or_else(|| Some((bracketed.strip_suffix(']')?, "")))
+}
+
+fn add_query(found: &mut Parameters, query: &str) -> Result<(), Cause> {
+    let mut is_after_password = false;
+    for pair in query.split('&').filter(|pair| !pair.is_empty()) {
+        let (name, value) = pair.split_once('=').ok_or_else(|| bad_parameter("?", UNKNOWN))?;
+        let (name, value) = decode(name).zip(decode(value)).ok_or_else(not_valid)?;
         let name = ALIASES.iter().find(|(alias, _)| *alias == name).map_or(&*name, |it| it.1);
         if let Some(setting) = name.strip_prefix("options[").and_then(|it| it.strip_suffix(']')) {
             let value = value.replace('\\', r"\\").replace(' ', r"\ ");
             *found.entry("options").or_default() += &format!(" -c {setting}={value}");
         } else if name == "options" {
+            // They add up, since a `search_path` that was dropped would lead to an empty journal.
             *found.entry("options").or_default() += &format!(" {value}");
+        } else if let Some((name, _)) = known().find(|(known, _)| *known == name) {
+            found.insert(name, value);
         } else if name != "statement-cache-capacity" {
-            let known = known().find(|(known, _)| *known == name);
-            found
-                .insert(known.ok_or_else(|| bad_parameter(&shown, UNKNOWN))?.0, value.into_owned());
+            // It may be the rest of a password whose `&` was not encoded.
+            return Err(bad_parameter(if is_after_password { "?" } else { name }, UNKNOWN));
+        }
+        is_after_password |= name == "password";
+    }
+    Ok(())
+}
+
+fn refuse_what_we_lack(found: &Parameters) -> Result<(), Cause> {
+    for (name, variable, harmless) in LACKING {
+        if found.get(name).is_some_and(|value| !harmless.contains(&value.as_str())) {
+            return Err(Cause::invalid_config(format!(
+                "the journal cannot do what `{name}` asks, so take it out of the database's URL, \
+                 and unset {variable}"
+            )));
         }
     }
-    add_defaults(&mut found);
-    Ok(found)
+    Ok(())
 }
 
-fn add_defaults(found: &mut Parameters) {
-    let port = found.entry("port").or_insert("5432".into()).clone();
-    let has_socket = |folder: &&str| Path::new(folder).join(format!(".s.PGSQL.{port}")).exists();
-    let host = found.get("hostaddr").cloned();
-    found.entry("host").or_insert_with(|| {
-        host.unwrap_or_else(|| {
-            SOCKET_FOLDERS.into_iter().find(has_socket).unwrap_or("localhost").into()
-        })
-    });
-    // So that a connection which went silent while it was idle is noticed before it is needed.
-    found.entry("keepalives_idle").or_insert("60".into());
-    if !found.contains_key("password") {
-        let password = stored_password(found);
-        found.extend(password.map(|password| ("password", password)));
-    }
+/// A `+` stays a `+`.
+fn decode(text: &str) -> Option<String> {
+    percent_decode_str(text).decode_utf8().ok().map(String::from)
 }
 
-/// From the first line of `.pgpass` that matches. As in libpq, a file that others can read is ignored.
-fn stored_password(found: &Parameters) -> Option<String> {
-    let in_home = || Some(env::home_dir()?.join(".pgpass"));
-    let path = env::var_os("PGPASSFILE").map(PathBuf::from).or_else(in_home)?;
-    #[cfg(unix)]
-    if std::os::unix::fs::MetadataExt::mode(&fs::metadata(&path).ok()?) & 0o077 != 0 {
-        return None;
-    }
-    let user = found.get("user").cloned().or_else(|| env::var("USER").ok());
-    let wanted = [
-        found.get("host"),
-        found.get("port"),
-        found.get("dbname").or(user.as_ref()),
-        user.as_ref(),
-    ];
-    fs::read_to_string(path).ok()?.lines().find_map(|line| {
-        let (mut fields, mut letters) = (vec![String::new()], line.chars());
-        while let Some(letter) = letters.next() {
-            match letter {
-                ':' if fields.len() < 5 => fields.push(String::new()),
-                '\\' => fields.last_mut()?.extend(letters.next()),
-                _ => fields.last_mut()?.push(letter),
-            }
-        }
-        let matches =
-            fields.iter().zip(wanted).all(|(field, it)| field == "*" || Some(field) == it);
-        fields.into_iter().nth(4).filter(|_| matches)
-    })
-}
-
-/// One for each host. `host`, `hostaddr` and `port` are lists, of which one port serves for all.
-pub(super) fn configs(parameters: &Parameters) -> Result<Vec<Config>, Cause> {
-    let hosts = parameters.get("host").map_or(1, |hosts| hosts.split(',').count());
-    let of_host = |at| {
-        let mut one = parameters.clone();
-        for (name, list) in
-            one.iter_mut().filter(|(name, _)| ["host", "hostaddr", "port"].contains(name))
-        {
-            let item =
-                list.split(',').nth(if *name == "port" && !list.contains(',') { 0 } else { at });
-            *list = item.ok_or_else(|| bad_parameter(name, WRONG_VALUE))?.to_owned();
-        }
-        config(&one)
-    };
-    (0..hosts).map(of_host).collect()
-}
-
-fn config(parameters: &Parameters) -> Result<Config, Cause> {
-    let mut pairs = Vec::new();
-    for (name, value) in
-        FOR_THE_DRIVER.iter().filter_map(|(name, _)| parameters.get_key_value(name))
-    {
-        let pair = format!("{name}='{}'", value.replace('\\', r"\\").replace('\'', r"\'"));
-        pair.parse::<Config>().map_err(|_| bad_parameter(name, WRONG_VALUE))?;
-        pairs.push(pair);
-    }
-    pairs.join(" ").parse().map_err(|_| Cause::invalid_config("the database's URL is not valid"))
+/// Says no more, since any part may be a password.
+pub(super) fn not_valid() -> Cause {
+    Cause::invalid_config("the database's URL is not valid")
 }

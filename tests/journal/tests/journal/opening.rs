@@ -169,7 +169,7 @@ async fn a_bad_url_is_named_and_its_password_is_not() {
             "`sslrootcert`",
         ),
         (format!("postgres://me@{closed}/shop?password=x&SECRET"), "unknown parameter"),
-        ("postgres://me:123?SECRET@localhost/shop".into(), "unknown parameter"),
+        (format!("postgres://me:123/?SECRET@{closed}/shop"), "unknown parameter"),
         (format!("{}\r", missing.url), "line break"),
         (format!("{}\n", missing.url), "line break"),
         (format!("\u{feff}{}", missing.url), "byte order mark"),

@@ -1,0 +1,36 @@
+//! What only a process of its own can show: a journal under other variables, or across a fork.
+
+use std::{env, io};
+
+use anyhow::{Result, bail};
+use shopeazy_journal::Journal;
+
+fn main() -> Result<()> {
+    let arguments = Vec::from_iter(env::args().skip(1));
+    match Vec::from_iter(arguments.iter().map(String::as_str))[..] {
+        ["hold", url] => {
+            let opened = Journal::open_blocking(url);
+            report(&opened);
+            io::read_to_string(io::stdin())?;
+        }
+        #[cfg(unix)]
+        [when @ ("fork" | "close-and-fork"), parents, childs] => {
+            let journal = Journal::open_blocking(parents)?;
+            if when == "close-and-fork" {
+                journal.close_blocking()?;
+            }
+            if let fork::Fork::Child = fork::fork()? {
+                report(&Journal::open_blocking(childs));
+            }
+        }
+        _ => bail!("usage: journal-probe hold URL | fork URL URL | close-and-fork URL URL"),
+    }
+    Ok(())
+}
+
+fn report(opened: &Result<Journal, shopeazy_journal::Error>) {
+    match opened {
+        Ok(_) => println!("open"),
+        Err(error) => println!("{error}"),
+    }
+}
