@@ -1,13 +1,16 @@
 //! Opening a file, and making it a journal.
 
 use std::path::Path;
+use std::sync::Mutex;
 use std::thread::sleep;
 use std::time::{Duration, Instant};
 
 use rusqlite::{Connection, ErrorCode, OpenFlags, TransactionBehavior};
 use shopeazy_core::__private::Cause;
 
+use super::Sqlite;
 use super::files::{self, Files};
+use super::forks::OpenFile;
 use super::url::Location;
 use crate::store::database::{Settings, no_journal};
 use crate::store::database::{Table, storage};
@@ -18,11 +21,14 @@ const BUSY_PAUSE: Duration = Duration::from_millis(10);
 /// free page.
 const DURABLE: &str = "PRAGMA synchronous = FULL; PRAGMA fullfsync = ON;
                        PRAGMA checkpoint_fullfsync = ON; PRAGMA secure_delete = ON;";
+/// A long reader makes the log grow, and only this lets it shrink again. It is just over the size at
+/// which SQLite starts the log anew, since to grow a file costs more than to overwrite it.
+const BOUNDED_LOG: &str = "PRAGMA journal_size_limit = 4194304";
+/// 3.51.3, which mended a race between connections that could lose commits when the log starts anew.
+const OLDEST_SQLITE: i32 = 3_051_003;
 
-pub(super) fn connect(
-    location: &Location,
-    settings: Settings,
-) -> Result<(Connection, Files), Cause> {
+pub(super) fn connect(location: &Location, settings: Settings) -> Result<Sqlite, Cause> {
+    check_library(rusqlite::version_number())?;
     let (path, may_create) =
         (Path::new(&location.name), settings.create_tables && !location.is_read_only);
     match (location.is_in_memory, may_create) {
@@ -32,6 +38,7 @@ pub(super) fn connect(
         }
         _ => {}
     }
+    let open_file = (!location.is_in_memory).then(|| OpenFile::note(path)).transpose()?;
     let mut flags = OpenFlags::SQLITE_OPEN_NO_MUTEX;
     flags.set(OpenFlags::SQLITE_OPEN_READ_ONLY, location.is_read_only);
     flags.set(OpenFlags::SQLITE_OPEN_READ_WRITE, !location.is_read_only);
@@ -45,6 +52,7 @@ pub(super) fn connect(
     let patience = settings.timeout / 4;
     connection.busy_timeout(patience).map_err(failed)?;
     connection.execute_batch(DURABLE).map_err(failed)?;
+    connection.execute_batch(BOUNDED_LOG).map_err(failed)?;
 
     // Before anything is written, so that a file which is not ours to use stays as it is.
     if !has_journal(&connection)? && !may_create {
@@ -58,7 +66,23 @@ pub(super) fn connect(
         create_tables(&mut connection).map_err(failed)?;
     }
     let files = connection.path().filter(|_| !location.is_in_memory).map(Files::of);
-    Ok((connection, files.unwrap_or_default()))
+    Ok(Sqlite {
+        connection: Mutex::new(Some(connection)),
+        open_file: Mutex::new(open_file),
+        files: files.unwrap_or_default(),
+    })
+}
+
+/// An app's build can put the system's SQLite, or SQLCipher, in the place of the bundled one.
+fn check_library(version: i32) -> Result<(), Cause> {
+    if version >= OLDEST_SQLITE {
+        return Ok(());
+    }
+    let (major, minor, patch) = (version / 1_000_000, version / 1000 % 1000, version % 1000);
+    Err(storage(format!(
+        "this program has SQLite {major}.{minor}.{patch}, which can lose commits: link 3.51.3 or \
+         later, such as the one that rusqlite bundles"
+    )))
 }
 
 pub(super) fn has_table(connection: &Connection, name: &str) -> Result<bool, Cause> {
@@ -96,4 +120,18 @@ fn create_tables(connection: &mut Connection) -> rusqlite::Result<()> {
     let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
     transaction.execute_batch(&sql::schema())?;
     transaction.commit()
+}
+
+#[cfg(test)]
+mod tests {
+    use shopeazy_core::__private::journal::Failure;
+
+    use super::check_library;
+
+    #[test]
+    fn a_sqlite_that_can_lose_commits_is_refused() {
+        let error = Failure::outside_action("opening", check_library(3_051_002).unwrap_err());
+        assert!(error.to_string().contains("SQLite 3.51.2"), "{error}");
+        assert!(check_library(3_051_003).is_ok());
+    }
 }

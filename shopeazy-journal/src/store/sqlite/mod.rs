@@ -3,9 +3,11 @@
 
 mod connect;
 mod files;
+mod forks;
 mod url;
 
 use std::sync::{Arc, Mutex, PoisonError};
+use std::time::Duration;
 
 use rusqlite::{
     Connection, ErrorCode, OptionalExtension, TransactionBehavior, params, params_from_iter,
@@ -13,23 +15,28 @@ use rusqlite::{
 use shopeazy_core::__private::Cause;
 
 use self::files::Files;
+use self::forks::OpenFile;
 use super::database::Settings;
 use super::database::{Change, Commit, Database, Key, Listed, Query, Row, Table, Trouble, storage};
 use super::queue::Store;
 use super::sql::{self, Names, failed};
 use super::thread::Thread;
 
+/// Other processes cannot write while a checkpoint waits for a reader.
+const CHECKPOINT_PATIENCE: Duration = Duration::from_millis(100);
+
 struct Sqlite {
     /// Until it is closed.
     connection: Mutex<Option<Connection>>,
+    /// It must outlast the connection.
+    open_file: Mutex<Option<OpenFile>>,
     files: Files,
 }
 
 pub(super) async fn open(url: &str, settings: Settings) -> Result<Store, Cause> {
     let (location, thread) = (url::parse(url)?, Thread::start()?);
     let opening = thread.handle.spawn_blocking(move || connect::connect(&location, settings));
-    let (connection, files) = opening.await.map_err(failed)??;
-    let database = Sqlite { connection: Mutex::new(Some(connection)), files };
+    let database = opening.await.map_err(failed)??;
     let (mut store, worker) = Store::new(database, 1, settings.timeout);
     // Its calls block, and must not hold up the timers by which callers give up on a stalled disk.
     let handle = thread.handle.clone();
@@ -88,6 +95,13 @@ impl Database for Sqlite {
     }
 
     async fn close(&self) -> Result<(), Trouble> {
+        // The log holds what was deleted, and stays if another connection is open. That one may be
+        // reading, so this can only be tried.
+        let _ = self.with(|connection| {
+            connection.busy_timeout(CHECKPOINT_PATIENCE)?;
+            Ok(connection.execute_batch("PRAGMA wal_checkpoint(TRUNCATE)")?)
+        });
+        let _open_file = self.open_file.lock().unwrap_or_else(PoisonError::into_inner).take();
         let connection = self.connection.lock().unwrap_or_else(PoisonError::into_inner).take();
         connection.map_or(Ok(()), |it| it.close().map_err(|(_, error)| error.into()))
     }
