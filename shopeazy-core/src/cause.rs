@@ -36,6 +36,8 @@ pub enum ErrorKind {
     KeyExpired,
     /// A journal's database could not be read or written.
     Storage,
+    /// A checkout's lookup failed, panicked or took too long.
+    Lookup,
 }
 
 /// A kind with its explanation, which holds no secret.
@@ -78,7 +80,7 @@ impl Cause {
     }
 
     /// A hold-up before the request, after which the same call is worth sending again.
-    pub(crate) fn temporary(kind: ErrorKind, message: impl Into<Cow<'static, str>>) -> Self {
+    pub fn temporary(kind: ErrorKind, message: impl Into<Cow<'static, str>>) -> Self {
         Self { is_temporary: true, ..Self::new(kind, message) }
     }
 

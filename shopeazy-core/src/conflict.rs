@@ -15,8 +15,12 @@ pub enum Conflict {
     OtherOperation,
     /// The journal holds no request of this action that may be sent again.
     NothingToResend,
-    /// This request, or a later one of the same action, was declined while it waited.
+    /// The call stalled, and another of the same name has taken over from it.
     Stopped,
     /// The action is in doubt, and what was asked could make it happen twice.
     InDoubt,
+    /// The cart has placed as many orders in the last day as a cart may.
+    TooManyOrders,
+    /// The cart was paid, and the journal no longer has its order, as after `erase` or `prune`.
+    AlreadyPaid,
 }

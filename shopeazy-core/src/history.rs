@@ -52,13 +52,6 @@ impl History {
         }))
     }
 
-    /// Of a journal's attempt, whose entry holds the time of the first send and the store key.
-    pub(crate) fn of_journal_entry(first_sent: u64, store_key: Fingerprint) -> Self {
-        let history = Self::resumed(first_sent);
-        history.set_store_key(store_key);
-        history
-    }
-
     /// Hands the call to a journal. `false` if it may have been sent in some other way.
     pub(crate) fn give_to_journal(&self) -> bool {
         let mut state = lock(&self.0);

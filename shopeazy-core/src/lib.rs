@@ -89,6 +89,7 @@ pub mod __private {
     pub use crate::request::{Location, Request, Style};
     #[cfg(feature = "blocking")]
     pub use crate::runtime::Background;
+    pub use crate::runtime::spawn;
     pub use crate::transport::{BoxFuture, RawRequest, RawResponse, Transport};
     pub use crate::{
         __api_client as api_client, __client_methods as client_methods, __object as object,

@@ -151,14 +151,6 @@ pub enum Expected {
 }
 
 impl Decoder<()> {
-    /// Only to see that it is a `T`. Calls of several types can then share their code.
-    pub fn checking<T: Decode>() -> Self {
-        Self {
-            wants_json: true,
-            decode: |response| Decoder::<T>::json().decode(response).map(drop),
-        }
-    }
-
     /// Not at all, so that a body which the server adds later fails no call.
     pub fn nothing() -> Self {
         Self { wants_json: false, decode: |_| Ok(()) }

@@ -115,7 +115,8 @@ impl Plan {
             safety,
             is_upload: self.request.is_upload(),
             is_journalled: self.is_journalled,
-            in_doubt: in_doubt || self.lineage.casts_doubt_on(&self.history),
+            // Only its journal knows better.
+            in_doubt: in_doubt || self.is_journalled || self.lineage.casts_doubt_on(&self.history),
             wait_outlasts_key: safety == Safety::KeyedWrite
                 && attempt.retry_after.is_some_and(outlasts_key),
         }

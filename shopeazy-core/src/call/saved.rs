@@ -98,14 +98,6 @@ impl SavedCall {
         &self.0.headers
     }
 
-    /// For a reader that has no use for a reason, and so needs none of the code that finds one.
-    #[doc(hidden)]
-    pub fn __read_tersely<'de, D: Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
-        let record = Record::deserialize(input)?;
-        let is_whole = record.version == VERSION && record.checksum == record.expected_checksum();
-        is_whole.then(|| Self(Arc::new(record))).ok_or_else(|| de::Error::custom("damaged"))
-    }
-
     pub(super) fn of(plan: &Plan) -> Result<Self, Error> {
         plan.mistake().map_err(|mistake| plan.not_sent(mistake))?;
         let Some(key) = &plan.request.key else {
@@ -156,15 +148,6 @@ impl SavedCall {
         };
         record.checksum = record.expected_checksum();
         Self(Arc::new(record))
-    }
-
-    pub(super) fn change_key(&mut self, key: &IdempotencyKey, owner: Fingerprint, saved_at: u64) {
-        let record = Arc::make_mut(&mut self.0);
-        (record.owner, record.saved_at) = (owner, saved_at);
-        if record.key != *key {
-            record.key = key.clone();
-            record.checksum = record.expected_checksum();
-        }
     }
 
     pub(super) fn request(&self) -> Request {

@@ -39,7 +39,7 @@ pub(super) async fn send<T>(
     journal: Option<&mut Supervision<'_>>,
 ) -> Result<Response<T>, Box<Ended>> {
     let mut retries = plan.retry.as_ref().map(|policy| match &journal {
-        Some(journal) => Retries::resume(policy, journal.started, journal.sent_before),
+        Some(journal) => Retries::resume(policy, journal.began.instant, journal.sent_before),
         None => Retries::start(policy),
     });
     let attempts = journal.as_ref().map_or(0, |journal| journal.sent_before);
@@ -92,6 +92,11 @@ pub(super) async fn send<T>(
         };
         if !retries.wait(&error, delay).await || is_too_late() {
             return Err(sender.end(error.0.attempt, None));
+        }
+        if let Some(journal) = &mut sender.journal
+            && let Err(cause) = journal.before_resend().await
+        {
+            return Err(sender.end(cause.into(), None));
         }
         last_failure = Some(error);
     }
@@ -158,7 +163,7 @@ impl Sender<'_, '_> {
         response: &mut Option<RawResponse>,
     ) -> Result<(), Cause> {
         let Plan { client, request, history, .. } = self.plan;
-        let store_key = self.journal.as_mut().and_then(|journal| journal.store_key.take());
+        let store_key = self.journal.as_ref().and_then(|journal| journal.fresh_store_key());
         let bearer = match store_key.or_else(|| client.authorizer.fixed()) {
             Some(bearer) => bearer,
             None => admission.bearer(limit).await?,
@@ -167,7 +172,7 @@ impl Sender<'_, '_> {
             self.run.use_store_key(Fingerprint::new(bearer.header.as_bytes(), key))?;
         }
         match &mut self.journal {
-            Some(journal) => journal.before_send(client).await?,
+            Some(journal) => journal.before_send(client, &bearer).await?,
             None => self.plan.lineage.admit(|| self.plan.member())?,
         }
         match request.key {
@@ -177,7 +182,7 @@ impl Sender<'_, '_> {
         }
         let request = raw_request(self.plan, bearer.header, wants_json)?;
         (self.attempts, self.token_serial) = (self.attempts + 1, bearer.serial);
-        self.journal.iter_mut().for_each(|journal| journal.facts.sent += 1);
+        self.journal.iter_mut().for_each(|journal| journal.evidence.sent += 1);
         self.run.start_attempt();
         client.shared.transport.exchange(request, response).await
     }
@@ -187,7 +192,7 @@ impl Sender<'_, '_> {
         // A browser can resend a request unseen, and this response says nothing of the first copy.
         let may_be_a_repeat =
             failed.response.is_some() && self.plan.client.shared.transport.may_repeat_unseen();
-        self.journal.iter_mut().for_each(|journal| journal.facts.note(failed, may_be_a_repeat));
+        self.journal.iter_mut().for_each(|journal| journal.evidence.note(failed, may_be_a_repeat));
         let (may_have_applied, _) = failed.taken_alone();
         self.run.end_attempt(may_have_applied || may_be_a_repeat);
         failed.verdict(self.plan.state(failed, self.run.in_doubt()))

@@ -10,73 +10,125 @@ use super::decode::{Decoder, no_body};
 use crate::cause::{Cause, ErrorKind};
 use crate::client::{Bearer, ClientCore};
 use crate::clock::Instant;
+use crate::conflict::Conflict;
 use crate::error::{ErrorCode, FailedAttempt};
 use crate::json;
+use crate::retry::RetryPolicy;
 use crate::transport::{BoxFuture, RawResponse, is_replay};
+
+/// A calendar that is put forward by no more than this stops no call.
+const CLOCK_STEP: Duration = Duration::from_secs(10);
 
 /// The journal's say in each request.
 pub trait Gate: Send {
     /// Asked last of all before a request leaves. A failure holds it back, and ends the send unless
     /// it is one of `Storage`.
     fn before_send(&mut self) -> BoxFuture<'_, Result<(), Cause>>;
+
+    /// Asked after the wait for a retry, while the call holds no place in flight, so it may make
+    /// calls of its own. A failure ends the send.
+    fn before_resend(&mut self, _so_far: Evidence) -> BoxFuture<'_, Result<(), Cause>> {
+        Box::pin(async { Ok(()) })
+    }
 }
 
 /// What is known of the requests of one send, with no judgement of the action.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Facts {
+pub struct Evidence {
     /// How many were started.
     pub sent: u32,
-    /// One left, and nothing that came back shows that it did not write.
+    /// One left, and nothing that came back shows that it did not write. `in_flight` shows nothing.
     pub is_unproven: bool,
-    /// How many got `in_flight`. They did nothing, but the key's holder may have.
-    pub in_flight: u32,
-    /// What the last failure said.
-    pub said: Said,
+    /// A browser may have sent one twice, and passed on only the second response.
+    pub may_be_repeated: bool,
+    /// How the last one was refused, if it was.
+    pub refusal: Option<Refusal>,
 }
 
-/// What a failure says about the key or the request.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Said {
-    /// Nothing.
-    #[default]
-    Nothing,
-    /// It is a refusal that says nothing about the request, such as a 403.
-    Refused,
+/// What a refusal says about the key or the request.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Refusal {
     /// It is a decline.
     Declined,
     /// Its own code is `idempotency_key_reused`.
     KeyReused,
     /// That code stands elsewhere in its body, which may only echo something.
     MentionsKeyReused,
+    /// It says nothing about the request, as a 403 does.
+    Other,
+}
+
+/// When a journal's caller began to wait.
+#[derive(Clone, Copy, Debug)]
+pub struct Began {
+    pub(super) instant: Instant,
+    /// This one also counts a machine's sleep.
+    calendar: SystemTime,
 }
 
 pub(super) struct Supervision<'a> {
     pub gate: &'a mut dyn Gate,
-    /// The store key that the journal has just learned, for the first request.
+    /// The store key that the journal has recorded, where a function gives it and so it can change.
     pub store_key: Option<Bearer>,
-    /// When the caller began to wait, which is before the journal's first commit.
-    pub started: Instant,
-    /// No request leaves later than this after `started`.
+    pub began: Began,
+    /// No request leaves later than this after `began`.
     pub time_to_send: Duration,
-    /// The same moment by the calendar, which also counts a machine's sleep.
-    pub send_by: Option<SystemTime>,
     /// An empty body is a whole response.
     pub may_be_empty: bool,
     /// See `Write::is_wary`.
     pub is_wary: bool,
-    /// Requests that the same call has made under an earlier entry.
+    /// Requests that the same call has made in earlier sends.
     pub sent_before: u32,
-    pub facts: Facts,
+    pub evidence: Evidence,
     /// The 2xx that shows the write done.
     pub success: Option<RawResponse>,
 }
 
+impl Began {
+    /// By this client's clocks.
+    pub fn now(client: &ClientCore) -> Self {
+        Self { instant: Instant::now(), calendar: client.now() }
+    }
+
+    /// The time since then.
+    pub fn elapsed(self) -> Duration {
+        self.instant.elapsed()
+    }
+
+    /// How much of the policy's time is left.
+    pub fn time_left(self, policy: &RetryPolicy) -> Duration {
+        policy.time_to_send().0.saturating_sub(self.elapsed())
+    }
+
+    /// The policy's wait after so many tries of something other than a request, if it allows another.
+    pub fn pause_after(self, tries: u32, policy: &RetryPolicy) -> Option<Duration> {
+        policy.pause_after(tries, self.elapsed())
+    }
+}
+
 impl Supervision<'_> {
-    pub(super) async fn before_send(&mut self, client: &ClientCore) -> Result<(), Cause> {
+    /// The first request takes the store key that the journal has just fetched.
+    pub(super) fn fresh_store_key(&self) -> Option<Bearer> {
+        self.store_key.clone().filter(|_| self.evidence.sent == 0)
+    }
+
+    pub(super) async fn before_resend(&mut self) -> Result<(), Cause> {
+        self.evidence.refusal = None;
+        self.gate.before_resend(self.evidence).await
+    }
+
+    pub(super) async fn before_send(
+        &mut self,
+        client: &ClientCore,
+        bearer: &Bearer,
+    ) -> Result<(), Cause> {
+        if self.store_key.as_ref().is_some_and(|recorded| recorded.header != bearer.header) {
+            let why = "the store key has changed, and a key means nothing under another owner";
+            return Err(Cause::conflict(Conflict::OtherOwner, why));
+        }
         self.gate.before_send().await?;
-        if self.started.elapsed() > self.time_to_send
-            || self.send_by.is_some_and(|end| client.now() > end)
-        {
+        let by_calendar = client.now().duration_since(self.began.calendar).unwrap_or_default();
+        if self.began.elapsed().max(by_calendar.saturating_sub(CLOCK_STEP)) > self.time_to_send {
             let why = "the call ran out of time before its request could be sent";
             return Err(Cause::temporary(ErrorKind::Timeout, why));
         }
@@ -118,22 +170,26 @@ fn is_unlike_a_model(body: &[u8]) -> bool {
         && !serde_json::from_str(&json::mended(body)).is_ok_and(|it: Object| it.error.is_none())
 }
 
-impl Facts {
+impl Evidence {
+    /// Whether any of the requests may have written.
+    pub fn leaves_doubt(self) -> bool {
+        self.is_unproven || self.may_be_repeated
+    }
+
     /// A response says nothing about the request before it, of which this `may_be_a_repeat`.
     pub(super) fn note(&mut self, attempt: &FailedAttempt, may_be_a_repeat: bool) {
-        let code = attempt.said.code.as_ref();
-        let code = code.filter(|_| attempt.status() == Some(StatusCode::CONFLICT));
-        self.is_unproven |= may_be_a_repeat;
-        self.said = Said::Nothing;
-        match (code, attempt.said.is_own_code) {
-            (Some(ErrorCode::IdempotencyKeyReused), true) => self.said = Said::KeyReused,
-            (Some(ErrorCode::IdempotencyKeyReused), false) => self.said = Said::MentionsKeyReused,
-            (Some(ErrorCode::InFlight), true) => self.in_flight += 1,
-            _ if attempt.is_decline() => self.said = Said::Declined,
-            _ if attempt.is_refusal() => self.said = Said::Refused,
-            // It was held back.
-            _ if attempt.cause.kind == ErrorKind::KeyExpired => {}
-            _ => self.is_unproven |= attempt.taken_alone().0,
-        }
+        let is_reused = attempt.status() == Some(StatusCode::CONFLICT)
+            && attempt.said.code == Some(ErrorCode::IdempotencyKeyReused);
+        self.refusal = match is_reused {
+            true if attempt.said.is_own_code => Some(Refusal::KeyReused),
+            true => Some(Refusal::MentionsKeyReused),
+            false if attempt.is_decline() => Some(Refusal::Declined),
+            false => attempt.is_refusal().then_some(Refusal::Other),
+        };
+        // Had an unseen first copy succeeded, this one would have been replayed.
+        let is_proof = self.refusal == Some(Refusal::KeyReused);
+        let was_held_back = attempt.cause.kind == ErrorKind::KeyExpired;
+        self.may_be_repeated |= may_be_a_repeat && !is_proof;
+        self.is_unproven |= attempt.taken_alone().0 && !is_proof && !was_held_back;
     }
 }

@@ -6,6 +6,10 @@ use super::{ErrorCode, FailedAttempt};
 use crate::cause::ErrorKind;
 use crate::safety::Safety;
 
+const FIX_THE_REQUEST: &str = "nothing was done, so fix the request";
+const CORRECT_AND_KEEP_THE_NAME: &str =
+    "an earlier attempt may have succeeded, so correct the request and keep the name";
+
 /// What to do after an [`Error`](super::Error).
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
@@ -55,6 +59,21 @@ impl CallState {
         in_doubt: false,
         wait_outlasts_key: false,
     };
+
+    /// For a journal's decline, which need not have come in a response.
+    pub(crate) fn after_decline(self) -> Verdict {
+        let (advice, next_step) = match self.in_doubt {
+            true => (Advice::CheckFirst, CORRECT_AND_KEEP_THE_NAME),
+            false => (Advice::FixRequest, FIX_THE_REQUEST),
+        };
+        Verdict {
+            may_have_applied: self.in_doubt,
+            advice,
+            refused: true,
+            declined: true,
+            next_step,
+        }
+    }
 }
 
 impl Verdict {
@@ -78,7 +97,7 @@ impl FailedAttempt {
             return match self.cause.kind {
                 _ if self.cause.is_temporary => (false, Retry),
                 InvalidConfig | InvalidKey | InvalidRequest | Credentials => (false, FixRequest),
-                Connect | Storage => (false, Retry),
+                Connect | Storage | Lookup => (false, Retry),
                 Timeout | Transport | Api | Decode => (true, Retry),
                 KeyExpired => (true, CheckFirst),
             };
@@ -111,15 +130,6 @@ impl FailedAttempt {
         })
     }
 
-    /// A 401 or 403 that is not from a proxy or the API's host.
-    pub(crate) fn is_the_apis_denial(&self) -> bool {
-        self.response.as_ref().is_some_and(|response| {
-            matches!(response.status.as_u16(), 401 | 403)
-                && self.said.is_json
-                && !response.is_from_the_host()
-        })
-    }
-
     /// The verdict on a whole call, of which this is the latest attempt.
     pub(crate) fn verdict(&self, call: CallState) -> Verdict {
         use Advice::{CheckFirst, FixRequest, Retry};
@@ -129,7 +139,9 @@ impl FailedAttempt {
             (Read, (_, CheckFirst)) => (false, FixRequest),
             (_, row) => row,
         };
-        let may_have_applied = call.safety != Read && (attempt_may_have_applied || call.in_doubt);
+        // A journal has weighed this attempt too. To a checkout, an order in doubt is no charge.
+        let adds_doubt = attempt_may_have_applied && !call.is_journalled;
+        let may_have_applied = call.safety != Read && (adds_doubt || call.in_doubt);
         let advice = match (call.safety, alone) {
             _ if !may_have_applied => alone,
             (KeyedWrite, Retry) if !call.wait_outlasts_key => Retry,
@@ -144,10 +156,8 @@ impl FailedAttempt {
         let next_step = match (advice, call.safety) {
             (FixRequest, _) if is_about_set_up => "nothing was done, so fix the client's set-up",
             (Retry, _) if call.is_journalled => "try again under the same name",
-            (FixRequest, _) if call.is_journalled => "nothing was done, so fix the request",
-            (CheckFirst, _) if call.is_journalled && can_be_corrected => {
-                "an earlier attempt may have succeeded, so correct the request and keep the name"
-            }
+            (FixRequest, _) if call.is_journalled => FIX_THE_REQUEST,
+            (CheckFirst, _) if call.is_journalled && can_be_corrected => CORRECT_AND_KEEP_THE_NAME,
             (CheckFirst, _) if call.is_journalled => {
                 "it may have happened, so keep the name and check first"
             }

@@ -7,7 +7,7 @@ mod background;
 pub use background::Background;
 
 /// Runs `task` to its end, whatever becomes of the caller.
-pub(crate) fn spawn(task: impl Future<Output = ()> + Send + 'static) {
+pub fn spawn(task: impl Future<Output = ()> + Send + 'static) {
     #[cfg(not(target_arch = "wasm32"))]
     tokio::spawn(task);
     #[cfg(target_arch = "wasm32")]

@@ -1,8 +1,8 @@
 //! The seam between the core and `shopeazy-journal`. The core reports, and the journal judges.
 //!
-//! The journal takes a call as a [`Write`], and has it sent under an entry's key. The core asks its
-//! [`Gate`] before each request, and ends with a [`Report`] of [`Facts`]. Only when the journal has
-//! judged those does a [`Failure`] become an `Error`, which is logged then.
+//! The journal takes a call as a [`Write`], and has it sent under a key of its own. The core asks the
+//! journal's [`Gate`] before each request, and ends with a [`Report`]. It keeps no doubt between two
+//! sends. Only when the journal has judged the report does a [`Failure`] become an `Error`.
 
 mod owner;
 mod report;
@@ -10,7 +10,7 @@ mod write;
 
 pub use owner::Owner;
 pub use report::{Failure, Report};
-pub use write::{Compared, Write};
+pub use write::{Compared, Untaken, Write};
 
 pub use super::decode::Expected;
-pub use super::supervision::{Facts, Gate, Said};
+pub use super::supervision::{Began, Evidence, Gate, Refusal};

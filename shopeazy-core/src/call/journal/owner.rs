@@ -1,14 +1,13 @@
 //! Who a journal's write is sent as, which it must know before it records the write.
 
-use std::sync::{Arc, Mutex};
+use hmac_sha256::Hash;
 
-use crate::call::{Plan, SavedCall};
+use crate::call::Plan;
 use crate::cause::Cause;
 use crate::client::{Bearer, ClientCore, no_token_within};
 use crate::clock::{Instant, timeout};
 use crate::error::{CallState, Error, FailedAttempt};
 use crate::key::IdempotencyKey;
-use crate::lock::lock;
 use crate::owner::{Fingerprint, KeyScope};
 use crate::retry::{Resend, Retries, RetryPolicy};
 
@@ -18,8 +17,6 @@ use crate::retry::{Resend, Retries, RetryPolicy};
 pub struct Owner {
     pub(super) client: ClientCore,
     pub(super) store_key: Option<Bearer>,
-    /// A call asks about the same one or two keys many times, and each takes an HMAC.
-    scopes: Arc<Mutex<Vec<(IdempotencyKey, KeyScope)>>>,
 }
 
 impl Owner {
@@ -39,13 +36,13 @@ impl Owner {
     ) -> Result<Self, Cause> {
         let client = client.clone();
         if !client.fetches_its_owner() {
-            return Ok(Self { client, store_key: None, scopes: Arc::default() });
+            return Ok(Self { client, store_key: None });
         }
         let mut retries = policy.map(|policy| Retries::resume(policy, started, 0));
         loop {
             let cause = match timeout(client.shared.timeout, client.bearer()).await {
                 Ok(Ok(bearer)) => {
-                    return Ok(Self { client, store_key: Some(bearer), scopes: Arc::default() });
+                    return Ok(Self { client, store_key: Some(bearer) });
                 }
                 Ok(Err(cause)) => cause,
                 Err(_) => no_token_within(client.shared.timeout),
@@ -64,23 +61,22 @@ impl Owner {
         }
     }
 
-    /// Makes a saved request one of this owner's under `key`, which was first sent at these Unix
-    /// seconds.
-    pub fn put_under(&self, call: &mut SavedCall, key: &IdempotencyKey, first_sent: u64) {
-        call.change_key(key, self.scope(key).owner, first_sent);
-    }
-
     /// Where this owner would send `key`.
     pub fn scope(&self, key: &IdempotencyKey) -> KeyScope {
-        let mut known = lock(&self.scopes);
-        if let Some((_, scope)) = known.iter().find(|(its, _)| its == key) {
-            return scope.clone();
-        }
         let mut scope = self.client.scope(key);
         if let Some(bearer) = &self.store_key {
             scope.owner = Fingerprint::new(bearer.header.as_bytes(), key);
         }
-        known.push((key.clone(), scope.clone()));
         scope
+    }
+
+    /// The first eight hex digits of the SHA-256 of its store key, for a person to tell keys apart.
+    pub fn short_fingerprint(&self) -> String {
+        let header = match &self.store_key {
+            Some(bearer) => bearer.header.as_bytes().to_vec(),
+            None => self.client.authorizer.identity(),
+        };
+        let [a, b, c, d, ..] = Hash::hash(header.strip_prefix(b"Bearer ").unwrap_or(&header));
+        format!("{:08x}", u32::from_be_bytes([a, b, c, d]))
     }
 }

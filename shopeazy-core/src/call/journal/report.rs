@@ -5,10 +5,9 @@ use std::time::SystemTime;
 
 use tracing::Span;
 
-use crate::call::decode::no_body;
-use crate::call::supervision::Facts;
+use crate::call::supervision::Evidence;
 use crate::call::{Decoder, Response, trace};
-use crate::cause::Cause;
+use crate::cause::{Cause, ErrorKind};
 use crate::conflict::Conflict;
 use crate::error::{Advice, CallState, Error, ErrorCode, FailedAttempt, is_plain};
 use crate::key::IdempotencyKey;
@@ -18,7 +17,7 @@ use crate::transport::RawResponse;
 #[expect(missing_debug_implementations, reason = "it holds a body")]
 pub struct Report<T> {
     /// What left, and what came back.
-    pub facts: Facts,
+    pub evidence: Evidence,
     /// The 2xx that shows the write done.
     pub success: Option<RawResponse>,
     /// What the caller gets, unless the journal knows better.
@@ -28,32 +27,57 @@ pub struct Report<T> {
 /// All of an `Error` but its doubt and advice. It has not been logged.
 #[must_use]
 #[expect(missing_debug_implementations, reason = "it holds a body")]
-pub struct Failure(Box<Unjudged>);
+pub struct Failure(pub(super) Box<Unjudged>);
 
-struct Unjudged {
-    operation: Cow<'static, str>,
-    attempt: FailedAttempt,
-    state: CallState,
-    key: Option<IdempotencyKey>,
-    attempts: u32,
-    span: Span,
+pub(super) struct Unjudged {
+    pub operation: Cow<'static, str>,
+    pub attempt: FailedAttempt,
+    pub is_upload: bool,
+    /// The journal knows it for a decline, though no response says so.
+    pub is_decline: bool,
+    pub key: Option<IdempotencyKey>,
+    pub attempts: u32,
+    pub span: Span,
 }
 
 impl Failure {
     /// Of an action for which nothing was sent.
     pub fn new(operation: impl Into<Cow<'static, str>>, cause: Cause) -> Self {
-        let state = CallState { is_journalled: true, ..CallState::KEYED_WRITE };
-        Self::of_send(operation.into(), cause.into(), state, (None, 0), Span::none())
+        Self(Box::new(Unjudged {
+            operation: operation.into(),
+            attempt: cause.into(),
+            is_upload: false,
+            is_decline: false,
+            key: None,
+            attempts: 0,
+            span: Span::none(),
+        }))
     }
 
-    pub(super) fn of_send(
-        operation: Cow<'static, str>,
-        attempt: FailedAttempt,
-        state: CallState,
-        (key, attempts): (Option<IdempotencyKey>, u32),
-        span: Span,
+    /// Of a decline that another call has got, or else of one that came in no response.
+    pub fn declined(
+        operation: impl Into<Cow<'static, str>>,
+        response: Option<RawResponse>,
     ) -> Self {
-        Self(Box::new(Unjudged { operation, attempt, state, key, attempts, span }))
+        let mut failure =
+            Self::new(operation, Cause::new(ErrorKind::Api, "the payment has failed"));
+        failure.0.is_decline = true;
+        if let Some(response) = response {
+            failure.0.attempt = FailedAttempt::new(response, None, SystemTime::UNIX_EPOCH);
+        }
+        failure
+    }
+
+    /// Of a 2xx whose body is of no use.
+    pub fn undecodable(operation: &str, response: RawResponse, cause: Cause) -> Self {
+        let mut failure = Self::new(operation.to_owned(), cause);
+        failure.0.attempt.response = Some(response);
+        failure
+    }
+
+    /// What went wrong.
+    pub fn kind(&self) -> ErrorKind {
+        self.0.attempt.cause.kind
     }
 
     /// What held the last request back, if an earlier one did.
@@ -73,11 +97,6 @@ impl Failure {
         (code.filter(|it| is_plain(it)), attempt.request_id().filter(|it| is_plain(it)))
     }
 
-    /// It is a decline, or the API's own 401 or 403.
-    pub fn is_the_apis_refusal(&self) -> bool {
-        self.0.attempt.is_decline() || self.0.attempt.is_the_apis_denial()
-    }
-
     /// What it would advise, if nothing else were in doubt.
     pub fn advice(&self) -> Advice {
         self.0.attempt.taken_alone().1
@@ -90,35 +109,15 @@ impl Failure {
         self
     }
 
-    /// Puts there what the server said to a twin.
-    pub fn with_response(mut self, response: RawResponse) -> Self {
-        self.0.attempt = FailedAttempt::new(response, None, SystemTime::UNIX_EPOCH);
-        self
-    }
-
-    /// Gives a twin's success in the place of this failure.
-    pub fn into_replay<T>(
-        mut self,
-        decoder: &Decoder<T>,
-        stored: RawResponse,
-    ) -> Result<Response<T>, Self> {
-        match decoder.decode(&stored) {
-            Ok(value) => {
-                let (RawResponse { status, headers, .. }, Unjudged { key, attempts, .. }) =
-                    (stored, *self.0);
-                Ok(Response { value, status, headers, key, attempts })
-            }
-            Err(cause) => {
-                self.0.attempt = FailedAttempt { response: Some(stored), ..cause.into() };
-                Err(self)
-            }
-        }
-    }
-
-    /// Makes the one error, with the doubt of the whole action, and logs it.
+    /// Makes the one error, with the doubt of the whole action or cart, and logs it.
     pub fn judge(self, in_doubt: bool) -> Error {
-        let Unjudged { operation, attempt, state, key, attempts, span } = *self.0;
-        let mut error = Error::judged(operation, attempt, CallState { in_doubt, ..state });
+        let Unjudged { operation, attempt, is_upload, is_decline, key, attempts, span } = *self.0;
+        let state =
+            CallState { is_journalled: true, is_upload, in_doubt, ..CallState::KEYED_WRITE };
+        let mut error = Error::judged(operation, attempt, state);
+        if is_decline {
+            error.0.verdict = state.after_decline();
+        }
         (error.0.key, error.0.attempts) = (key, attempts);
         trace::call_failed(&span, &error);
         span.in_scope(|| trace::ended_in(error, (attempts > 0).then_some(attempts)))
@@ -138,8 +137,16 @@ impl<T> Decoder<T> {
         stored: RawResponse,
         key: &IdempotencyKey,
     ) -> Result<Response<T>, Failure> {
-        let mut failure = Failure::new(operation.to_owned(), no_body());
-        failure.0.key = Some(key.clone());
-        failure.into_replay(self, stored)
+        match self.decode(&stored) {
+            Ok(value) => {
+                let RawResponse { status, headers, .. } = stored;
+                Ok(Response { value, status, headers, key: Some(key.clone()), attempts: 0 })
+            }
+            Err(cause) => {
+                let mut failure = Failure::undecodable(operation, stored, cause);
+                failure.0.key = Some(key.clone());
+                Err(failure)
+            }
+        }
     }
 }
