@@ -9,11 +9,15 @@ use std::time::{Duration, SystemTime};
 use shopeazy_core::__private::Cause;
 use shopeazy_core::ErrorKind;
 
+use super::upgrade::BeginUpgrade;
+
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Settings {
     pub connections: usize,
     pub timeout: Duration,
-    pub create_tables: bool,
+    pub may_create: bool,
+    /// `None` if the rows of an earlier release may not be rewritten.
+    pub upgrade: Option<BeginUpgrade>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -40,7 +44,7 @@ pub struct Row {
     /// `None` while the record is open.
     pub finished: Option<i64>,
     /// Shared, since a row is cloned several times on its way.
-    pub details: Arc<String>,
+    pub details: Arc<str>,
 }
 
 /// Replaces one row, if it is still as it was read.
@@ -57,29 +61,26 @@ pub struct Commit<'a> {
     pub changes: &'a [Change<'a>],
     /// It is for several callers, and so must not wait long for a row that one of them needs.
     pub is_shared: bool,
-    /// Is told which changes applied, while their rows are locked and before anything can land.
-    /// `false` rolls them back.
-    pub check: Option<&'a Check<'a>>,
 }
-
-pub type Check<'a> = dyn Fn(&[bool]) -> bool + Sync + 'a;
 
 #[derive(Clone)]
 pub enum Query {
-    /// Every row that is not finished, by its time.
-    Open,
+    /// Every row that is not finished and whose time is at most this, by its time.
+    Open { until: i64 },
     /// At most `limit` of those that finished before this time.
     Finished { before: i64, limit: u16 },
     /// At most `limit` of all rows, from the first whose name comes after this one.
     After { name: String, limit: u16 },
 }
 
-/// A row's name, label and time.
-pub type Listed = (String, String, i64);
+/// A row without its details.
+pub struct Listed {
+    pub name: String,
+    pub label: String,
+    pub time: i64,
+}
 
 pub enum Trouble {
-    /// Nothing was changed, as the check has said.
-    Checked,
     /// Nothing was changed, and a single row or table may be to blame.
     Statement(Cause),
     /// The database failed. A commit may have landed, or may yet.
@@ -107,10 +108,8 @@ pub trait Database: Send + Sync + 'static {
         query: Query,
     ) -> impl Future<Output = Result<Vec<Listed>, Trouble>> + Send;
 
-    /// An earlier release did not make that table, and a role may have no right to it.
-    fn has_carts(&self) -> bool {
-        true
-    }
+    /// The random text that was made with the journal, from which its keys are derived.
+    fn secret(&self) -> &str;
 
     /// Comes after everything else.
     fn close(&self) -> impl Future<Output = Result<(), Trouble>> + Send {
@@ -126,10 +125,8 @@ impl Key {
 
 impl From<Trouble> for Cause {
     fn from(trouble: Trouble) -> Self {
-        match trouble {
-            Trouble::Checked => storage("the journal's commit was rolled back"),
-            Trouble::Statement(cause) | Trouble::Database(cause) => cause,
-        }
+        let (Trouble::Statement(cause) | Trouble::Database(cause)) = trouble;
+        cause
     }
 }
 
@@ -140,6 +137,15 @@ pub(super) fn storage(why: impl Into<Cow<'static, str>>) -> Cause {
 #[cfg(any(feature = "sqlite", feature = "postgres", target_arch = "wasm32"))]
 pub(super) fn no_journal() -> Cause {
     storage("there is no journal in this database, and creating its tables is turned off")
+}
+
+/// `obstacle` is why it was not migrated.
+#[cfg(any(feature = "sqlite", feature = "postgres", target_arch = "wasm32"))]
+pub(super) fn needs_migration(obstacle: impl std::fmt::Display) -> Cause {
+    storage(format!(
+        "the journal is of release 0.1, and was not migrated, as {obstacle}: run \
+         `shopeazy-journal migrate` or `Journal::migrate`, as the owner of its tables"
+    ))
 }
 
 pub(super) fn no_response_within(time: Duration) -> Cause {

@@ -13,23 +13,29 @@ use indexed_db_futures::transaction::{
 };
 use send_wrapper::SendWrapper;
 use serde::{Deserialize, Serialize};
-use shopeazy_core::__private::Cause;
+use shopeazy_core::__private::{Cause, SystemClock, WallClock, random_uuid, timeout, unix_seconds};
 
 use super::database::{
-    Change, Commit, Database, Key, Listed, Query, Row, Settings, Table, Trouble, no_journal,
-    storage,
+    Change, Commit, Database, Key, Listed, Query, Row, Settings, Table, Trouble, needs_migration,
+    no_journal, no_response_within, storage,
 };
 use super::queue::Store;
-use crate::stored;
+use super::upgrade::{BeginUpgrade, Rewritten};
 
-const VERSION: u32 = 1;
-const TABLES: [&str; 2] = [name_of(Table::Entries), name_of(Table::Carts)];
+const VERSION: u32 = 2;
+/// The name of a store, and the key of its one value.
+const SECRET: &str = "secret";
+/// Those of version 1 stay, empty once their rows have been moved.
+const OLD_STORES: [(Table, &str); 2] = [(Table::Entries, "entries"), (Table::Carts, "carts")];
+const STORES: [&str; 5] =
+    [name_of(Table::Entries), name_of(Table::Carts), SECRET, OLD_STORES[0].1, OLD_STORES[1].1];
 
 /// Each operation has a connection of its own. So an idle tab holds up no upgrade, and the journal
 /// goes on after the browser has cleared its storage.
 struct IndexedDb {
     name: String,
-    may_create: bool,
+    settings: Settings,
+    secret: String,
 }
 
 /// Kept as JSON text, since a JavaScript number cannot hold a revision.
@@ -40,7 +46,7 @@ struct Stored {
     label: String,
     time: i64,
     finished: Option<i64>,
-    details: Arc<String>,
+    details: Arc<str>,
 }
 
 pub(crate) async fn open(url: &str, settings: Settings) -> Result<Store, Cause> {
@@ -49,11 +55,46 @@ pub(crate) async fn open(url: &str, settings: Settings) -> Result<Store, Cause> 
     let name = name.filter(|name| !name.is_empty() && name.chars().all(is_plain));
     let why = "in a browser the database's URL is indexeddb:// and a name of letters, digits, `.`, `_` and `-`";
     let name = name.ok_or(Cause::invalid_config(why))?.to_owned();
-    let database = IndexedDb { name, may_create: settings.create_tables };
+    let mut database = IndexedDb { name, settings, secret: String::new() };
+    let prepare =
+        async |transaction: &Transaction<'_>| prepare(transaction, settings.upgrade).await;
+    let preparing = SendWrapper::new(database.transact(TransactionMode::Readwrite, prepare));
+    let prepared = timeout(settings.timeout, preparing).await;
+    database.secret = prepared.map_err(|_| no_response_within(settings.timeout))??;
     let (store, worker) = Store::new(database, settings.connections, settings.timeout);
     wasm_bindgen_futures::spawn_local(worker);
-    store.list(Table::Carts, Query::After { name: String::new(), limit: 0 }).await?;
     Ok(store)
+}
+
+/// Gives the secret. A new one is stored in one transaction with the rows of version 1, so those move
+/// whole or not at all. A tab of 0.1 has been unable to connect since the version went up.
+async fn prepare(
+    transaction: &Transaction<'_>,
+    begin: Option<BeginUpgrade>,
+) -> Result<String, Trouble> {
+    let secrets = transaction.object_store(SECRET)?;
+    if let Some(secret) = secrets.get(SECRET).primitive()?.await? {
+        return Ok(secret);
+    }
+    let begin = begin.ok_or_else(|| Trouble::Database(needs_migration("that is turned off")))?;
+    let secret = format!("{}{}", random_uuid(), random_uuid());
+    secrets.put(secret.as_str()).with_key(SECRET).without_key_type().primitive()?.await?;
+    let mut upgrade = begin(&secret, unix_seconds(SystemClock.now()));
+    for (table, old) in OLD_STORES {
+        let old = transaction.object_store(old)?;
+        for name in old.get_all_keys::<String>().primitive()?.await? {
+            let key = Key::new(table, &name?);
+            let text: Option<String> = old.get(&*key.name).primitive()?.await?;
+            if let Some(row) = text.and_then(|text| upgrade.row(&key, read_row(&text))) {
+                apply(transaction, &Change { key: &key, from: None, to: Some(&row) }).await?;
+            }
+        }
+        old.clear()?.await?;
+    }
+    for change in Rewritten::new_carts(&mut *upgrade).changes() {
+        apply(transaction, &change).await?;
+    }
+    Ok(secret)
 }
 
 pub(crate) fn schema_sql(_url: &str) -> Result<String, Cause> {
@@ -62,11 +103,15 @@ pub(crate) fn schema_sql(_url: &str) -> Result<String, Cause> {
 
 impl IndexedDb {
     async fn connect(&self) -> Result<Connection, Cause> {
-        let may_create = self.may_create;
-        // Failing here is the only way to leave no empty database behind.
-        let create = move |_: VersionChangeEvent, new: Connection| match may_create {
-            true => TABLES.iter().try_for_each(|it| new.create_object_store(it).build().map(drop)),
-            false => Err(UnexpectedDataError::TransactionAborted.into()),
+        let Settings { may_create, upgrade, .. } = self.settings;
+        // Failing here is the only way to leave the database as it was.
+        let create = move |change: VersionChangeEvent, new: Connection| {
+            if !(may_create || (upgrade.is_some() && change.old_version() > 0.0)) {
+                return Err(UnexpectedDataError::TransactionAborted.into());
+            }
+            let mut missing =
+                STORES.iter().filter(|name| new.object_store_names().all(|it| it != **name));
+            missing.try_for_each(|name| new.create_object_store(name).build().map(drop))
         };
         let opening = Connection::open(&self.name).with_version(VERSION);
         opening.with_on_upgrade_needed(create).await.map_err(|error| match error {
@@ -90,7 +135,7 @@ impl IndexedDb {
         let connection = self.connect().await.map_err(Trouble::Database)?;
         let strict = TransactionOptions::new().with_durability(TransactionDurability::Strict);
         let result = async {
-            let transaction = connection.transaction(TABLES).with_mode(mode).with_options(strict);
+            let transaction = connection.transaction(STORES).with_mode(mode).with_options(strict);
             let transaction = transaction.build()?;
             let end = transaction.on_done()?;
             let result = work(&transaction).await?;
@@ -125,17 +170,14 @@ impl Database for IndexedDb {
 
     fn commit(
         &self,
-        Commit { changes, check, .. }: Commit<'_>,
+        Commit { changes, .. }: Commit<'_>,
     ) -> impl Future<Output = Result<Vec<bool>, Trouble>> + Send {
         SendWrapper::new(self.transact(TransactionMode::Readwrite, async move |transaction| {
             let mut applied = Vec::new();
             for change in changes {
                 applied.push(apply(transaction, change).await?);
             }
-            match check.is_none_or(|check| check(&applied)) {
-                true => Ok(applied),
-                false => Err(Trouble::Checked),
-            }
+            Ok(applied)
         }))
     }
 
@@ -149,19 +191,30 @@ impl Database for IndexedDb {
             let table = transaction.object_store(name_of(table))?;
             let texts = table.get_all::<String>().primitive()?.await?;
             // A damaged row must not hide the others.
-            Ok(select(texts.flatten().flat_map(|text| stored::read(&text)).collect(), &query))
+            Ok(select(
+                texts.flatten().flat_map(|text| serde_json::from_str(&text)).collect(),
+                &query,
+            ))
         }))
+    }
+
+    fn secret(&self) -> &str {
+        &self.secret
     }
 }
 
 async fn load(transaction: &Transaction<'_>, key: &Key) -> Result<Option<Row>, Trouble> {
     let table = transaction.object_store(name_of(key.table))?;
     let text: Option<String> = table.get(&*key.name).primitive()?.await?;
-    let Some(text) = text else { return Ok(None) };
-    // A damaged row holds no record that can be read, and so needs review.
+    Ok(text.as_deref().map(read_row))
+}
+
+/// A damaged row holds no record that can be read, and so needs review.
+fn read_row(text: &str) -> Row {
+    let damaged = |_| Stored { details: text.into(), ..Stored::default() };
     let Stored { revision, label, time, finished, details, .. } =
-        stored::read(&text).unwrap_or_default();
-    Ok(Some(Row { revision, label, time, finished, details }))
+        serde_json::from_str(text).unwrap_or_else(damaged);
+    Row { revision, label, time, finished, details }
 }
 
 async fn apply(
@@ -187,7 +240,7 @@ async fn apply(
 /// `rows` come in the order of their names.
 fn select(rows: Vec<Stored>, query: &Query) -> Vec<Listed> {
     let (limit, is_wanted): (_, &dyn Fn(&Stored) -> bool) = match query {
-        Query::Open => (usize::MAX, &|row| row.finished.is_none()),
+        Query::Open { until } => (usize::MAX, &|row| row.finished.is_none() && row.time <= *until),
         Query::Finished { before, limit } => {
             ((*limit).into(), &|row| row.finished.is_some_and(|time| time < *before))
         }
@@ -196,22 +249,19 @@ fn select(rows: Vec<Stored>, query: &Query) -> Vec<Listed> {
             ((*limit).into(), &|row| row.name.encode_utf16().gt(name.encode_utf16()))
         }
     };
-    let mut listed: Vec<Listed> = Vec::new();
-    // Each is put in its place, since they are few and a sort is large.
-    for row in rows.into_iter().filter(is_wanted).take(limit) {
-        let at = match query {
-            Query::Open => listed.partition_point(|(.., time)| *time <= row.time),
-            _ => listed.len(),
-        };
-        listed.insert(at, (row.name, row.label, row.time));
+    let wanted = rows.into_iter().filter(is_wanted).take(limit);
+    let mut listed =
+        Vec::from_iter(wanted.map(|Stored { name, label, time, .. }| Listed { name, label, time }));
+    if let Query::Open { .. } = query {
+        listed.sort_by_key(|row| row.time);
     }
     listed
 }
 
 const fn name_of(table: Table) -> &'static str {
     match table {
-        Table::Entries => "entries",
-        Table::Carts => "carts",
+        Table::Entries => "v2_entries",
+        Table::Carts => "v2_carts",
     }
 }
 

@@ -7,24 +7,29 @@ use tokio::sync::{OwnedSemaphorePermit, oneshot};
 
 use super::database::{Key, Row};
 
-/// One for each key, `None` where it is missing.
-pub(crate) type Rows = Vec<Option<Row>>;
+/// What a caller takes its row to be. If that is right, a change needs no read before it.
+#[derive(Clone)]
+pub(crate) enum Guess {
+    None,
+    Missing,
+    Row(Row),
+}
 
 pub(super) struct Job {
-    pub keys: Vec<Key>,
-    /// The rows as the caller last saw them, which saves reading them if it is right.
-    pub guess: Option<Rows>,
+    pub key: Key,
+    pub guess: Guess,
     pub edit: Box<dyn Edit>,
 }
 
 pub(super) trait Edit: Send + Sync {
-    /// Is called again, on newer rows, if those have changed before the commit.
-    fn apply(&mut self, rows: &mut [Option<Row>], now: Option<SystemTime>);
+    /// Is called again, on the newer row, if that has changed before the commit.
+    fn apply(&mut self, row: &mut Option<Row>, now: Option<SystemTime>);
 
-    fn is_awaited(&self) -> bool;
+    /// `false` once its caller has given up.
+    fn is_wanted(&self) -> bool;
 
-    /// Gives the caller its latest result, with the rows as they now are.
-    fn answer(self: Box<Self>, rows: Result<Rows, Cause>);
+    /// Gives the caller its latest result, unless the commit failed.
+    fn answer(self: Box<Self>, commit: Result<(), Cause>);
 }
 
 /// Where a result goes. It holds a place in the queue until then.
@@ -36,37 +41,37 @@ pub(super) struct Reply<T> {
 struct Function<F, T> {
     function: F,
     result: Option<T>,
-    reply: Reply<(T, Rows)>,
+    reply: Option<Reply<T>>,
 }
 
 impl Job {
     pub(super) fn new<T: Send + Sync + 'static>(
-        (keys, guess): (Vec<Key>, Option<Rows>),
-        function: impl FnMut(&mut [Option<Row>], Option<SystemTime>) -> T + Send + Sync + 'static,
-        reply: Reply<(T, Rows)>,
+        key: Key,
+        guess: Guess,
+        function: impl FnMut(&mut Option<Row>, Option<SystemTime>) -> T + Send + Sync + 'static,
+        reply: Option<Reply<T>>,
     ) -> Self {
-        Self { keys, guess, edit: Box::new(Function { function, result: None, reply }) }
+        Self { key, guess, edit: Box::new(Function { function, result: None, reply }) }
     }
 }
 
 impl<F, T> Edit for Function<F, T>
 where
-    F: FnMut(&mut [Option<Row>], Option<SystemTime>) -> T + Send + Sync,
+    F: FnMut(&mut Option<Row>, Option<SystemTime>) -> T + Send + Sync,
     T: Send + Sync,
 {
-    fn apply(&mut self, rows: &mut [Option<Row>], now: Option<SystemTime>) {
-        self.result = Some((self.function)(rows, now));
+    fn apply(&mut self, row: &mut Option<Row>, now: Option<SystemTime>) {
+        self.result = Some((self.function)(row, now));
     }
 
-    fn is_awaited(&self) -> bool {
-        !self.reply.to.is_closed()
+    fn is_wanted(&self) -> bool {
+        self.reply.as_ref().is_none_or(|reply| !reply.to.is_closed())
     }
 
-    fn answer(self: Box<Self>, rows: Result<Rows, Cause>) {
-        match (rows, self.result) {
-            (Ok(rows), Some(result)) => _ = self.reply.to.send(Ok((result, rows))),
-            (Err(cause), _) => _ = self.reply.to.send(Err(cause)),
-            (Ok(_), None) => {}
+    fn answer(self: Box<Self>, commit: Result<(), Cause>) {
+        let Self { reply, result, .. } = *self;
+        if let Some((reply, result)) = reply.zip(commit.map(|()| result).transpose()) {
+            let _ = reply.to.send(result);
         }
     }
 }

@@ -1,4 +1,4 @@
-//! Where records are kept. A store knows no rule: it applies a function to rows, and commits what
+//! Where records are kept. A store knows no rule: it applies a function to a row, and commits what
 //! that leaves.
 //!
 //! A caller hands its function to the [`Store`] and waits. A worker takes what has arrived, and has
@@ -20,12 +20,15 @@ mod sql;
 mod sqlite;
 #[cfg(all(any(feature = "sqlite", feature = "postgres"), not(target_arch = "wasm32")))]
 mod thread;
+#[cfg_attr(not(any(feature = "sqlite", feature = "postgres")), allow(dead_code))]
+mod upgrade;
 
 pub(crate) use database::Settings;
 pub use database::{Change, Commit, Database, Key, Listed, Query, Row, Table, Trouble};
 #[cfg(target_arch = "wasm32")]
 pub(crate) use indexeddb::{open, schema_sql};
-pub(crate) use job::Rows;
+pub(crate) use job::Guess;
 #[cfg(not(target_arch = "wasm32"))]
 pub(crate) use open::{open, schema_sql};
 pub(crate) use queue::Store;
+pub(crate) use upgrade::Upgrade;

@@ -25,9 +25,9 @@ pub(crate) async fn open(url: &str, settings: Settings) -> Result<Store, Cause> 
 pub(crate) fn schema_sql(url: &str) -> Result<String, Cause> {
     match kind(url)? {
         #[cfg(feature = "sqlite")]
-        Kind::Sqlite => Ok(super::sql::schema()),
+        Kind::Sqlite => Ok(super::sql::schema(super::sql::SQLITE_SECRET)),
         #[cfg(feature = "postgres")]
-        Kind::Postgres => Ok(super::sql::schema()),
+        Kind::Postgres => Ok(super::sql::schema(super::sql::POSTGRES_SECRET)),
     }
 }
 

@@ -18,7 +18,7 @@ use tokio::sync::{Semaphore, oneshot, watch};
 
 use super::batch::{Apart, Batch};
 use super::database::{Database, Key, Listed, Query, Row, Table, no_response_within, storage};
-use super::job::{Job, Reply, Rows};
+use super::job::{Guess, Job, Reply};
 
 /// Operations that may wait at once.
 const MOST_QUEUED: usize = 32_768;
@@ -38,7 +38,7 @@ pub(crate) struct Store {
     messages: UnboundedSender<Message>,
     places: Arc<Semaphore>,
     timeout: Duration,
-    pub has_carts: bool,
+    pub secret: Arc<str>,
     commits: Arc<AtomicU64>,
     /// How the worker ended, once it has.
     end: watch::Receiver<Option<Result<(), Cause>>>,
@@ -54,7 +54,8 @@ enum Message {
 
 /// Work that may be slow, and so is kept out of the way of the shared commits.
 enum Aside {
-    Apart(Vec<Key>),
+    Apart(Key),
+    Now(Reply<Option<SystemTime>>),
     List(Table, Query, Reply<Vec<Listed>>),
 }
 
@@ -67,25 +68,41 @@ impl Store {
     ) -> (Self, impl Future<Output = ()> + Send + 'static) {
         let ((messages, inbox), (ended, end)) = (unbounded_channel(), watch::channel(None));
         let (places, commits) = (Arc::new(Semaphore::new(MOST_QUEUED)), Arc::default());
-        let (counter, has_carts) = (Arc::clone(&commits), database.has_carts());
+        let (counter, secret) = (Arc::clone(&commits), database.secret().into());
         let worker = async move {
             let ((aside, asides), apart) = (unbounded_channel(), Apart::default());
             let beside = work_aside(asides, connections.max(2) - 1, &apart, &database, &counter);
-            join(share_commits(inbox, (aside, &apart), &database, &counter), beside).await;
+            join(share_commits(inbox, aside, &apart, &database, &counter), beside).await;
             ended.send_replace(Some(database.close().await.map_err(Cause::from)));
         };
-        (Self { messages, places, timeout, has_carts, commits, end, host: None }, worker)
+        (Self { messages, places, timeout, secret, commits, end, host: None }, worker)
     }
 
-    /// Gives `function` these rows and the database's time, and commits what it leaves. Returns its
-    /// result and the rows. After an error, the change may or may not have been made.
+    /// Gives `function` the row and the database's time, and commits what it leaves.
+    /// After an error, the change may or may not have been made.
     pub(crate) async fn edit<T: Send + Sync + 'static>(
         &self,
-        keys: Vec<Key>,
-        guess: Option<Rows>,
-        function: impl FnMut(&mut [Option<Row>], Option<SystemTime>) -> T + Send + Sync + 'static,
-    ) -> Result<(T, Rows), Cause> {
-        self.ask(|reply| Message::Edit(Job::new((keys, guess), function, reply))).await
+        key: Key,
+        guess: Guess,
+        function: impl FnMut(&mut Option<Row>, Option<SystemTime>) -> T + Send + Sync + 'static,
+    ) -> Result<T, Cause> {
+        self.ask(|reply| Message::Edit(Job::new(key, guess, function, Some(reply)))).await
+    }
+
+    /// The same for a caller that cannot wait, and so never learns whether it was committed.
+    pub(crate) fn edit_later(
+        &self,
+        key: Key,
+        function: impl FnMut(&mut Option<Row>, Option<SystemTime>) + Send + Sync + 'static,
+    ) {
+        if self.host.as_ref().is_none_or(|host| host.check().is_ok()) {
+            let _ = self.messages.send(Message::Edit(Job::new(key, Guess::None, function, None)));
+        }
+    }
+
+    /// The database's time, if it has a clock of its own.
+    pub(crate) async fn now(&self) -> Result<Option<SystemTime>, Cause> {
+        self.ask(|reply| Message::Aside(Aside::Now(reply))).await
     }
 
     pub(crate) async fn list(&self, table: Table, query: Query) -> Result<Vec<Listed>, Cause> {
@@ -138,7 +155,8 @@ impl Store {
 /// nothing.
 async fn share_commits(
     mut inbox: UnboundedReceiver<Message>,
-    (aside, apart): (UnboundedSender<Aside>, &Apart),
+    aside: UnboundedSender<Aside>,
+    apart: &Apart,
     database: &impl Database,
     commits: &AtomicU64,
 ) {
@@ -165,8 +183,8 @@ async fn share_commits(
         if is_closing {
             inbox.close();
         }
-        for keys in batch.run(database, commits).await.into_iter().filter_map(|it| apart.add(it)) {
-            let _ = aside.send(Aside::Apart(keys));
+        for key in batch.run(database, commits).await.into_iter().filter_map(|it| apart.add(it)) {
+            let _ = aside.send(Aside::Apart(key));
         }
         // On SQLite nothing above has waited, and the work aside needs its turn.
         yield_once().await;
@@ -199,7 +217,8 @@ async fn yield_once() {
 impl Aside {
     async fn run(self, apart: &Apart, database: &impl Database, commits: &AtomicU64) {
         match self {
-            Self::Apart(keys) => apart.run(&keys, database, commits).await,
+            Self::Apart(key) => apart.run(&key, database, commits).await,
+            Self::Now(reply) => _ = reply.to.send(database.now().await.map_err(Cause::from)),
             Self::List(.., reply) if reply.to.is_closed() => {}
             Self::List(table, query, reply) => {
                 let _ = reply.to.send(database.list(table, query).await.map_err(Cause::from));

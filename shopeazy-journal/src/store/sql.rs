@@ -8,16 +8,21 @@ use shopeazy_core::__private::Cause;
 
 use super::database::{Query, Table, storage};
 
-const VERSION: i64 = 1;
+const VERSION: i64 = 2;
 
 pub(super) const VERSION_TABLE: &str = "shopeazy_journal_schema";
+/// The rows that a migration holds at once.
+pub(super) const MIGRATED_AT_ONCE: u16 = 500;
 
-/// Each is safe to run again.
-pub(super) const CREATE_ENTRIES: &str = "\
-CREATE TABLE IF NOT EXISTS shopeazy_journal_schema (version BIGINT NOT NULL);
-INSERT INTO shopeazy_journal_schema (version)
-    SELECT 1 WHERE NOT EXISTS (SELECT 1 FROM shopeazy_journal_schema);
-CREATE TABLE IF NOT EXISTS shopeazy_journal_entries (
+/// An expression for a new journal's secret, in each database. It is made there, so that it stands
+/// in no file of migrations.
+#[cfg(feature = "sqlite")]
+pub(super) const SQLITE_SECRET: &str = "hex(randomblob(32))";
+#[cfg(feature = "postgres")]
+pub(super) const POSTGRES_SECRET: &str = "concat(gen_random_uuid(), gen_random_uuid())";
+
+const CREATE_TABLES: &str = "\
+CREATE TABLE IF NOT EXISTS shopeazy_journal_v2_entries (
     name TEXT NOT NULL PRIMARY KEY,
     revision BIGINT NOT NULL,
     operation TEXT NOT NULL,
@@ -25,12 +30,8 @@ CREATE TABLE IF NOT EXISTS shopeazy_journal_entries (
     finished BIGINT,
     details TEXT NOT NULL
 );
-CREATE INDEX IF NOT EXISTS shopeazy_journal_entries_by_finish ON shopeazy_journal_entries (finished);
-";
-
-/// Release 0.1.1 does not look at this table, so the schema's version stays. Each cart has its own.
-pub(super) const CREATE_CARTS: &str = "\
-CREATE TABLE IF NOT EXISTS shopeazy_journal_carts (
+CREATE INDEX IF NOT EXISTS shopeazy_journal_v2_entries_by_finish ON shopeazy_journal_v2_entries (finished);
+CREATE TABLE IF NOT EXISTS shopeazy_journal_v2_carts (
     name TEXT NOT NULL PRIMARY KEY,
     revision BIGINT NOT NULL,
     state TEXT NOT NULL,
@@ -38,8 +39,15 @@ CREATE TABLE IF NOT EXISTS shopeazy_journal_carts (
     finished BIGINT,
     details TEXT NOT NULL
 );
-CREATE INDEX IF NOT EXISTS shopeazy_journal_carts_by_finish ON shopeazy_journal_carts (finished);
+CREATE INDEX IF NOT EXISTS shopeazy_journal_v2_carts_by_finish ON shopeazy_journal_v2_carts (finished, due);
 ";
+
+/// What a database's version says.
+#[derive(PartialEq)]
+pub(super) enum Schema {
+    Current,
+    Version1,
+}
 
 /// What a table calls itself, a row's label and its time.
 pub(super) struct Names {
@@ -48,16 +56,42 @@ pub(super) struct Names {
     pub time: &'static str,
 }
 
-pub(super) fn schema() -> String {
-    format!("{CREATE_ENTRIES}{CREATE_CARTS}")
+/// It is safe to run again. On version 1 its second statement fails.
+pub(super) fn schema(secret: &str) -> String {
+    format!(
+        "CREATE TABLE IF NOT EXISTS {VERSION_TABLE} (version BIGINT NOT NULL, secret TEXT);
+INSERT INTO {VERSION_TABLE} (version, secret)
+    SELECT {VERSION}, {secret} WHERE NOT EXISTS (SELECT 1 FROM {VERSION_TABLE});
+{CREATE_TABLES}"
+    )
+}
+
+/// From the tables of version 1 to these, less the rows' details. New names make a replica of 0.1 fail
+/// even if it is running, and renaming keeps the rights that were granted. 0.1.1 had no carts.
+///
+/// Tables with the new names can only be empty ones, from a run of `schema` that ignored its error.
+pub(super) fn rename_tables(secret: &str, has_carts: bool) -> String {
+    let carts = "ALTER TABLE shopeazy_journal_carts RENAME TO shopeazy_journal_v2_carts;
+                 DROP INDEX IF EXISTS shopeazy_journal_carts_by_finish;";
+    format!(
+        "DROP TABLE IF EXISTS shopeazy_journal_v2_entries;
+         DROP TABLE IF EXISTS shopeazy_journal_v2_carts;
+         ALTER TABLE shopeazy_journal_entries RENAME TO shopeazy_journal_v2_entries;
+         DROP INDEX IF EXISTS shopeazy_journal_entries_by_finish;
+         {}
+         ALTER TABLE {VERSION_TABLE} ADD COLUMN secret TEXT;
+         UPDATE {VERSION_TABLE} SET version = {VERSION}, secret = {secret};
+         {CREATE_TABLES}",
+        if has_carts { carts } else { "" },
+    )
 }
 
 pub(super) fn names(table: Table) -> Names {
     match table {
         Table::Entries => {
-            Names { table: "shopeazy_journal_entries", label: "operation", time: "first_sent" }
+            Names { table: "shopeazy_journal_v2_entries", label: "operation", time: "first_sent" }
         }
-        Table::Carts => Names { table: "shopeazy_journal_carts", label: "state", time: "due" },
+        Table::Carts => Names { table: "shopeazy_journal_v2_carts", label: "state", time: "due" },
     }
 }
 
@@ -65,7 +99,9 @@ pub(super) fn names(table: Table) -> Names {
 pub(super) fn list(prefix: &str, table: Table, query: Query) -> (String, Option<String>) {
     let Names { table, label, time } = names(table);
     let (rows, parameter) = match query {
-        Query::Open => (format!("finished IS NULL ORDER BY {time}, name"), None),
+        Query::Open { until } => {
+            (format!("finished IS NULL AND {time} <= {until} ORDER BY {time}, name"), None)
+        }
         Query::Finished { before, limit } => {
             (format!("finished < {before} ORDER BY finished LIMIT {limit}"), None)
         }
@@ -76,15 +112,22 @@ pub(super) fn list(prefix: &str, table: Table, query: Query) -> (String, Option<
     (format!("SELECT name, {label}, {time} FROM {prefix}{table} WHERE {rows}"), parameter)
 }
 
-pub(super) fn check_version(found: Option<i64>) -> Result<(), Cause> {
+pub(super) fn check_version(found: Option<i64>) -> Result<Schema, Cause> {
     match found {
-        Some(VERSION) => Ok(()),
+        Some(VERSION) => Ok(Schema::Current),
+        Some(1) => Ok(Schema::Version1),
         Some(newer) if newer > VERSION => Err(storage(format!(
             "the journal's schema has version {newer}, which is newer than this release reads \
              ({VERSION}), so upgrade the SDK"
         ))),
         _ => Err(storage("the journal's schema has no valid version")),
     }
+}
+
+pub(super) fn check_secret(found: Option<String>) -> Result<String, Cause> {
+    found
+        .filter(|secret| secret.len() >= 32)
+        .ok_or_else(|| storage("the journal's secret is missing"))
 }
 
 pub(super) fn failed(why: impl Display) -> Cause {

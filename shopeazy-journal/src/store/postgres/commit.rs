@@ -5,7 +5,7 @@
 
 use std::time::Duration;
 
-use futures_util::future::{OptionFuture, join_all, join3};
+use futures_util::future::{join_all, join3};
 use tokio_postgres::Client;
 use tokio_postgres::types::{ToSql, Type};
 
@@ -40,40 +40,40 @@ pub(super) struct CommitSettings<'a> {
 pub(super) async fn commit(
     client: &Client,
     CommitSettings { schema, durability, timeout, commit_statement }: CommitSettings<'_>,
-    Commit { changes, is_shared, check }: Commit<'_>,
+    Commit { changes, is_shared }: Commit<'_>,
 ) -> Result<Vec<bool>, Trouble> {
     let begin = begin(
         if is_shared { SHARED_PATIENCE.min(timeout / 4) } else { timeout / 2 },
         timeout,
         durability,
     );
-    let statements = plan(changes);
-    let running = statements.iter().map(|(verb, part)| run(client, schema, *verb, part));
     // All of these leave together, and take one round trip.
-    let at_once =
-        OptionFuture::from(check.is_none().then(|| client.batch_execute(commit_statement)));
-    let (begun, results, ended) =
-        join3(client.batch_execute(&begin), join_all(running), at_once).await;
-
-    let applied = begun.and_then(|()| {
-        let mut applied = vec![false; changes.len()];
-        for result in results {
-            result?.into_iter().for_each(|index| applied[index] = true);
-        }
-        Ok(applied)
-    });
-    let applied = applied.map_err(Trouble::from).and_then(|applied| match check {
-        Some(check) if !check(&applied) => Err(Trouble::Checked),
-        _ => Ok(applied),
-    });
-    let ended = match (ended, &applied) {
-        (_, Err(Trouble::Database(_))) => return applied,
+    let (begun, applied, ended) = join3(
+        client.batch_execute(&begin),
+        apply(client, schema, changes),
+        client.batch_execute(commit_statement),
+    )
+    .await;
+    match begun.and(applied).map_err(Trouble::from) {
+        Err(trouble @ Trouble::Database(_)) => Err(trouble),
         // After a failed statement, that `COMMIT` has rolled back.
-        (Some(ended), _) => ended,
-        (None, Ok(_)) => client.batch_execute(commit_statement).await,
-        (None, Err(_)) => client.batch_execute("ROLLBACK").await,
-    };
-    ended.map_err(|error| Trouble::Database(describe(&error))).and(applied)
+        applied => ended.map_err(|error| Trouble::Database(describe(&error))).and(applied),
+    }
+}
+
+/// Within the open transaction. Says which of the changes applied.
+pub(super) async fn apply(
+    client: &Client,
+    schema: &str,
+    changes: &[Change<'_>],
+) -> Result<Vec<bool>, tokio_postgres::Error> {
+    let (statements, mut applied) = (plan(changes), vec![false; changes.len()]);
+    for result in
+        join_all(statements.iter().map(|(verb, part)| run(client, schema, *verb, part))).await
+    {
+        result?.into_iter().for_each(|index| applied[index] = true);
+    }
+    Ok(applied)
 }
 
 /// Every setting is the transaction's own, since a pooler may give the next one another session.
@@ -198,7 +198,7 @@ async fn store_one(
         (&row.label, Type::TEXT),
         (&row.time, Type::INT8),
         (&row.finished, Type::INT8),
-        (&*row.details, Type::TEXT),
+        (&&*row.details, Type::TEXT),
     ];
     Ok(client.execute_typed(&sql, &values).await? == 1)
 }

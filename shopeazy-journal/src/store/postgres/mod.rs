@@ -7,25 +7,23 @@ mod commit;
 mod connection;
 mod passfile;
 mod pool;
+mod rows;
 mod schema;
 mod servers;
 mod tls;
 mod url;
 
-use std::collections::HashMap;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant, SystemTime};
 
 use shopeazy_core::__private::Cause;
-use tokio_postgres::Client;
-use tokio_postgres::types::Type;
 
 use self::commit::CommitSettings;
 use self::pool::Pool;
 use super::database::Settings;
 use super::database::{Commit, Database, Key, Listed, Query, Row, Table, Trouble};
 use super::queue::Store;
-use super::sql::{self, Names, failed};
+use super::sql::failed;
 use super::thread::Thread;
 
 const READING_TRUSTED_FOR: Duration = Duration::from_secs(1);
@@ -34,7 +32,7 @@ struct Postgres {
     pool: Pool,
     /// Quoted, with its dot.
     schema: String,
-    has_carts: bool,
+    secret: String,
     reading: Mutex<Option<Reading>>,
 }
 
@@ -51,15 +49,8 @@ struct Reading {
 pub(super) async fn open(url: &str, settings: Settings) -> Result<Store, Cause> {
     let (pool, thread) = (Pool::new(url, settings)?, Thread::start()?);
     let opening = thread.handle.spawn(async move {
-        let find = |client: Arc<Client>| async move {
-            schema::find(&client, settings).await.map_err(Trouble::Database)
-        };
-        pool.run(find).await.map(|(schema, has_carts)| Postgres {
-            pool,
-            schema,
-            has_carts,
-            reading: Mutex::default(),
-        })
+        let schema::Found { schema, secret } = schema::prepare(&pool, settings).await?;
+        Ok::<_, Cause>(Postgres { pool, schema, secret, reading: Mutex::default() })
     });
     let database = opening.await.map_err(failed)??;
     let (mut store, worker) = Store::new(database, settings.connections, settings.timeout);
@@ -100,31 +91,9 @@ impl Database for Postgres {
 
     async fn load(&self, keys: &[&Key]) -> Result<Vec<Option<Row>>, Trouble> {
         self.reading().await?;
-        let mut found = HashMap::new();
-        for of in [Table::Entries, Table::Carts] {
-            let names =
-                Vec::from_iter(keys.iter().filter(|key| key.table == of).map(|key| &*key.name));
-            if names.is_empty() {
-                continue;
-            }
-            let Names { table, label, time } = sql::names(of);
-            let query = format!(
-                "SELECT name, revision, {label}, {time}, finished, details FROM {}{table} WHERE name = ANY ($1)",
-                self.schema
-            );
-            let read = |client: Arc<Client>| async move {
-                Ok(client.query_typed(&query, &[(&names, Type::TEXT_ARRAY)]).await?)
-            };
-            for row in self.pool.run(read).await? {
-                let (revision, label, time) = (row.try_get(1)?, row.try_get(2)?, row.try_get(3)?);
-                let (finished, details) = (row.try_get(4)?, row.try_get(5)?);
-                found.insert(
-                    Key::new(of, row.try_get(0)?),
-                    Row { revision, label, time, finished, details: Arc::new(details) },
-                );
-            }
-        }
-        Ok(keys.iter().map(|key| found.remove(*key)).collect())
+        self.pool
+            .run(|client| async move { Ok(rows::load(&client, &self.schema, keys).await?) })
+            .await
     }
 
     async fn commit(&self, commit: Commit<'_>) -> Result<Vec<bool>, Trouble> {
@@ -140,18 +109,13 @@ impl Database for Postgres {
 
     async fn list(&self, table: Table, query: Query) -> Result<Vec<Listed>, Trouble> {
         self.reading().await?;
-        let (query, parameter) = sql::list(&self.schema, table, query);
-        let rows = self.pool.run(|client| async move {
-            let parameters = Vec::from_iter(parameter.iter().map(|it| (it as _, Type::TEXT)));
-            Ok(client.query_typed(&query, &parameters).await?)
-        });
-        let read =
-            |row: &tokio_postgres::Row| Ok((row.try_get(0)?, row.try_get(1)?, row.try_get(2)?));
-        rows.await?.iter().map(read).collect()
+        self.pool
+            .run(|client| async move { Ok(rows::list(&client, &self.schema, table, query).await?) })
+            .await
     }
 
-    fn has_carts(&self) -> bool {
-        self.has_carts
+    fn secret(&self) -> &str {
+        &self.secret
     }
 
     async fn close(&self) -> Result<(), Trouble> {

@@ -51,15 +51,23 @@ impl Pool {
         &self,
         work: impl FnOnce(Arc<Client>) -> Work,
     ) -> Result<T, Trouble> {
+        self.run_within(self.timeout, work).await
+    }
+
+    pub(super) async fn run_within<T, Work: Future<Output = Result<T, Trouble>>>(
+        &self,
+        limit: Duration,
+        work: impl FnOnce(Arc<Client>) -> Work,
+    ) -> Result<T, Trouble> {
         let connection = self.connections.get().await.map_err(|error| match error {
             PoolError::Backend(cause) => Trouble::Database(cause),
             other => Trouble::Database(failed(other)),
         })?;
-        let Ok(result) = timeout(self.timeout, work(Arc::clone(&connection.client))).await else {
+        let Ok(result) = timeout(limit, work(Arc::clone(&connection.client))).await else {
             let server = Arc::clone(&connection.server);
             self.discard_all(connection);
             let _ = timeout(self.parting(), self.cancel_waiting_commits(&server)).await;
-            return Err(Trouble::Database(no_response_within(self.timeout)));
+            return Err(Trouble::Database(no_response_within(limit)));
         };
         let result = connection.check_replication().and(result);
         if let Err(Trouble::Database(_)) = result {

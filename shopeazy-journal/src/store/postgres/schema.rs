@@ -1,13 +1,21 @@
-//! Finding the journal's tables, or creating them.
+//! Finding the journal's tables, creating them, or migrating those of version 1.
 
-use shopeazy_core::__private::Cause;
-use tokio_postgres::Client;
+use std::sync::Arc;
+use std::time::{Duration, SystemTime};
+
+use shopeazy_core::__private::{Cause, unix_seconds};
 use tokio_postgres::error::SqlState;
-use tokio_postgres::types::Type;
+use tokio_postgres::types::FromSqlOwned;
+use tokio_postgres::{Client, Error};
 
-use crate::store::database::{Settings, no_journal};
-use crate::store::database::{Table, Trouble, storage};
-use crate::store::sql::{self, VERSION_TABLE};
+use super::pool::Pool;
+use super::{commit, rows};
+use crate::store::database::{Key, Query, Settings, Table, Trouble};
+use crate::store::database::{needs_migration, no_journal, storage};
+use crate::store::sql::{self, MIGRATED_AT_ONCE, POSTGRES_SECRET, Schema, VERSION_TABLE};
+use crate::store::upgrade::{BeginUpgrade, Rewritten};
+
+const LONGEST_MIGRATION: Duration = Duration::from_hours(1);
 
 /// `CREATE TABLE` fails if two processes run it at once. The number is "shopeazy" in ASCII.
 const ONE_AT_A_TIME: &str = "BEGIN ISOLATION LEVEL READ COMMITTED;
@@ -21,33 +29,114 @@ const JOURNALS: &str = "
     FROM pg_tables WHERE tablename = 'shopeazy_journal_schema'
     ORDER BY array_position(current_schemas(false), schemaname)";
 
-/// Gives the tables' schema, quoted and with its dot, and whether carts can be kept there. Where they exist, it needs no right to create
-/// any. A failure leaves a transaction open.
-pub(super) async fn find(client: &Client, settings: Settings) -> Result<(String, bool), Cause> {
-    let may_create = settings.create_tables;
+pub(super) struct Found {
+    /// Quoted, with its dot.
+    pub schema: String,
+    pub secret: String,
+}
+
+/// Where the tables are up to date, it needs no right to create or change any.
+pub(super) async fn prepare(pool: &Pool, settings: Settings) -> Result<Found, Cause> {
+    // A failure leaves a transaction open, so its connection must go.
+    let find = |client: Arc<Client>| async move {
+        find(&client, settings).await.map_err(Trouble::Database)
+    };
+    let (name, version) = pool.run(find).await?;
+    let schema = format!("{name}.");
+    if version == Schema::Version1 {
+        let upgrade = settings.upgrade.ok_or_else(|| needs_migration("that is turned off"))?;
+        let (name, timeout) = (&name, settings.timeout);
+        let migrate = |client: Arc<Client>| async move {
+            migrate(&client, name, upgrade, timeout)
+                .await
+                .map_err(|error| Trouble::Database(not_migrated(error)))
+        };
+        pool.run_within(LONGEST_MIGRATION, migrate).await?;
+    }
+    let query = &format!("SELECT max(secret) FROM {schema}{VERSION_TABLE}");
+    let secret = pool.run(|client| async move { Ok(one(&client, query).await?) }).await?;
+    Ok(Found { schema, secret: sql::check_secret(secret)? })
+}
+
+/// Gives the tables' schema, quoted.
+async fn find(client: &Client, settings: Settings) -> Result<(String, Schema), Cause> {
     let run = async |sql: &str| client.batch_execute(sql).await.map_err(Trouble::from);
-    // If this process goes silent, its lock must not keep the others out.
-    let idle = (settings.timeout / 2).as_millis();
-    run(&format!("{ONE_AT_A_TIME}; SET LOCAL idle_in_transaction_session_timeout = {idle}"))
-        .await?;
+    run(&one_at_a_time(settings.timeout)).await?;
     let mut schema = choose(client, false).await?;
-    if schema.is_none() && may_create {
-        run(sql::CREATE_ENTRIES).await?;
+    if schema.is_none() && settings.may_create {
+        run(&sql::schema(POSTGRES_SECRET)).await?;
         schema = choose(client, true).await?;
     }
     let schema = schema.ok_or_else(no_journal)?;
-    let version = format!("SELECT max(version)::int8 FROM {schema}.{VERSION_TABLE}");
-    let version = client.query_typed_one(&version, &[]).await.and_then(|row| row.try_get(0));
-    sql::check_version(version.map_err(Trouble::from)?)?;
-    if may_create {
-        add_carts(client, &schema).await.map_err(Trouble::from)?;
-    }
-    let carts = format!("{schema}.{}", sql::names(Table::Carts).table);
-    let usable = "SELECT 1 WHERE has_table_privilege(to_regclass($1), 'SELECT')";
-    let usable =
-        client.query_typed(usable, &[(&carts, Type::TEXT)]).await.map_err(Trouble::from)?;
+    let version = sql::check_version(version(client, &schema).await.map_err(Trouble::from)?)?;
     run("COMMIT").await?;
-    Ok((format!("{schema}."), !usable.is_empty()))
+    Ok((schema, version))
+}
+
+/// In one transaction, so it is whole or not at all.
+async fn migrate(
+    client: &Client,
+    schema: &str,
+    begin: BeginUpgrade,
+    timeout: Duration,
+) -> Result<(), Error> {
+    client.batch_execute(&one_at_a_time(timeout)).await?;
+    // Another process may have been first.
+    if version(client, schema).await? != Some(1) {
+        return client.batch_execute("COMMIT").await;
+    }
+    let settings = format!(
+        "SET LOCAL search_path = {schema}; SET LOCAL lock_timeout = {}; SET LOCAL statement_timeout = 0",
+        timeout.as_millis(),
+    );
+    client.batch_execute(&settings).await?;
+    let has_carts = one(client, "SELECT to_regclass('shopeazy_journal_carts') IS NOT NULL").await?;
+    client.batch_execute(&sql::rename_tables(POSTGRES_SECRET, has_carts)).await?;
+    let secret: String = one(client, &format!("SELECT max(secret) FROM {VERSION_TABLE}")).await?;
+    let now: SystemTime = one(client, "SELECT clock_timestamp()").await?;
+
+    let mut upgrade = begin(&secret, unix_seconds(now));
+    for table in [Table::Entries, Table::Carts] {
+        let mut name = String::new();
+        loop {
+            let listed =
+                rows::list(client, "", table, Query::After { name, limit: MIGRATED_AT_ONCE })
+                    .await?;
+            let Some(last) = listed.last() else { break };
+            name = last.name.clone();
+            let keys = Vec::from_iter(listed.iter().map(|row| Key::new(table, &row.name)));
+            let old = rows::load(client, "", &Vec::from_iter(&keys)).await?;
+            commit::apply(client, "", &Rewritten::by(&mut *upgrade, keys, old).changes()).await?;
+        }
+    }
+    for some in Rewritten::new_carts(&mut *upgrade).changes().chunks(MIGRATED_AT_ONCE.into()) {
+        commit::apply(client, "", some).await?;
+    }
+    client.batch_execute("COMMIT").await
+}
+
+fn not_migrated(error: Error) -> Cause {
+    let may_not = [SqlState::INSUFFICIENT_PRIVILEGE, SqlState::READ_ONLY_SQL_TRANSACTION];
+    match error.code().is_some_and(|code| may_not.contains(code)) {
+        true => needs_migration("this role may not change its tables"),
+        false => Trouble::from(error).into(),
+    }
+}
+
+/// If this process goes silent, its lock must not keep the others out.
+fn one_at_a_time(timeout: Duration) -> String {
+    format!(
+        "{ONE_AT_A_TIME}; SET LOCAL idle_in_transaction_session_timeout = {}",
+        (timeout / 2).as_millis()
+    )
+}
+
+async fn version(client: &Client, schema: &str) -> Result<Option<i64>, Error> {
+    one(client, &format!("SELECT max(version)::int8 FROM {schema}.{VERSION_TABLE}")).await
+}
+
+async fn one<T: FromSqlOwned>(client: &Client, query: &str) -> Result<T, Error> {
+    client.query_typed_one(query, &[]).await?.try_get(0)
 }
 
 /// PostgreSQL's default search path gives each role that has a schema a table of its own. Two
@@ -70,26 +159,5 @@ async fn choose(client: &Client, is_new: bool) -> Result<Option<String>, Cause> 
              happen twice: give every role a `search_path` that leads to one of them, without `$user`"
         ))),
         None => Ok(Some(ours.clone())),
-    }
-}
-
-/// A role that may not create it can still use `once`.
-async fn add_carts(client: &Client, schema: &str) -> Result<(), tokio_postgres::Error> {
-    let exists = "SELECT 1 FROM pg_tables WHERE quote_ident(schemaname) = $1 AND tablename = $2";
-    let name = sql::names(Table::Carts).table;
-    if !client.query_typed(exists, &[(&schema, Type::TEXT), (&name, Type::TEXT)]).await?.is_empty()
-    {
-        return Ok(());
-    }
-    let create =
-        format!("SAVEPOINT carts; SET LOCAL search_path = {schema}; {}", sql::CREATE_CARTS);
-    match client.batch_execute(&create).await {
-        Err(error)
-            if error.code() == Some(&SqlState::INSUFFICIENT_PRIVILEGE)
-                || error.code() == Some(&SqlState::READ_ONLY_SQL_TRANSACTION) =>
-        {
-            client.batch_execute("ROLLBACK TO carts").await
-        }
-        result => result,
     }
 }

@@ -5,16 +5,16 @@ use std::sync::Mutex;
 use std::thread::sleep;
 use std::time::{Duration, Instant};
 
-use rusqlite::{Connection, ErrorCode, OpenFlags, TransactionBehavior};
+use rusqlite::{Connection, ErrorCode, OpenFlags};
 use shopeazy_core::__private::Cause;
 
 use super::Sqlite;
 use super::files::{self, Files};
 use super::forks::OpenFile;
+use super::schema;
 use super::url::Location;
-use crate::store::database::{Settings, no_journal};
-use crate::store::database::{Table, storage};
-use crate::store::sql::{self, VERSION_TABLE, failed};
+use crate::store::database::{Settings, storage};
+use crate::store::sql::failed;
 
 const BUSY_PAUSE: Duration = Duration::from_millis(10);
 /// macOS needs `fullfsync` to reach the disk. A request may hold a card, so it must not stay in a
@@ -30,7 +30,7 @@ const OLDEST_SQLITE: i32 = 3_051_003;
 pub(super) fn connect(location: &Location, settings: Settings) -> Result<Sqlite, Cause> {
     check_library(rusqlite::version_number())?;
     let (path, may_create) =
-        (Path::new(&location.name), settings.create_tables && !location.is_read_only);
+        (Path::new(&location.name), settings.may_create && !location.is_read_only);
     match (location.is_in_memory, may_create) {
         (false, true) => files::create(path)?,
         (false, false) if !path.exists() => {
@@ -55,21 +55,19 @@ pub(super) fn connect(location: &Location, settings: Settings) -> Result<Sqlite,
     connection.execute_batch(BOUNDED_LOG).map_err(failed)?;
 
     // Before anything is written, so that a file which is not ours to use stays as it is.
-    if !has_journal(&connection)? && !may_create {
-        return Err(no_journal());
-    }
+    let upgrade = settings.upgrade.filter(|_| !location.is_read_only);
+    let settings = Settings { may_create, upgrade, ..settings };
+    schema::check(&connection, settings)?;
     use_wal(&connection, patience).map_err(failed)?;
-    // This read also makes the log and its index, which are watched from now on.
-    let is_whole =
-        has_journal(&connection)? && has_table(&connection, sql::names(Table::Carts).table)?;
-    if may_create && !is_whole {
-        create_tables(&mut connection).map_err(failed)?;
-    }
+    // Its reads also make the log and its index, which are watched from now on.
+    let secret = schema::prepare(&mut connection, settings)?;
+    connection.busy_timeout(patience).map_err(failed)?;
     let files = connection.path().filter(|_| !location.is_in_memory).map(Files::of);
     Ok(Sqlite {
         connection: Mutex::new(Some(connection)),
         open_file: Mutex::new(open_file),
         files: files.unwrap_or_default(),
+        secret,
     })
 }
 
@@ -83,21 +81,6 @@ fn check_library(version: i32) -> Result<(), Cause> {
         "this program has SQLite {major}.{minor}.{patch}, which can lose commits: link 3.51.3 or \
          later, such as the one that rusqlite bundles"
     )))
-}
-
-pub(super) fn has_table(connection: &Connection, name: &str) -> Result<bool, Cause> {
-    let query = connection.prepare("SELECT 1 FROM sqlite_master WHERE name = ?1");
-    query.and_then(|mut query| query.exists([name])).map_err(failed)
-}
-
-/// Fails if it is of another version.
-fn has_journal(connection: &Connection) -> Result<bool, Cause> {
-    if !has_table(connection, VERSION_TABLE)? {
-        return Ok(false);
-    }
-    let query = format!("SELECT max(version) FROM {VERSION_TABLE}");
-    let version = connection.query_row(&query, [], |row| row.get(0)).map_err(failed)?;
-    sql::check_version(version).map(|()| true)
 }
 
 /// This switch ignores the busy timeout, so processes that start together must wait by hand.
@@ -114,12 +97,6 @@ fn use_wal(connection: &Connection, patience: Duration) -> rusqlite::Result<()> 
             result => return result,
         }
     }
-}
-
-fn create_tables(connection: &mut Connection) -> rusqlite::Result<()> {
-    let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
-    transaction.execute_batch(&sql::schema())?;
-    transaction.commit()
 }
 
 #[cfg(test)]

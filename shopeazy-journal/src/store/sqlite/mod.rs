@@ -4,22 +4,22 @@
 mod connect;
 mod files;
 mod forks;
+mod rows;
+mod schema;
 mod url;
 
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
-use rusqlite::{
-    Connection, ErrorCode, OptionalExtension, TransactionBehavior, params, params_from_iter,
-};
+use rusqlite::{Connection, ErrorCode, TransactionBehavior};
 use shopeazy_core::__private::Cause;
 
 use self::files::Files;
 use self::forks::OpenFile;
 use super::database::Settings;
-use super::database::{Change, Commit, Database, Key, Listed, Query, Row, Table, Trouble, storage};
+use super::database::{Commit, Database, Key, Listed, Query, Row, Table, Trouble, storage};
 use super::queue::Store;
-use super::sql::{self, Names, failed};
+use super::sql::failed;
 use super::thread::Thread;
 
 /// Other processes cannot write while a checkpoint waits for a reader.
@@ -31,6 +31,7 @@ struct Sqlite {
     /// It must outlast the connection.
     open_file: Mutex<Option<OpenFile>>,
     files: Files,
+    secret: String,
 }
 
 pub(super) async fn open(url: &str, settings: Settings) -> Result<Store, Cause> {
@@ -59,39 +60,26 @@ impl Sqlite {
 
 impl Database for Sqlite {
     async fn load(&self, keys: &[&Key]) -> Result<Vec<Option<Row>>, Trouble> {
-        self.with(|connection| keys.iter().map(|key| Ok(load(connection, key)?)).collect())
+        self.with(|connection| keys.iter().map(|key| Ok(rows::load(connection, key)?)).collect())
     }
 
-    async fn commit(
-        &self,
-        Commit { changes, check, .. }: Commit<'_>,
-    ) -> Result<Vec<bool>, Trouble> {
+    async fn commit(&self, Commit { changes, .. }: Commit<'_>) -> Result<Vec<bool>, Trouble> {
         self.with(|connection| {
             let transaction =
                 connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
-            let applied = changes.iter().map(|change| apply(&transaction, change));
+            let applied = changes.iter().map(|change| rows::apply(&transaction, change));
             let applied: Vec<_> = applied.collect::<Result<_, _>>()?;
-            if check.is_some_and(|check| !check(&applied)) {
-                return Err(Trouble::Checked);
-            }
             let landed = transaction.commit().map_err(failed).and_then(|()| self.files.check());
             landed.map(|()| applied).map_err(Trouble::Database)
         })
     }
 
     async fn list(&self, table: Table, query: Query) -> Result<Vec<Listed>, Trouble> {
-        self.with(|connection| {
-            let (query, parameter) = sql::list("", table, query);
-            let mut statement = connection.prepare(&query)?;
-            let rows = statement.query_map(params_from_iter(parameter), |row| row.try_into())?;
-            Ok(rows.collect::<Result<_, _>>()?)
-        })
+        self.with(|connection| Ok(rows::list(connection, table, query)?))
     }
 
-    fn has_carts(&self) -> bool {
-        let name = sql::names(Table::Carts).table;
-        self.with(|connection| Ok(connect::has_table(connection, name).unwrap_or(true)))
-            .unwrap_or(true)
+    fn secret(&self) -> &str {
+        &self.secret
     }
 
     async fn close(&self) -> Result<(), Trouble> {
@@ -104,42 +92,6 @@ impl Database for Sqlite {
         let _open_file = self.open_file.lock().unwrap_or_else(PoisonError::into_inner).take();
         let connection = self.connection.lock().unwrap_or_else(PoisonError::into_inner).take();
         connection.map_or(Ok(()), |it| it.close().map_err(|(_, error)| error.into()))
-    }
-}
-
-fn load(connection: &Connection, key: &Key) -> rusqlite::Result<Option<Row>> {
-    let Names { table, label, time } = sql::names(key.table);
-    let query =
-        format!("SELECT revision, {label}, {time}, finished, details FROM {table} WHERE name = ?1");
-    let read = |row: &rusqlite::Row<'_>| {
-        let (revision, label, time, finished, details) = row.try_into()?;
-        Ok(Row { revision, label, time, finished, details: Arc::new(details) })
-    };
-    connection.prepare_cached(&query)?.query_row([&*key.name], read).optional()
-}
-
-fn apply(connection: &Connection, Change { key, from, to }: &Change<'_>) -> rusqlite::Result<bool> {
-    let (Names { table, label, time }, name) = (sql::names(key.table), &*key.name);
-    let run =
-        |sql: String, values: &[_]| Ok(connection.prepare_cached(&sql)?.execute(values)? == 1);
-    match (from, to) {
-        (None, Some(row)) => run(
-            format!(
-                "INSERT INTO {table} (name, revision, {label}, {time}, finished, details)
-                 VALUES (?1, ?2, ?3, ?4, ?5, ?6) ON CONFLICT (name) DO NOTHING"
-            ),
-            params![name, row.revision, row.label, row.time, row.finished, *row.details],
-        ),
-        (Some(_), Some(row)) => run(
-            format!(
-                "UPDATE {table} SET revision = ?2, {label} = ?3, {time} = ?4, finished = ?5, details = ?6
-                 WHERE name = ?1 AND revision = ?7"
-            ),
-            params![name, row.revision, row.label, row.time, row.finished, *row.details, from],
-        ),
-        (_, None) => {
-            run(format!("DELETE FROM {table} WHERE name = ?1 AND revision = ?2"), params![name, from])
-        }
     }
 }
 
