@@ -8,10 +8,12 @@ use shopeazy_core::__private::journal::Failure;
 use shopeazy_core::__private::{Cause, WallClock};
 use shopeazy_core::Error;
 
-use crate::slot::{Books, Clock};
-use crate::store::{Database, Key, Store, Table};
+use crate::clock::Clock;
+use crate::keys::Signer;
+use crate::store::{Database, Guess, Key, Row, Store};
+use crate::turn::Queues;
 
-/// The longest name of an action, in bytes of UTF-8.
+/// The longest name of an action or a cart, in bytes of UTF-8.
 pub const MAX_NAME_BYTES: usize = 512;
 
 /// A record of named actions in your database, by which each happens once. Open one and clone it:
@@ -39,10 +41,34 @@ pub const MAX_NAME_BYTES: usize = 512;
 /// ```
 #[derive(Clone)]
 pub struct Journal {
-    pub(crate) books: Books,
+    pub(crate) store: Arc<Store>,
+    pub(crate) clock: Clock,
+    pub(crate) signer: Signer,
+    pub(crate) queues: Arc<Queues>,
 }
 
 impl Journal {
+    pub(crate) fn new(store: Store, clock: Clock) -> Self {
+        let signer = Signer::new(Arc::clone(&store.secret));
+        Self { store: Arc::new(store), clock, signer, queues: Arc::default() }
+    }
+
+    /// In Unix seconds.
+    pub(crate) async fn now(&self) -> Result<u64, Cause> {
+        Ok(self.clock.now(self.store.now().await?))
+    }
+
+    /// Gives `function` a row and the time, and commits what it leaves.
+    pub(crate) async fn edit<T: Send + Sync + 'static>(
+        &self,
+        key: Key,
+        guess: Guess,
+        function: impl Fn(&mut Option<Row>, u64) -> T + Send + Sync + 'static,
+    ) -> Result<T, Cause> {
+        let clock = self.clock.clone();
+        self.store.edit(key, guess, move |row, time| function(row, clock.now(time))).await
+    }
+
     /// Finishes what is queued, and closes the database, for every clone. After that their methods
     /// give [`Storage`](crate::ErrorKind::Storage), so let running calls end first. The last process
     /// to close a SQLite journal leaves it as one file.
@@ -53,7 +79,7 @@ impl Journal {
     ///
     /// [`Storage`](crate::ErrorKind::Storage) if the database fails or takes too long.
     pub async fn close(&self) -> Result<(), Error> {
-        let closed = self.books.store.close().await;
+        let closed = self.store.close().await;
         closed.map_err(|cause| Failure::outside_action("closing the journal", cause))
     }
 
@@ -64,49 +90,33 @@ impl Journal {
         clock: impl WallClock + 'static,
     ) -> (Self, impl Future<Output = ()> + Send + 'static) {
         let (store, worker) = Store::new(database, 2, Duration::from_secs(20));
-        let books = Books { store: Arc::new(store), clock: Clock::Machine(Arc::new(clock)) };
-        (Self { books }, worker)
+        (Self::new(store, Clock::Machine(Arc::new(clock))), worker)
     }
 
     /// The same journal, on a machine whose clock is this one.
     #[doc(hidden)]
     pub fn __on_machine(&self, clock: impl WallClock + 'static) -> Self {
-        Self { books: Books { clock: Clock::Machine(Arc::new(clock)), ..self.books.clone() } }
+        Self { clock: Clock::Machine(Arc::new(clock)), ..self.clone() }
     }
 
     /// How many commits it has made.
     #[doc(hidden)]
     pub fn __commits(&self) -> u64 {
-        self.books.store.commits()
+        self.store.commits()
     }
 }
 
 /// The message does not quote the name, which may unlock a response.
 pub(crate) fn check_name(name: &str) -> Result<(), Cause> {
-    check_text("action", name, MAX_NAME_BYTES)
-}
-
-/// The entry by which a cart keeps a recipe of `once` from paying for it too.
-pub(crate) fn claim_of(cart: &str) -> Key {
-    Key::new(Table::Entries, &format!("{cart}/pay"))
-}
-
-/// Leaves room for its claim.
-#[cfg(feature = "checkout")]
-pub(crate) fn check_cart_name(name: &str) -> Result<(), Cause> {
-    check_text("cart", name, MAX_NAME_BYTES - "/pay".len())
-}
-
-fn check_text(what: &str, name: &str, most: usize) -> Result<(), Cause> {
     let why = match name.len() {
         0 => "is empty".to_owned(),
-        bytes if bytes > most => {
-            format!("has {bytes} bytes, over the limit of {most}")
+        bytes if bytes > MAX_NAME_BYTES => {
+            format!("has {bytes} bytes, over the limit of {MAX_NAME_BYTES}")
         }
         _ if name.contains('\0') => "holds a NUL character".to_owned(),
         _ => return Ok(()),
     };
-    Err(Cause::invalid_request(format!("the {what}'s name {why}")))
+    Err(Cause::invalid_request(format!("the name {why}")))
 }
 
 impl fmt::Debug for Journal {
