@@ -8,20 +8,22 @@ use shopeazy_core::__private::Cause;
 use shopeazy_core::__private::journal::{Failure, Owner};
 use shopeazy_core::{ApiClient, Error};
 
-use crate::journal::{Journal, claim_of};
-use crate::record::{CLAIM, Entry, State};
-use crate::slot::Record;
-use crate::store::{Key, Query, Row, Table};
+use crate::action::entry::Entry;
+use crate::cart::record::Cart;
+use crate::format::{Record, signed};
+use crate::journal::Journal;
+use crate::store::{Guess, Key, Query, Row, Table};
 
 /// Few enough not to hold up a write.
 const AT_ONCE: u16 = 256;
 
 impl Journal {
-    /// Deletes the actions and carts that ended more than `older_than` ago, and returns how many.
-    /// One that is in doubt, under review or unacknowledged is never deleted.
+    /// Drops the actions and carts that ended more than `older_than` ago, and returns how many. One
+    /// that is in doubt, watched, under review or unacknowledged is never dropped.
     ///
-    /// **A pruned name can write again**, so the age must exceed the time in which your app can
-    /// repeat a name.
+    /// A paid cart leaves a small marker, so that its name never pays again, and a name of
+    /// [`latest`](Self::latest) leaves its version. **A name of [`once`](Self::once) can write again**, so
+    /// the age must exceed the time in which your app can repeat one.
     ///
     /// # Errors
     ///
@@ -32,49 +34,48 @@ impl Journal {
             if older_than < Duration::from_hours(24) {
                 return Err(Cause::invalid_request("the age to prune at must be 24 hours or more"));
             }
-            let before = self.books.now().await?.saturating_sub(older_than.as_secs()).cast_signed();
-            let entries = self.prune_table(Table::Entries, before).await?;
-            match self.books.store.has_carts {
-                true => Ok(entries + self.prune_table(Table::Carts, before).await?),
-                false => Ok(entries),
-            }
+            let before = signed(self.now().await?.saturating_sub(older_than.as_secs()));
+            let entries = self.prune_table(Table::Entries, before, prune_entry).await?;
+            Ok(entries + self.prune_table(Table::Carts, before, prune_cart).await?)
         };
         pruning.await.map_err(|cause| Failure::outside_action("pruning the journal", cause))
     }
 
-    async fn prune_table(&self, table: Table, before: i64) -> Result<u64, Cause> {
+    /// `leave` must give no row that is finished by then.
+    async fn prune_table(
+        &self,
+        table: Table,
+        before: i64,
+        leave: fn(Row) -> Option<Row>,
+    ) -> Result<u64, Cause> {
         // It is checked again, since the name may have run again after it was listed.
-        let prune = move |rows: &mut [Option<Row>], _| {
-            let is_gone =
-                rows[0].take_if(|row| row.finished.is_some_and(|at| at < before)).is_some();
-            if let [_, claim] = rows {
-                claim.take_if(|claim| is_gone && claim.label == CLAIM);
-            }
-            is_gone
-        };
-        let keys = |name: &str| match table {
-            Table::Entries => vec![Key::new(table, name)],
-            Table::Carts => vec![Key::new(table, name), claim_of(name)],
+        let prune = move |row: &mut Option<Row>, _| {
+            let old = row.take_if(|row| row.finished.is_some_and(|at| at < before));
+            old.map(|old| {
+                *row = leave(old);
+                u64::from(row.as_ref().is_none_or(|row| row.finished.is_some()))
+            })
         };
         let mut pruned = 0;
         loop {
-            let old =
-                self.books.store.list(table, Query::Finished { before, limit: AT_ONCE }).await?;
-            if old.is_empty() {
+            let old = self.store.list(table, Query::Finished { before, limit: AT_ONCE }).await?;
+            let pruning =
+                old.iter().map(|row| self.edit(Key::new(table, &row.name), Guess::None, prune));
+            let changed = Vec::from_iter(try_join_all(pruning).await?.into_iter().flatten());
+            if changed.is_empty() {
                 return Ok(pruned);
             }
-            let pruning = old.iter().map(|(name, ..)| self.books.edit(keys(name), None, prune));
-            pruned +=
-                try_join_all(pruning).await?.iter().map(|(it, _)| u64::from(*it)).sum::<u64>();
+            pruned += changed.iter().sum::<u64>();
         }
     }
 
-    /// After a store key or a token is rotated: what `old` has finished becomes `new`'s. Returns how
-    /// many actions and carts that were. Nothing is sent, so the old one need not be valid any more.
+    /// After a store key or a token is rotated: `old`'s carts, and the actions that it has finished,
+    /// become `new`'s. Returns how many that were. Nothing is sent, so the old one need not be valid any
+    /// more. It reads the whole journal.
     ///
-    /// A key means nothing under another owner. So what is in doubt still needs the old client, or
-    /// a person. A cart passes to `new` as soon as either has settled it. For an action, run this
-    /// again then. It reads the whole journal.
+    /// A key means nothing under another owner. So `new` sends no payment for a cart while one under
+    /// `old` is in doubt, which its lookups settle. An action in doubt still needs the old client, or a
+    /// person: run this again once it is settled.
     ///
     /// # Errors
     ///
@@ -88,19 +89,8 @@ impl Journal {
         let inheriting = async {
             let owners =
                 Arc::new((Owner::of(new.core(), None).await?, Owner::of(old.core(), None).await?));
-            let pass_on = |entry: &mut Entry, new: &Owner, old: &Owner| {
-                let is_due =
-                    matches!(entry.state, State::Done(_)) && entry.check_owner(old).is_ok();
-                is_due.then(|| entry.scope = new.scope(&entry.key)).is_some()
-            };
-            let entries = self.pass_on_all(&owners, pass_on).await?;
-            #[cfg(feature = "checkout")]
-            if self.books.store.has_carts {
-                return Ok(
-                    entries + self.pass_on_all(&owners, crate::record::cart::Cart::pass_on).await?
-                );
-            }
-            Ok(entries)
+            let entries = self.pass_on_all(&owners, Entry::pass_on).await?;
+            Ok(entries + self.pass_on_all(&owners, Cart::pass_on).await?)
         };
         inheriting.await.map_err(|cause| Failure::outside_action("passing on the journal", cause))
     }
@@ -113,28 +103,38 @@ impl Journal {
         let one = |name: &str| {
             let owners = Arc::clone(owners);
             // A damaged record must not hold up the rest.
-            let function = move |rows: &mut [Option<Row>], _| {
-                let mut record = R::from_row(rows[0].as_ref()?).ok()?;
-                rows[0] = Some(
+            let function = move |row: &mut Option<Row>, _| {
+                let mut record = R::from_row(row.as_ref()?).ok()?;
+                *row = Some(
                     pass_on(&mut record, &owners.0, &owners.1).then(|| record.to_row().ok())??,
                 );
                 Some(1)
             };
-            self.books.edit(vec![Key::new(R::TABLE, name)], None, function)
+            self.edit(Key::new(R::TABLE, name), Guess::None, function)
         };
         let (mut name, mut passed) = (String::new(), 0);
         loop {
-            let mut some =
-                self.books.store.list(R::TABLE, Query::After { name, limit: AT_ONCE }).await?;
-            passed += try_join_all(some.iter().map(|it| one(&it.0)))
-                .await?
-                .iter()
-                .filter_map(|it| it.0)
-                .sum::<u64>();
+            let mut some = self.store.list(R::TABLE, Query::After { name, limit: AT_ONCE }).await?;
+            let results = try_join_all(some.iter().map(|row| one(&row.name))).await?;
+            passed += results.iter().flatten().sum::<u64>();
             match some.pop() {
-                Some((last, ..)) => name = last,
+                Some(last) => name = last.name,
                 None => return Ok(passed),
             }
+        }
+    }
+}
+
+fn prune_entry(row: Row) -> Option<Row> {
+    Entry::from_row(&row).ok()?.pruned()?.to_row().ok()
+}
+
+fn prune_cart(row: Row) -> Option<Row> {
+    match Cart::from_row(&row) {
+        Ok(cart) => cart.pruned()?.to_row().ok(),
+        // It may be paid, so it is kept for recovery to report.
+        Err(_) => {
+            Some(Row { revision: row.revision.wrapping_add(1), time: 0, finished: None, ..row })
         }
     }
 }

@@ -41,6 +41,24 @@ impl Checkout {
     pub fn outcome_blocking(&self) -> Result<Option<Outcome>, Error> {
         block_on(self.outcome())
     }
+
+    /// [`confirm`](Self::confirm), blocking.
+    ///
+    /// # Errors
+    ///
+    /// As for [`confirm`](Self::confirm).
+    pub fn confirm_blocking(&self) -> Result<Option<Outcome>, Error> {
+        block_on(self.confirm())
+    }
+
+    /// [`abandon`](Self::abandon), blocking.
+    ///
+    /// # Errors
+    ///
+    /// As for [`abandon`](Self::abandon).
+    pub fn abandon_blocking(&self, id: &str) -> Result<Option<Outcome>, Error> {
+        block_on(self.abandon(id))
+    }
 }
 
 /// With the feature `blocking`.
@@ -52,15 +70,6 @@ impl Paid {
     /// As for [`acknowledge`](Self::acknowledge).
     pub fn acknowledge_blocking(&self) -> Result<(), Error> {
         block_on(self.acknowledge())
-    }
-
-    /// [`reopen`](Self::reopen), blocking.
-    ///
-    /// # Errors
-    ///
-    /// As for [`reopen`](Self::reopen).
-    pub fn reopen_blocking(&self) -> Result<(), Error> {
-        block_on(self.reopen())
     }
 }
 
@@ -77,7 +86,7 @@ impl Event {
 }
 
 /// With the feature `blocking`.
-impl Recovery<'_> {
+impl Recovery {
     /// [`next`](Self::next), blocking.
     pub fn next_blocking(&mut self) -> Event {
         loop {
@@ -139,5 +148,14 @@ impl Journal {
     /// As for [`mark_not_paid`](Self::mark_not_paid).
     pub fn mark_not_paid_blocking(&self, cart: impl AsRef<str>) -> Result<(), Error> {
         block_on(self.mark_not_paid(cart.as_ref()))
+    }
+
+    /// [`erase`](Self::erase), blocking.
+    ///
+    /// # Errors
+    ///
+    /// As for [`erase`](Self::erase).
+    pub fn erase_blocking(&self, cart: impl AsRef<str>) -> Result<bool, Error> {
+        block_on(self.erase(cart.as_ref()))
     }
 }

@@ -24,6 +24,15 @@ impl Journal {
         block_on(Self::open(url.as_ref()))
     }
 
+    /// [`migrate`](Self::migrate), blocking.
+    ///
+    /// # Errors
+    ///
+    /// As for [`migrate`](Self::migrate).
+    pub fn migrate_blocking(url: impl AsRef<str>) -> Result<(), Error> {
+        block_on(Self::migrate(url.as_ref()))
+    }
+
     /// [`close`](Self::close), blocking.
     ///
     /// # Errors
@@ -44,6 +53,20 @@ impl Journal {
         call: Call<T, Kind>,
     ) -> Result<Response<T>, Error> {
         block_on(self.once(name.as_ref(), call))
+    }
+
+    /// [`latest`](Self::latest), blocking.
+    ///
+    /// # Errors
+    ///
+    /// As for [`latest`](Self::latest).
+    pub fn latest_blocking<T: Send, Kind: Send>(
+        &self,
+        name: impl AsRef<str>,
+        version: u64,
+        call: Call<T, Kind>,
+    ) -> Result<Option<Response<T>>, Error> {
+        block_on(self.latest(name.as_ref(), version, call))
     }
 
     /// [`unfinished`](Self::unfinished), blocking.

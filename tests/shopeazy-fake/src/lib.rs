@@ -9,6 +9,8 @@ mod fault;
 mod host;
 mod keys;
 mod ledger;
+#[cfg(feature = "checkout")]
+mod lookup;
 mod orders;
 mod pages;
 mod provider;
@@ -33,6 +35,8 @@ use fault::Scripted;
 pub use http::{Method, StatusCode};
 pub use keys::Owner;
 pub use ledger::{Ledger, Order, OtherWrite, Payment, ProductUpdate};
+#[cfg(feature = "checkout")]
+pub use lookup::look_up;
 pub use pages::{Page, PageState};
 pub use rate_limit::RateLimit;
 pub use reply::Reply;

@@ -5,9 +5,9 @@ use std::fmt;
 use shopeazy_core::Error;
 
 use super::outcome::{Paid, Receipt};
-use crate::journal::Journal;
-use crate::record::Reason;
-use crate::record::cart::{Cart, Verdict};
+use super::record::{Cart, CartState, Notice, Subject};
+use crate::slot::Slot;
+use crate::status::Reason;
 
 /// How a cart ended, from [`Recovery::next`](crate::Recovery::next). It is exhaustive on purpose: a
 /// shop must handle each.
@@ -17,11 +17,12 @@ use crate::record::cart::{Cart, Verdict};
 #[derive(Clone, Debug)]
 #[must_use = "an event comes again until it is acknowledged"]
 pub enum Event {
-    /// The cart is paid.
+    /// The cart's money is in.
     Paid(Paid),
-    /// The cart has paid nothing. It can still pay, if the shopper comes back.
+    /// Nothing is started or in doubt any more, and no money has been seen. `Paid` can still follow,
+    /// if the shopper comes back or finishes a payment that was given up.
     NotPaid(NotPaid),
-    /// The journal cannot find out, so a person must.
+    /// A person must look at the cart.
     NeedsReview(Review),
 }
 
@@ -32,9 +33,8 @@ pub struct NotPaid {
     order_ids: Vec<String>,
 }
 
-/// A cart that a person must look up at ShopEazy, and then
-/// [mark as paid](Journal::mark_paid) or [not](Journal::mark_not_paid). Its `Display` gives the reason
-/// and the orders.
+/// A cart that a person must look up at ShopEazy, and then [mark as paid](crate::Journal::mark_paid)
+/// or [not](crate::Journal::mark_not_paid), or refund. Its `Display` gives the reason and the orders.
 #[derive(Clone)]
 pub struct Review {
     receipt: Receipt,
@@ -43,26 +43,41 @@ pub struct Review {
 }
 
 impl Event {
-    /// `None` if the cart has no report.
-    pub(super) fn of(journal: &Journal, name: &str, cart: &Cart, is_stray: bool) -> Option<Self> {
-        let report = cart.report.as_ref()?;
-        let receipt = Receipt { is_stray, ..Receipt::new(journal, name, report.id) };
-        let order_ids = cart.order_ids();
-        let reason = match report.verdict {
-            _ if is_stray => Reason::OtherStore,
-            Verdict::Paid { .. } => match Paid::of(journal, name, cart, None) {
-                Ok(paid) => return paid.map(Self::Paid),
-                Err(_) => Reason::Unreadable,
-            },
-            Verdict::NotPaid => return Some(Self::NotPaid(NotPaid { receipt, order_ids })),
-            Verdict::NeedsReview(reason) => reason,
+    pub(super) fn of(slot: &Slot<Cart>, notice: &Notice) -> Self {
+        let (cart, receipt) = (slot.seen(), Receipt { slot: slot.clone(), id: Some(notice.id) });
+        let review = |reason, order_ids| {
+            Self::NeedsReview(Review { receipt: receipt.clone(), order_ids, reason })
         };
-        Some(Self::NeedsReview(Review { receipt, order_ids, reason }))
+        match (&notice.subject, &cart.state) {
+            (Subject::Paid, CartState::Paid(id)) => {
+                let paid = cart.order(id).and_then(|order| Paid::of(slot, order).ok());
+                paid.map_or_else(|| Self::unreadable(slot), Self::Paid)
+            }
+            (Subject::PaidTwice(second), CartState::Paid(first)) => {
+                review(Reason::PaidTwice, vec![first.clone(), second.clone()])
+            }
+            (Subject::Paid | Subject::PaidTwice(_), _) => Self::unreadable(slot),
+            (Subject::NotPaid, _) => {
+                Self::NotPaid(NotPaid { receipt, order_ids: cart.order_ids() })
+            }
+            (Subject::Review(reason), _) => review(*reason, cart.order_ids()),
+        }
     }
 
-    pub(super) fn unreadable(journal: &Journal, name: &str) -> Self {
-        let receipt = Receipt::new(journal, name, 0);
-        Self::NeedsReview(Review { receipt, order_ids: Vec::new(), reason: Reason::Unreadable })
+    /// No acknowledgement stops it, since it may stand for a payment.
+    pub(super) fn unreadable(slot: &Slot<Cart>) -> Self {
+        let (receipt, order_ids) =
+            (Receipt { slot: slot.clone(), id: None }, slot.seen().order_ids());
+        Self::NeedsReview(Review { receipt, order_ids, reason: Reason::Unreadable })
+    }
+
+    /// For a trace.
+    pub(super) fn label(&self) -> &'static str {
+        match self {
+            Self::Paid(_) => "paid",
+            Self::NotPaid(_) => "not_paid",
+            Self::NeedsReview(_) => "needs_review",
+        }
     }
 
     /// The cart's name.
@@ -83,7 +98,6 @@ impl Event {
     pub async fn acknowledge(&self) -> Result<(), Error> {
         match self {
             Self::Paid(paid) => paid.acknowledge().await,
-            Self::NeedsReview(Review { reason: Reason::Unreadable, .. }) => Ok(()),
             Self::NotPaid(NotPaid { receipt, .. }) | Self::NeedsReview(Review { receipt, .. }) => {
                 receipt.acknowledge().await
             }
@@ -94,7 +108,7 @@ impl Event {
 impl NotPaid {
     /// The cart's name.
     pub fn cart(&self) -> &str {
-        &self.receipt.cart
+        &self.receipt.slot.key.name
     }
 
     /// The unpaid orders that the cart is known to have placed.
@@ -106,15 +120,16 @@ impl NotPaid {
 impl Review {
     /// The cart's name.
     pub fn cart(&self) -> &str {
-        &self.receipt.cart
+        &self.receipt.slot.key.name
     }
 
-    /// The orders to look up. At most one of them is paid.
+    /// The orders to look up. For [`PaidTwice`](Reason::PaidTwice), the one that paid the cart, and
+    /// then the one to refund.
     pub fn order_ids(&self) -> &[String] {
         &self.order_ids
     }
 
-    /// Why the journal cannot tell.
+    /// Why it needs a person.
     pub fn reason(&self) -> Reason {
         self.reason
     }
