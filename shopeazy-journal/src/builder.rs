@@ -8,8 +8,9 @@ use shopeazy_core::__private::journal::Failure;
 use shopeazy_core::__private::{Cause, SystemClock};
 use shopeazy_core::Error;
 
+use crate::clock::Clock;
 use crate::journal::Journal;
-use crate::slot::{Books, Clock};
+use crate::migration;
 use crate::store::{self, Settings};
 
 const MOST_CONNECTIONS: usize = 100;
@@ -39,7 +40,8 @@ pub struct JournalBuilder {
 
 impl Journal {
     /// Opens `sqlite://shop.db` or `postgres://user:password@host/database`, and creates the file
-    /// and the tables if they are missing. Any number of processes may do so at once.
+    /// and the tables if they are missing. It [migrates](Self::migrate) those of 0.1. Any number of
+    /// processes may do so at once.
     ///
     /// `sqlite::memory:` is for tests: it ends with the process. In a browser the URL is
     /// `indexeddb://shop`, and the tabs of one site share that journal.
@@ -55,8 +57,12 @@ impl Journal {
 
     /// The same, with settings.
     pub fn builder(url: impl AsRef<str>) -> JournalBuilder {
-        let settings =
-            Settings { connections: 4, timeout: Duration::from_secs(20), create_tables: true };
+        let settings = Settings {
+            connections: 4,
+            timeout: Duration::from_secs(20),
+            may_create: true,
+            upgrade: Some(migration::from_version_1),
+        };
         JournalBuilder {
             url: url.as_ref().to_owned(),
             settings,
@@ -64,9 +70,24 @@ impl Journal {
         }
     }
 
-    /// The SQL that creates the tables in this kind of database, for a team that runs its own
-    /// migrations. It is safe to run again, and adds what an earlier release's tables lack. Nothing
-    /// is opened.
+    /// Brings a journal of 0.1 to this release's format, whole or not at all. It creates none, and
+    /// leaves one that is up to date as it is. [`open`](Self::open) does this too, if its role owns
+    /// the tables.
+    ///
+    /// Afterwards a replica of 0.1 fails and sends nothing. **There is no way back but a backup.**
+    ///
+    /// # Errors
+    ///
+    /// As for [`open`](Self::open).
+    pub async fn migrate(url: impl AsRef<str>) -> Result<(), Error> {
+        let mut builder = Self::builder(url);
+        builder.settings.may_create = false;
+        builder.open().await?.close().await
+    }
+
+    /// The SQL that creates a new journal in this kind of database, for a team that runs its own
+    /// migrations. It is safe to run again. On the tables of 0.1 it fails: use
+    /// [`migrate`](Self::migrate) for those. Nothing is opened.
     ///
     /// # Errors
     ///
@@ -92,10 +113,11 @@ impl JournalBuilder {
         self
     }
 
-    /// With `false`, no file or table is created, and opening fails if there is no journal. See
-    /// [`Journal::schema_sql`].
+    /// With `false`, no file or table is created or migrated, and opening fails if one has to be.
+    /// See [`Journal::schema_sql`] and [`Journal::migrate`].
     pub fn create_tables(mut self, create: bool) -> Self {
-        self.settings.create_tables = create;
+        self.settings.may_create = create;
+        self.settings.upgrade = create.then_some(migration::from_version_1);
         self
     }
 
@@ -116,7 +138,7 @@ impl JournalBuilder {
         let failed = |cause| Failure::outside_action("opening the journal", cause);
         self.check().map_err(|why| failed(Cause::invalid_config(why)))?;
         let store = store::open(&self.url, self.settings).await.map_err(failed)?;
-        Ok(Journal { books: Books { store: Arc::new(store), clock: self.clock } })
+        Ok(Journal::new(store, self.clock))
     }
 
     fn check(&self) -> Result<(), String> {

@@ -1,36 +1,38 @@
 #![doc = include_str!("../README.md")]
 
-mod attempt;
+mod action;
 #[cfg(feature = "blocking")]
 mod blocking;
 mod builder;
-#[cfg(feature = "checkout")]
-mod checkout;
+mod cart;
+mod clock;
+mod format;
 mod journal;
+mod keys;
+mod lease;
 // Its snippets need other crates too, so the workspace's tests compile them.
 #[cfg(all(doc, not(doctest)))]
 pub mod manual;
-mod once;
-mod record;
+mod migration;
 mod slot;
 mod status;
 mod store;
-mod stored;
 mod trace;
+mod turn;
 mod upkeep;
 
+pub use action::Unfinished;
 pub use builder::JournalBuilder;
 #[cfg(feature = "checkout")]
-pub use checkout::{
-    Checkout, Event, MAX_ORDERS_PER_CART, NotPaid, Outcome, Paid, Recovery, Review,
+pub use cart::{
+    Checkout, Event, Lookup, MAX_ORDERS_PER_CART, NotPaid, Outcome, Paid, Payments, Recovery,
+    Review, Standing, Started,
 };
 pub use journal::{Journal, MAX_NAME_BYTES};
-pub use once::Unfinished;
-pub use record::Reason;
 pub use shopeazy_core::{
     Advice, ApiClient, Call, Conflict, Error, ErrorKind, Response, RetryPolicy,
 };
-pub use status::{Stage, Status};
+pub use status::{Reason, Stage, Status};
 
 /// What the simulation builds on. Not a public API: it may change in any release.
 #[doc(hidden)]

@@ -7,9 +7,9 @@ use std::time::Duration;
 use clap::error::ContextValue;
 use clap::{Parser, Subcommand};
 
+use crate::escape::escape;
 use crate::exit::Exit;
 use crate::location::may_hold_password;
-use crate::output::escape;
 
 const AFTER_HELP: &str = "\
 Examples:
@@ -19,17 +19,18 @@ Examples:
   shopeazy-journal cart cart-17
   shopeazy-journal mark-paid cart-17 order_9
   shopeazy-journal mark-done sync-4/prod_1
+  shopeazy-journal erase cart-17
 
 Exit codes:
-  0  Fine: nothing shown needs a person, or the mark was made
+  0  Fine: nothing shown needs a person, or the change was made
   1  Something shown needs a person
   2  The command line or the URL is wrong
-  3  There is no such cart or action, or the mark was refused
+  3  There is no such cart or action, or the change was refused
   4  There is no journal, or the database or the output failed";
 
 /// Shows what is stuck in a journal, and records what a person has found out at ShopEazy.
 ///
-/// It sends nothing to ShopEazy, needs no store key, and creates no file or table.
+/// It sends nothing to ShopEazy, needs no store key, and creates no journal.
 #[derive(Parser)]
 #[command(name = "shopeazy-journal", version, after_help = AFTER_HELP)]
 pub struct Arguments {
@@ -41,7 +42,7 @@ pub struct Arguments {
     /// Print JSON, and not a table
     #[arg(long, global = true)]
     pub json: bool,
-    /// What began this long ago, and is neither running nor settled, needs a person too
+    /// What has been in doubt or unacknowledged for this long needs a person too
     #[arg(long, global = true, value_name = "MINUTES", default_value_t = 60)]
     patience: u32,
     #[command(subcommand)]
@@ -79,6 +80,13 @@ pub enum Command {
         /// The action's name
         action: String,
     },
+    /// Drop a cart's inputs and responses, and so its customer's details. A paid cart stays paid
+    Erase {
+        /// The cart's name
+        cart: String,
+    },
+    /// Bring a journal of 0.1 to this release's format. Back it up first: there is no way back
+    Migrate,
 }
 
 impl Arguments {

@@ -1,5 +1,6 @@
 //! A cart or an action as it is shown: why it is open, and whether that needs a person.
 
+use std::slice;
 use std::time::Duration;
 
 use serde::Serialize;
@@ -7,6 +8,25 @@ use shopeazy_journal::{Error, Stage, Status, Unfinished};
 
 /// After this, nothing can be resent under an action's key.
 const KEY_LIFE: Duration = Duration::from_hours(23);
+
+/// What a command has to show.
+pub enum Found {
+    List(Vec<Item>),
+    One(Item),
+    /// As it stands after the mark.
+    Marked(Item),
+    Done(&'static str),
+}
+
+impl Found {
+    pub fn items(&self) -> &[Item] {
+        match self {
+            Self::List(items) => items,
+            Self::One(item) | Self::Marked(item) => slice::from_ref(item),
+            Self::Done(_) => &[],
+        }
+    }
+}
 
 /// Scripts read these fields from `--json`.
 #[derive(Default, Serialize)]
@@ -18,6 +38,8 @@ pub struct Item {
     pub needs_person: bool,
     pub why: String,
     pub age_seconds: u64,
+    pub seconds_in_state: u64,
+    pub store_key_fingerprint: Option<String>,
     /// Known only in a list.
     pub operation: Option<String>,
     pub order_ids: Vec<String>,
@@ -28,15 +50,21 @@ pub struct Item {
 
 impl Item {
     pub fn cart(status: &Status, patience: Duration) -> Self {
-        let is_late = status.age() >= patience;
+        let is_late = status.time_in_state() >= patience;
         let (why, needs_person) = match (status.reason(), status.state()) {
             (Some(reason), _) => (reason.to_string(), true),
             (_, Stage::Running) => (RUNNING.into(), false),
             (_, Stage::InDoubt) => ("recovery has yet to find out how it ended".into(), is_late),
+            (_, Stage::Started) => {
+                ("its money has not been seen, and its page may be open".into(), false)
+            }
             _ if status.is_unacknowledged() => {
                 ("the app has yet to acknowledge it".into(), is_late)
             }
-            _ => (SETTLED.into(), false),
+            _ => (
+                "it is settled, but for any payment that was given up and is still watched".into(),
+                false,
+            ),
         };
         Self { kind: "cart", why, needs_person, ..Self::of(status) }
     }
@@ -44,7 +72,7 @@ impl Item {
     pub fn action(status: &Status, patience: Duration) -> Self {
         let (why, needs_person) = match status.state() {
             Stage::Running => (RUNNING, false),
-            Stage::Done => (SETTLED, false),
+            Stage::Done => ("it is settled", false),
             _ if status.age() >= KEY_LIFE => {
                 ("it may have happened, and its key has expired", true)
             }
@@ -61,6 +89,7 @@ impl Item {
             needs_person: true,
             why: error.to_string(),
             age_seconds: entry.age().as_secs(),
+            seconds_in_state: entry.age().as_secs(),
             ..Self::default()
         }
     }
@@ -70,6 +99,8 @@ impl Item {
             name: status.name().to_owned(),
             state: status.state().to_string(),
             age_seconds: status.age().as_secs(),
+            seconds_in_state: status.time_in_state().as_secs(),
+            store_key_fingerprint: status.store_key_fingerprint().map(Into::into),
             order_ids: status.order_ids().to_vec(),
             http_status: status.http_status().map(|status| status.as_u16()),
             code: status.code().map(Into::into),
@@ -79,5 +110,4 @@ impl Item {
     }
 }
 
-const RUNNING: &str = "an attempt may still be running";
-const SETTLED: &str = "it is settled";
+const RUNNING: &str = "a call is running";

@@ -2,6 +2,7 @@
 
 mod arguments;
 mod commands;
+mod escape;
 mod exit;
 mod item;
 mod location;
@@ -12,9 +13,10 @@ use std::process::ExitCode;
 
 use shopeazy_journal::Journal;
 
-use crate::arguments::Arguments;
-use crate::commands::Found;
+use crate::arguments::{Arguments, Command};
+use crate::escape::escape;
 use crate::exit::{Exit, Failure};
+use crate::item::Found;
 
 fn main() -> ExitCode {
     let exit = Arguments::read().map_or_else(
@@ -34,6 +36,9 @@ fn run(arguments: &Arguments) -> Result<Exit, Failure> {
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
     let runtime = runtime.map_err(|error| Failure::new(Exit::Failed, error))?;
     let found = runtime.block_on(async {
+        if let Command::Migrate = arguments.command {
+            Journal::migrate(&url).await?;
+        }
         let journal = Journal::builder(url).create_tables(false).open().await?;
         let found = commands::run(&journal, &arguments.command, arguments.patience()).await;
         // A mark is durable by now, so this must not make it look as if it had failed.
@@ -42,7 +47,7 @@ fn run(arguments: &Arguments) -> Result<Exit, Failure> {
         }
         found
     })?;
-    let text = if arguments.json { output::json(&found) } else { output::table(found.items()) };
+    let text = if arguments.json { output::json(&found) } else { output::text(&found) };
     match io::stdout().write_all(text.as_bytes()).and_then(|()| io::stdout().flush()) {
         // A reader such as `head` may leave early, which changes nothing about the journal.
         Err(error) if error.kind() != ErrorKind::BrokenPipe => {
@@ -62,5 +67,5 @@ fn exit_for(found: &Found) -> Exit {
 
 /// Unlike `eprintln!`, it does not panic if nobody is reading.
 fn warn(message: &str) {
-    let _ = writeln!(io::stderr(), "shopeazy-journal: {}", output::escape(message));
+    let _ = writeln!(io::stderr(), "shopeazy-journal: {}", escape(message));
 }

@@ -1,15 +1,31 @@
-//! The table and the JSON. Names come from shoppers and codes from a server, so neither may reach a
-//! terminal as it is.
+//! The table and the JSON.
 
 use serde_json::json;
 
-use crate::commands::Found;
-use crate::item::Item;
+use crate::escape::escape;
+use crate::item::{Found, Item};
 
-const HEADINGS: [&str; 8] =
-    ["KIND", "NAME", "STATE", "AGE", "NEEDS A PERSON", "ORDERS", "LAST RESPONSE", "WHY"];
+const HEADINGS: [&str; 10] = [
+    "KIND",
+    "NAME",
+    "STATE",
+    "FOR",
+    "AGE",
+    "STORE KEY",
+    "NEEDS A PERSON",
+    "ORDERS",
+    "LAST RESPONSE",
+    "WHY",
+];
 
-pub fn table(items: &[Item]) -> String {
+pub fn text(found: &Found) -> String {
+    match found {
+        Found::Done(what) => format!("{what}\n"),
+        _ => table(found.items()),
+    }
+}
+
+fn table(items: &[Item]) -> String {
     if items.is_empty() {
         return "Nothing is open.\n".into();
     }
@@ -35,7 +51,9 @@ fn cells(item: &Item) -> [String; HEADINGS.len()] {
         item.kind,
         &item.name,
         &item.state,
+        &age(item.seconds_in_state),
         &age(item.age_seconds),
+        item.store_key_fingerprint.as_deref().unwrap_or_default(),
         if item.needs_person { "yes" } else { "no" },
         &item.order_ids.join(","),
         &response.into_iter().flatten().collect::<Vec<_>>().join(" "),
@@ -58,6 +76,7 @@ pub fn json(found: &Found) -> String {
     let value = match found {
         Found::List(items) => json!(items),
         Found::One(item) | Found::Marked(item) => json!(item),
+        Found::Done(what) => json!({ "done": what }),
     };
     // JSON itself escapes only the first 32 characters.
     let escape_unit = |unit: u16| match u8::try_from(unit) {
@@ -65,9 +84,4 @@ pub fn json(found: &Found) -> String {
         _ => format!("\\u{unit:04x}"),
     };
     format!("{value:#}\n").encode_utf16().map(escape_unit).collect()
-}
-
-/// Spells out what is not printable, such as an escape or a change of direction.
-pub fn escape(text: &str) -> String {
-    text.escape_debug().to_string().replace("\\\"", "\"").replace("\\'", "'")
 }
