@@ -53,7 +53,8 @@ pub(super) struct Resends {
     /// For `latest`, which resends only a version below its own.
     pub below: Option<u64>,
     pub tried: Vec<Request>,
-    /// The last one was refused, perhaps for its headers, so only it with other headers may follow.
+    /// The last one was refused, perhaps for its headers, so only it with other headers may follow,
+    /// unless the server has said that some request holds the key.
     pub only: Option<RequestHash>,
 }
 
@@ -119,7 +120,8 @@ impl Entry {
         }
         let resend_until = so_far.below.map(|_| action.first_sent.saturating_add(QUIET));
         let is_due = |request: &&Request| {
-            so_far.only.as_ref().is_none_or(|only| *only == request.hash)
+            (doubt.holder.is_some()
+                || so_far.only.as_ref().is_none_or(|only| *only == request.hash))
                 && !so_far.tried.iter().any(|tried| tried.is_copy_of(request))
         };
         check_key_lives(action.first_sent, now)?;
