@@ -1,5 +1,5 @@
-//! A journal's database for one name and one cart, in memory. Its work takes time, can fail before or after it
-//! takes effect, and can fail and yet land late.
+//! A journal's database for one name, in memory. Its work takes time, can fail before or after it
+//! takes effect, and can fail and yet land late. It can also lose its last commits.
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, SystemTime};
@@ -11,10 +11,9 @@ use shopeazy_journal::__private::{self as journal, Commit, Listed, Query, Row, T
 use shopeazy_journal::Journal;
 use tokio::time::{Instant, sleep};
 
-use crate::world::{HOUR, Machine, SECOND};
+use crate::world::{Machine, SECOND};
 
-pub const CART: &str = "cart-17";
-pub const ENTRY: &str = "cart-17/pay";
+pub const NAME: &str = "cart-17";
 /// Each way.
 const LATENCY: Duration = Duration::from_millis(1);
 
@@ -25,68 +24,76 @@ pub struct Database {
     /// As PostgreSQL has, and SQLite has not.
     clock: Option<Machine>,
     caller: usize,
-    /// It calls `forget` or `prune`, whose deletions start a new epoch.
-    is_housekeeper: bool,
 }
 
 pub struct Table {
+    kind: journal::Table,
     pub row: Option<Row>,
-    cart: Option<Row>,
-    /// The key of each entry that was ever made, with its epoch.
-    pub keys: Vec<Key>,
-    /// When each epoch but the first began: when the name was let run again.
-    pub epochs: Vec<Duration>,
-    /// Who changed the entry, and when.
-    pub commits: Vec<(usize, Duration)>,
-    /// Each caller that was told of a failure.
+    pub commits: Vec<Landed>,
+    /// Who read the row, and when.
+    pub reads: Vec<(usize, Duration)>,
+    /// When it lost commits.
+    pub losses: Vec<Duration>,
+    /// Each caller that was told of a failure, or may have given up.
     pub failed: Vec<usize>,
-    pub forgot_a_live_key: bool,
+    /// Those whose process is gone, so that nothing more of theirs arrives.
+    pub killed: Vec<usize>,
     /// `None` once the database has stopped failing.
     pub luck: Option<Rng>,
     pub is_next_slow: bool,
     late: Vec<Late>,
-    /// Late changes land only when somebody looks, as if they had at this time.
-    landing_at: Option<Instant>,
     started: Instant,
 }
 
-#[derive(Clone)]
-pub struct Key {
-    pub text: String,
-    pub epoch: usize,
-    pub made: Duration,
+pub struct Landed {
+    pub by: usize,
+    pub issued: Duration,
+    pub at: Duration,
+    pub before: Option<Row>,
+    pub after: Option<Row>,
 }
 
+/// A commit on its way.
 struct Late {
-    at: Instant,
-    /// It has locked the name, so no other change gets past it.
-    is_ahead: bool,
-    land: Box<dyn FnOnce(&mut Table) + Send>,
+    by: usize,
+    issued: Duration,
+    at: Duration,
+    from: Option<i64>,
+    to: Option<Row>,
+}
+
+#[derive(Clone, Copy)]
+enum Luck {
+    Good,
+    Slow(Duration),
+    Fails,
+    LandsAndFails,
+    Late(Duration),
 }
 
 impl Database {
-    pub fn new(luck: Rng, clock: Option<Machine>) -> Self {
+    pub fn new(kind: journal::Table, luck: Rng, clock: Option<Machine>) -> Self {
+        let (commits, reads, losses, failed, killed, late) = Default::default();
+        let (luck, started) = (Some(luck), Instant::now());
         let table = Table {
+            kind,
             row: None,
-            cart: None,
-            keys: Vec::new(),
-            epochs: Vec::new(),
-            commits: Vec::new(),
-            failed: Vec::new(),
-            forgot_a_live_key: false,
-            luck: Some(luck),
+            commits,
+            reads,
+            losses,
+            failed,
+            killed,
+            luck,
             is_next_slow: false,
-            late: Vec::new(),
-            landing_at: None,
-            started: Instant::now(),
+            late,
+            started,
         };
-        Self { table: Arc::new(Mutex::new(table)), clock, caller: 0, is_housekeeper: false }
+        Self { table: Arc::new(Mutex::new(table)), clock, caller: 0 }
     }
 
     /// Its worker outlives a caller that is killed, as a commit on its way would.
-    pub fn journal(&self, caller: usize, is_housekeeper: bool, machine: Machine) -> Journal {
-        let (journal, worker) =
-            Journal::__open_in(Self { caller, is_housekeeper, ..self.clone() }, machine);
+    pub fn journal(&self, caller: usize, machine: Machine) -> Journal {
+        let (journal, worker) = Journal::__open_in(Self { caller, ..self.clone() }, machine);
         tokio::spawn(worker);
         journal
     }
@@ -98,27 +105,31 @@ impl Database {
     /// The table, once the late changes that are due have landed.
     pub fn table(&self) -> MutexGuard<'_, Table> {
         let mut table = self.table.lock().unwrap_or_else(PoisonError::into_inner);
-        table.land(|late| late.at <= Instant::now());
+        let now = table.now();
+        let mut due = Vec::from_iter(table.late.extract_if(.., |late| late.at <= now));
+        due.sort_by_key(|late| late.at);
+        due.into_iter().for_each(|late| table.land(late));
         table
     }
 
     /// Waits for a request to arrive, and draws its luck.
     async fn arrive(&self) -> Luck {
-        let draw = |luck: &mut Rng| match luck.u8(..40) {
+        let draw = |luck: &mut Rng| match luck.u8(..60) {
             0 => Luck::Fails,
             1 => Luck::LandsAndFails,
             2 => Luck::Late(Duration::from_millis(luck.choice([5, 300, 2_000, 90_000]).unwrap())),
-            3 => Luck::Slow(luck.choice([3 * SECOND, 3 * SECOND, 25 * SECOND]).unwrap()),
+            3 => Luck::Slow(luck.choice([3 * SECOND, 7 * SECOND, 25 * SECOND]).unwrap()),
             _ => Luck::Good,
         };
-        let luck = self.table().luck.as_mut().map_or(Luck::Good, draw);
-        let luck = if std::mem::take(&mut self.table().is_next_slow) {
-            Luck::Slow(3 * SECOND)
-        } else {
-            luck
+        let luck = {
+            let mut table = self.table();
+            match std::mem::take(&mut table.is_next_slow) {
+                _ if table.killed.contains(&self.caller) => Luck::Fails,
+                true => Luck::Slow(3 * SECOND),
+                false => table.luck.as_mut().map_or(Luck::Good, draw),
+            }
         };
         if let Luck::Slow(time) = luck {
-            // Its caller may give up.
             self.table().failed.push(self.caller);
             sleep(time).await;
         }
@@ -136,97 +147,68 @@ impl Database {
     }
 }
 
-#[derive(Clone, Copy)]
-enum Luck {
-    Good,
-    Slow(Duration),
-    Fails,
-    LandsAndFails,
-    Late(Duration),
-}
-
 impl Table {
-    /// That of the entry.
-    pub fn key(&self) -> Option<String> {
-        Some(self.row.as_ref()?.details.split('"').nth(3).unwrap().to_owned())
+    /// As a failover to a replica that was so many commits behind does.
+    pub fn lose_commits(&mut self, count: usize) {
+        if let Some(first) = self.commits.get(self.commits.len().saturating_sub(count)) {
+            self.row = first.before.clone();
+            self.late.clear();
+            self.losses.push(self.now());
+        }
     }
 
-    /// By the true time, and with room for wrong clocks.
-    pub fn key_surely_lives(&self) -> bool {
-        let key = self.keys.iter().find(|key| Some(&key.text) == self.key().as_ref());
-        key.is_some_and(|key| self.now() - key.made < 22 * HOUR)
+    pub fn has_lost_since(&self, time: Duration) -> bool {
+        self.losses.last().is_some_and(|at| *at >= time)
     }
 
     /// Behind the journal's back.
-    pub fn rewrite_the_cart(&mut self, old: &str, new: &str) {
-        self.cart.iter_mut().for_each(|row| row.details = row.details.replace(old, new).into());
+    pub fn rewrite(&mut self, old: &str, new: &str) {
+        self.row.iter_mut().for_each(|row| row.details = row.details.replace(old, new).into());
     }
 
-    pub fn lose_the_entry(&mut self) {
-        self.row = None;
-        self.epochs.push(self.now());
+    pub fn commits_by(&self, caller: usize) -> impl DoubleEndedIterator<Item = &Landed> {
+        self.commits.iter().filter(move |commit| commit.by == caller)
     }
 
     /// Prints these lines and its own, in the order of their times.
     pub fn print(&self, mut lines: Vec<(Duration, String)>) {
-        lines.extend(self.commits.iter().map(|(by, at)| (*at, format!("caller {by} commits"))));
-        lines.extend(self.epochs.iter().map(|at| (*at, "the entry is lost".into())));
+        let label =
+            |it: &Landed| it.after.as_ref().map_or("nothing".into(), |row| row.label.clone());
+        let changes = self.commits.iter().filter(|it| it.before.is_none() || !is_renewal(it));
+        lines.extend(changes.map(|it| (it.at, format!("caller {} commits {}", it.by, label(it)))));
+        lines.extend(self.losses.iter().map(|at| (*at, "COMMITS ARE LOST".into())));
         lines.sort_by_key(|(at, _)| *at);
         lines.iter().for_each(|(at, line)| println!("{at:>12.3?} {line}"));
+        self.row.iter().for_each(|row| println!("the row holds {}", row.details));
     }
 
-    fn of(&self, table: journal::Table) -> &Option<Row> {
-        match table {
-            journal::Table::Entries => &self.row,
-            journal::Table::Carts => &self.cart,
-        }
+    pub fn now(&self) -> Duration {
+        self.started.elapsed()
     }
 
-    fn is_at(&self, table: journal::Table, revision: Option<i64>) -> bool {
-        self.of(table).as_ref().map(|row| row.revision) == revision
+    fn is_at(&self, revision: Option<i64>) -> bool {
+        self.row.as_ref().map(|row| row.revision) == revision
     }
 
-    fn replace(
-        &mut self,
-        table: journal::Table,
-        (from, to): (Option<i64>, Option<Row>),
-        (caller, is_housekeeper): (usize, bool),
-    ) {
-        if !self.is_at(table, from) {
-            return;
-        }
-        if table == journal::Table::Carts {
-            self.cart = to;
-            return self.commits.push((caller, self.now()));
-        }
-        if is_housekeeper {
-            let in_doubt = self.row.as_ref().is_some_and(|row| row.finished.is_none());
-            self.forgot_a_live_key |= in_doubt && self.key_surely_lives();
-            self.lose_the_entry();
-        }
-        self.row = to;
-        self.commits.push((caller, self.now()));
-        if let Some(text) = self.key().filter(|key| self.keys.iter().all(|it| it.text != *key)) {
-            self.keys.push(Key { text, epoch: self.epochs.len(), made: self.now() });
+    fn land(&mut self, Late { by, issued, at, from, to }: Late) {
+        if self.is_at(from) {
+            let before = std::mem::replace(&mut self.row, to.clone());
+            self.commits.push(Landed { by, issued, at, before, after: to });
         }
     }
+}
 
-    fn now(&self) -> Duration {
-        self.landing_at.unwrap_or_else(Instant::now) - self.started
+impl Landed {
+    pub fn leaves_a_lease(&self) -> bool {
+        self.after.as_ref().is_some_and(|row| !row.details.contains(r#""lease":null"#))
     }
+}
 
-    fn land(&mut self, is_due: impl Fn(&Late) -> bool) {
-        if self.late.iter().any(&is_due) {
-            let mut due =
-                Vec::from_iter(self.late.extract_if(.., |late| late.is_ahead || is_due(late)));
-            due.sort_by_key(|late| (!late.is_ahead, late.at));
-            for late in due {
-                self.landing_at = Some(late.at.min(Instant::now()));
-                (late.land)(self);
-            }
-            self.landing_at = None;
-        }
-    }
+/// Only numbers have changed, which a timeline can do without.
+fn is_renewal(commit: &Landed) -> bool {
+    let words =
+        |row: &Option<Row>| row.as_ref().map(|row| row.details.replace(char::is_numeric, ""));
+    commit.leaves_a_lease() && words(&commit.before) == words(&commit.after)
 }
 
 impl journal::Database for Database {
@@ -236,58 +218,51 @@ impl journal::Database for Database {
 
     async fn load(&self, keys: &[&journal::Key]) -> Result<Vec<Option<Row>>, Trouble> {
         let luck = self.arrive().await;
-        let rows = keys.iter().map(|key| self.table().of(key.table).clone()).collect();
+        let rows = {
+            let mut table = self.table();
+            let read = (self.caller, table.now());
+            table.reads.extend(matches!(luck, Luck::Good | Luck::Slow(_)).then_some(read));
+            keys.iter().map(|key| table.row.clone().filter(|_| key.table == table.kind)).collect()
+        };
         self.reply(luck, rows).await
     }
 
-    async fn commit(
-        &self,
-        Commit { changes, check, .. }: Commit<'_>,
-    ) -> Result<Vec<bool>, Trouble> {
-        let luck = self.arrive().await;
-        let owned =
-            Vec::from_iter(changes.iter().map(|it| (it.key.table, it.from, it.to.cloned())));
-        let by = (self.caller, self.is_housekeeper);
+    async fn commit(&self, Commit { changes, .. }: Commit<'_>) -> Result<Vec<bool>, Trouble> {
+        let issued = self.table().now();
+        let (luck, change) = (self.arrive().await, &changes[0]);
         let applies = {
             let mut table = self.table();
-            table.land(|late| late.is_ahead);
-            let applies = Vec::from_iter(owned.iter().map(|(of, from, _)| table.is_at(*of, *from)));
-            if check.is_some_and(|check| !check(&applies)) {
-                return Err(Trouble::Checked);
-            }
-            let land: Box<dyn FnOnce(&mut Table) + Send> = Box::new(move |table| {
-                owned.into_iter().for_each(|(of, from, to)| table.replace(of, (from, to), by));
-            });
+            let (applies, at) = (table.is_at(change.from), table.now());
+            let late =
+                Late { by: self.caller, issued, at, from: change.from, to: change.to.cloned() };
             match luck {
                 Luck::Fails => {}
-                // What was checked has been applied or not by now, and only its `COMMIT` is late.
-                Luck::Late(_) if check.is_some() && !applies[0] => {}
-                Luck::Late(delay) => {
-                    table.late.push(Late {
-                        at: Instant::now() + delay,
-                        is_ahead: check.is_some(),
-                        land,
-                    });
-                }
-                _ => land(&mut table),
+                Luck::Late(delay) => table.late.push(Late { at: at + delay, ..late }),
+                _ => table.land(late),
             }
             applies
         };
-        self.reply(luck, applies).await
+        self.reply(luck, vec![applies]).await
     }
 
-    async fn list(&self, table: journal::Table, query: Query) -> Result<Vec<Listed>, Trouble> {
+    async fn list(&self, of: journal::Table, query: Query) -> Result<Vec<Listed>, Trouble> {
         let luck = self.arrive().await;
-        let row = self.table().of(table).clone().filter(|row| is_listed(row, &query));
-        let name = if table == journal::Table::Carts { CART } else { ENTRY };
-        let listed = row.map(|row| (name.into(), row.label, row.time));
+        let row = {
+            let table = self.table();
+            table.row.clone().filter(|row| of == table.kind && is_listed(row, &query))
+        };
+        let listed = row.map(|row| Listed { name: NAME.into(), label: row.label, time: row.time });
         self.reply(luck, Vec::from_iter(listed)).await
+    }
+
+    fn secret(&self) -> &str {
+        "the simulation's secret"
     }
 }
 
 fn is_listed(row: &Row, query: &Query) -> bool {
     match *query {
-        Query::Open => row.finished.is_none(),
+        Query::Open { until } => row.finished.is_none() && row.time <= until,
         Query::Finished { before, .. } => row.finished.is_some_and(|at| at < before),
         Query::After { ref name, .. } => name.is_empty(),
     }

@@ -2,6 +2,7 @@
 
 use fastrand::Rng;
 use futures_util::future::join_all;
+use shopeazy_journal::__private::Table;
 use shopeazy_journal::{ErrorKind, Journal};
 use tokio::time::Instant;
 
@@ -9,7 +10,10 @@ use crate::database::Database;
 use crate::world::{Machine, SECOND, World};
 
 fn journal() -> (Journal, impl Future<Output = ()>) {
-    Journal::__open_in(Database::new(Rng::with_seed(0), None), Machine(World::new([]), 0))
+    Journal::__open_in(
+        Database::new(Table::Entries, Rng::with_seed(0), None),
+        Machine(World::new([]), 0),
+    )
 }
 
 #[tokio::test(start_paused = true)]

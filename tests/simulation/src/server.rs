@@ -7,6 +7,7 @@ use std::time::Duration;
 use http::HeaderValue;
 use shopeazy_core::IdempotencyKey;
 
+use crate::provider::{Provider, is_payment, order_of};
 use crate::world::HOUR;
 
 /// A payment with this in its body is declined.
@@ -23,16 +24,7 @@ const FORBIDDEN: Reply = (403, r#"{"error":{"code":"forbidden"}}"#);
 const IN_FLIGHT: Reply = (409, r#"{"error":{"code":"in_flight"}}"#);
 pub const KEY_REUSED: Reply = (409, r#"{"error":{"code":"idempotency_key_reused"}}"#);
 
-/// The same to a client. Its spacing lets a history see who held the key.
-pub const REUSED_BY_A_QUESTION: Reply = (409, r#"{"error": {"code":"idempotency_key_reused"}}"#);
-const NO_SUCH_ORDER: Reply = (404, r#"{"error":{"code":"not_found"}}"#);
-
-/// Where a server looks for the order that a payment names.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Orders {
-    BehindTheKey,
-    BeforeTheKey,
-}
+const CANCELLED: &str = r#"{"error":{"code":"order_cancelled"}}"#;
 
 /// Copies of a text, each with its index in the place of `#`.
 pub fn numbered(text: &str) -> Vec<String> {
@@ -79,11 +71,19 @@ impl Sent {
 pub struct Server {
     /// Every request whose work was done.
     pub ledger: Vec<Sent>,
-    /// With this, a response names its place in the ledger, and a payment needs a real order.
-    pub orders: Option<Orders>,
+    /// With this, a response names its place in the ledger, and payments move money.
+    pub provider: Option<Provider>,
+    /// When a key was found reused, with the `mark` of the request that held it.
+    pub reuses: Vec<(Duration, u32)>,
     has_seen_soft_card: bool,
     /// By owner and key.
     claims: HashMap<(Option<HeaderValue>, HeaderValue), Claim>,
+}
+
+pub struct Served {
+    pub reply: Reply,
+    pub takes: Duration,
+    pub is_replay: bool,
 }
 
 struct Claim {
@@ -95,50 +95,64 @@ struct Claim {
 }
 
 impl Server {
-    /// Also gives how long the reply takes: `work`, if the request is run.
-    pub fn serve(&mut self, request: Sent, work: Duration) -> (Reply, Duration) {
+    /// If the request is run, that takes as long as `work`.
+    pub fn serve(&mut self, request: Sent, work: Duration) -> Served {
+        let at_once =
+            |reply: Reply| Served { reply, takes: Duration::ZERO, is_replay: reply.0 < 300 };
         if request.has_wrong_header {
-            return (FORBIDDEN, Duration::ZERO);
-        }
-        let is_question = self.orders.is_some()
-            && request.url.ends_with("/pay")
-            && !request.url.contains("/order_");
-        if is_question && self.orders == Some(Orders::BeforeTheKey) {
-            return (NO_SUCH_ORDER, Duration::ZERO);
+            return at_once(FORBIDDEN);
         }
         let key = request.key.clone().map(|key| (request.owner.clone(), key));
         if let Some(claim) = key.as_ref().and_then(|key| self.claims.get(key))
             && request.at < claim.ends
         {
-            let reply = match claim.request.looks_like(&request) {
-                false if claim.reply == NO_SUCH_ORDER => REUSED_BY_A_QUESTION,
-                false => KEY_REUSED,
-                true if request.at < claim.work_ends => IN_FLIGHT,
-                true => claim.reply,
-            };
-            return (reply, Duration::ZERO);
+            if !claim.request.looks_like(&request) {
+                self.reuses.push((request.at, claim.request.mark));
+                return at_once(KEY_REUSED);
+            }
+            return at_once(if request.at < claim.work_ends { IN_FLIGHT } else { claim.reply });
         }
-        let is_declined = request.has_bad_card()
-            || (request.mentions(SOFT_CARD)
-                && !std::mem::replace(&mut self.has_seen_soft_card, true));
-        let reply = match (is_question, is_declined) {
-            (true, _) => NO_SUCH_ORDER,
-            (_, true) => DECLINED,
-            _ => self.success(),
-        };
-        let is_done = !is_question && !is_declined;
+        let (reply, work_ends) = (self.run(&request, request.at + work), request.at + work);
+        let is_done = reply.0 < 300;
         if let Some(key) = key {
-            let (work_ends, ends) =
-                (request.at + work, request.at + if is_done { 24 * HOUR } else { work });
+            let ends = if is_done { request.at + 24 * HOUR } else { work_ends };
             self.claims.insert(key, Claim { request: request.clone(), reply, work_ends, ends });
         }
         self.ledger.extend(is_done.then_some(request));
-        (reply, work)
+        Served { reply, takes: work, is_replay: false }
+    }
+
+    /// Does the work, and then forgets the key.
+    pub fn serve_and_forget(&mut self, request: Sent) {
+        let key = request.key.clone().map(|key| (request.owner.clone(), key));
+        let written = self.ledger.len();
+        self.serve(request, Duration::ZERO);
+        if let Some(key) = key.filter(|_| self.ledger.len() > written) {
+            self.claims.remove(&key);
+        }
+    }
+
+    fn run(&mut self, request: &Sent, ends: Duration) -> Reply {
+        let success = self.success();
+        let mut provider = self.provider.as_mut().filter(|_| is_payment(request));
+        let mut cancelled = provider.iter().flat_map(|provider| &provider.cancelled);
+        if let Some((_, status)) = cancelled.find(|(order, _)| *order == order_of(request)) {
+            return (*status, CANCELLED);
+        }
+        let is_soft = request.mentions(SOFT_CARD);
+        if request.has_bad_card()
+            || (is_soft && !std::mem::replace(&mut self.has_seen_soft_card, true))
+        {
+            provider.iter_mut().for_each(|provider| provider.declined.push(order_of(request)));
+            return DECLINED;
+        }
+        provider.iter_mut().for_each(|provider| provider.accept(request, self.ledger.len(), ends));
+        success
     }
 
     fn success(&self) -> Reply {
         static BODIES: LazyLock<Vec<String>> =
             LazyLock::new(|| numbered(r#"{"id":"order_#","accessToken":"token","number":#}"#));
-        self.orders.map_or(DONE, |_| (201, &BODIES[self.ledger.len()]))
+        self.provider.as_ref().map_or(DONE, |_| (201, &BODIES[self.ledger.len()]))
     }
 }

@@ -1,5 +1,6 @@
 //! A network and its clocks, all in memory.
 
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, SystemTime};
 
@@ -11,7 +12,7 @@ use shopeazy_core::__private::{
 use shopeazy_core::{ClientBuilder, Credentials, ErrorKind};
 use tokio::time::{Instant, sleep};
 
-use crate::server::{Reply, Sent, Server};
+use crate::server::{Reply, Sent, Served, Server};
 
 pub const SECOND: Duration = Duration::from_secs(1);
 pub const MINUTE: Duration = Duration::from_secs(60);
@@ -39,6 +40,8 @@ pub enum Fate {
     Copied,
     /// The work is done, and something in between responds in its place.
     Garbled(u16, &'static str),
+    /// The work is done, and the server then answers 500 and forgets the key.
+    Forgotten,
     RateLimited {
         retry_after: &'static str,
     },
@@ -165,8 +168,10 @@ impl World {
             let at = state.now();
             state.server.serve(Sent { at, ..sent.clone() }, work)
         };
+        let was_replayed = AtomicBool::new(false);
         let serve_slowly = async |work| {
-            let (reply, takes) = serve(work);
+            let Served { reply, takes, is_replay } = serve(work);
+            was_replayed.store(is_replay, Relaxed);
             if !takes.is_zero() {
                 sleep(takes).await;
             }
@@ -213,11 +218,18 @@ impl World {
                 serve(usual);
                 (Some((status, body)), Ok(()))
             }
+            Fate::Forgotten => {
+                self.state().server.serve_and_forget(sent.clone());
+                (Some((500, "")), Ok(()))
+            }
             Fate::RateLimited { retry_after } => {
                 headers.insert("retry-after", HeaderValue::from_static(retry_after));
                 (Some((429, "")), Ok(()))
             }
         };
+        if was_replayed.load(Relaxed) {
+            headers.insert("idempotent-replay", HeaderValue::from_static("true"));
+        }
         sleep(LATENCY).await;
         if let Some(reply) = reply {
             let mut state = self.state();

@@ -1,151 +1,288 @@
-//! What an app and its people do, each with what must be true of the result.
+//! What an app, its shoppers and its people do, each with what must be true of the result.
 
-use shopeazy_journal::{Event, Outcome, Paid, Reason};
+use std::time::Duration;
+
+use shopeazy_journal::{Conflict, Error, Event, Outcome, Paid, Reason, Stage, Started};
+use storefront_client::Client;
 use storefront_client::models::{Customer, NewOrder, Order, OrderLine, PayOrder};
 
-use super::CART;
 use super::store::{Process, Role, Store, Told};
-use crate::server::{BAD_CARD, SOFT_CARD, Sent};
+use crate::database::NAME;
+use crate::life::{Life, MILLISECOND};
+use crate::provider::{Money, Page, number_in};
+use crate::server::{BAD_CARD, SOFT_CARD};
+use crate::world::HOUR;
+
+/// Every card's text ends so.
+pub const CARD: &str = "-card";
 
 fn basket(quantity: u8) -> NewOrder {
     NewOrder::new(vec![OrderLine::new("item_456", quantity.into())], Customer::new("A"))
 }
 
-pub async fn pay(store: &Store, quantity: u8, card: u32) {
+pub async fn pay(store: &Store, life: Life, quantity: u8, card: u32) -> Told {
     let (process, input) = (store.process(Role::Shopper(card)), basket(quantity));
+    store.callers.borrow_mut()[process.number].quantity = quantity;
     let text = [BAD_CARD, SOFT_CARD]
         .get(card as usize)
-        .map_or_else(|| card.to_string(), |it| (*it).into());
+        .map_or_else(|| format!("{card}{CARD}"), |it| (*it).into());
     let body = PayOrder::new().with_extra("card", text);
     let payment = |order: &Order| {
         process.client.orders().pay(&order.id, &body).header("x-mark", card.to_string())
     };
-    let checkout = process.journal.checkout(&process.client, CART).retry(&process.policy);
-    let outcome = checkout.pay_with(&input, payment).await;
-    let is_earlier = matches!(outcome, Ok(Outcome::PaidEarlier(_)));
-    match outcome {
+    if let Some(outcome) = process.lives(life, process.checkout().pay_with(&input, payment)).await {
+        let found = match &outcome {
+            Ok(Outcome::Paid(it)) => Some((it.input(), false)),
+            Ok(Outcome::PaidEarlier(it)) => Some((it.input(), true)),
+            Ok(Outcome::Started(it)) => Some((it.input(), false)),
+            Ok(Outcome::StartedEarlier(it)) => Some((it.input(), true)),
+            _ => None,
+        };
+        let is_right = found.is_none_or(|(found, is_earlier)| is_earlier == (*found != input));
+        store.ensure(is_right, "the wrong input was said to be paid or started");
+        act_on(store, &process, outcome).await;
+    }
+    store.callers.borrow()[process.number].told
+}
+
+/// A return page, or a webhook.
+pub async fn confirm(store: &Store, life: Life) {
+    let process = store.process(Role::Other);
+    if let Some(Ok(Some(outcome @ (Outcome::Paid(_) | Outcome::Started(_))))) =
+        process.lives(life, process.checkout().confirm()).await
+    {
+        act_on(store, &process, Ok(outcome)).await;
+    }
+}
+
+/// Any payment that the app was given, so sometimes an old one.
+pub async fn abandon(store: &Store, life: Life) {
+    let started = store.records.borrow().started.clone();
+    if !started.is_empty() {
+        let ((id, order), process) = (store.choose(started), store.process(Role::Other));
+        store.records.borrow_mut().abandoned.push((order, store.now()));
+        process.lives(life, process.checkout().abandon(&id)).await;
+    }
+}
+
+async fn act_on(store: &Store, process: &Process<'_>, outcome: Result<Outcome, Error>) {
+    let (told, error) = match outcome {
         Ok(Outcome::Paid(paid) | Outcome::PaidEarlier(paid)) => {
-            store.ensure(
-                is_earlier == (*paid.input() != input),
-                "the wrong input was said to be paid",
-            );
-            ship(store, &process, &paid).await;
+            return ship(store, process, &paid).await;
         }
-        Ok(Outcome::Declined(_)) => process.is_told(Told::Declined),
-        Ok(Outcome::Pending(_)) => process.is_told(Told::Pending),
-        Err(_) => {
-            process.is_told(Told::Error);
-            store.ensure(!was_paid_before(store, &process), "a paid cart gave `Err`");
+        Ok(Outcome::Started(it) | Outcome::StartedEarlier(it)) => {
+            return note_started(store, process, &it);
         }
-    }
+        Ok(Outcome::Declined(error)) => (Told::Declined, error),
+        Ok(Outcome::Pending(error)) => (Told::Pending, error),
+        Err(error) if error.conflict() == Some(Conflict::AlreadyPaid) => {
+            let has_money = store.provider(|provider, now| provider.money_by(now).count() > 0);
+            store.ensure(has_money, "a cart that was never paid left a marker");
+            (Told::Paid, error)
+        }
+        Err(error) => {
+            store.ensure(!error.may_have_applied(), "a cart that may be paid gave `Err`");
+            (Told::Error, error)
+        }
+    };
+    process.is_told(told);
+    let is_right = error.may_have_applied() || !was_charged(store, process);
+    store.ensure(is_right, "a cart that was charged was said not to be");
 }
 
-pub async fn pay_through_once(store: &Store) {
-    let process = store.process(Role::Once);
-    if let Ok(order) = process.client.orders().create(&basket(9)).await {
-        let call = process.client.orders().pay(&order.id, &PayOrder::new());
-        let _ = process.journal.once(format!("{CART}/pay"), call).await;
-    }
+fn note_started(store: &Store, process: &Process<'_>, started: &Started) {
+    let number = started.payment().and_then(|payment| payment.field("number")?.as_u64()).unwrap();
+    process.is_told(Told::Started(number as usize));
+    store.records.borrow_mut().started.push((started.id().into(), number_in(&started.order().id)));
 }
 
-pub async fn recover(store: &Store) {
+pub async fn recover(store: &Store, life: Life) {
     let process = store.process(Role::Recovery);
-    for event in process.journal.recovery(&process.client).pass().await.unwrap_or_default() {
+    let mut recovery = process.payments.recovery(&process.client);
+    let events = process.lives(life, recovery.pass()).await.and_then(Result::ok);
+    for event in events.unwrap_or_default() {
         match &event {
-            Event::Paid(paid) => return ship(store, &process, paid).await,
+            Event::Paid(paid) => ship(store, &process, paid).await,
             Event::NotPaid(_) => {
                 process.is_told(Told::NotPaid);
-                store.ensure(!was_paid_before(store, &process), "a paid cart was `NotPaid`");
+                store
+                    .ensure(!was_charged(store, &process), "a cart that was charged was `NotPaid`");
+                store.ensure(
+                    !has_open_page(store, &process),
+                    "a cart with an open page was `NotPaid`",
+                );
+                acknowledge(store, event, |_| {}).await;
             }
-            Event::NeedsReview(_) => process.is_told(Told::NeedsReview),
+            Event::NeedsReview(review) => {
+                process.is_told(Told::NeedsReview);
+                let has_lost = !store.database.table().losses.is_empty();
+                store.ensure(
+                    review.reason() != Reason::Unexplained || has_lost,
+                    "a key was unexplained",
+                );
+                let twice = (review.reason() == Reason::PaidTwice).then(|| review.order_ids());
+                let twice = Vec::from_iter(twice.into_iter().flatten().map(|id| number_in(id)));
+                store.ensure(
+                    twice.iter().all(|it| is_paid(store, *it)),
+                    "`PaidTwice` names an unpaid order",
+                );
+                acknowledge(store, event, |store| {
+                    store.records.borrow_mut().refunded.extend(twice.last())
+                })
+                .await;
+            }
         }
-        dawdle(store).await;
-        let _ = event.acknowledge().await;
-        store.handled.borrow_mut().push(event);
     }
 }
 
 /// A slow twin of each handler gets to its last line only now.
 pub async fn repeat_old_handlers(store: &Store) {
-    for event in store.handled.take() {
-        match &event {
-            Event::Paid(paid) => paid.reopen().await.unwrap(),
-            _ => event.acknowledge().await.unwrap(),
+    let handled = std::mem::take(&mut store.records.borrow_mut().handled);
+    for event in handled {
+        let _ = event.acknowledge().await;
+    }
+}
+
+/// A person goes by what the provider shows at that moment, and waits while a page can be paid.
+pub async fn review(store: &Store) {
+    let process = store.process(Role::Other);
+    let Ok(Some(status)) = process.journal.cart_status(NAME).await else { return };
+    if status.state() != Stage::NeedsReview {
+        return;
+    }
+    let (money, has_page) = store.provider(|provider, now| {
+        let is_open = |page: &Page| can_be_paid(store, page, now);
+        (provider.money_by(now).next().cloned(), provider.pages.iter().any(is_open))
+    });
+    match money {
+        Some(Money { order, .. }) => {
+            let id = format!("order_{order}");
+            store.records.borrow_mut().is_closed_by_a_person |= !status.order_ids().contains(&id);
+            let _ = process.journal.mark_paid(NAME, id).await;
+        }
+        None if has_page => {}
+        None => {
+            let now = store.now();
+            let marked = process.journal.mark_not_paid(NAME).await;
+            if !marked.is_err_and(|error| error.conflict().is_some()) {
+                store.records.borrow_mut().marked_not_paid.push(now);
+            }
         }
     }
 }
 
-/// A person looks the cart up, at a time when nothing is on its way.
-pub async fn review(store: &Store) {
-    let process = store.process(Role::Person);
-    let Ok(Some(status)) = process.journal.cart_status(CART).await else { return };
-    if status.reason().is_none_or(|reason| reason == Reason::HeldByOnce) {
-        return;
+/// The app goes over to the other store key.
+pub async fn rotate_store_key(store: &Store, inherits: bool) {
+    let (process, old) = (store.process(Role::Other), store.store_key.get());
+    store.store_key.set(1 - old);
+    if inherits {
+        let new = store.world.client::<Client>(format!("sez_pub_{}", 1 - old));
+        let _ = process.journal.inherit(&new, &process.client).await;
     }
-    let _ = match standing_payment(store) {
-        Some((_, payment)) => process.journal.mark_paid(CART, order_id(&payment)).await,
-        None => process.journal.mark_not_paid(CART).await,
-    };
+}
+
+pub async fn erase_or_prune(store: &Store) {
+    let process = store.process(Role::Other);
+    store.records.borrow_mut().erased.push(store.now());
+    match store.choose([true, true, false]) {
+        true => drop(process.journal.erase(NAME).await),
+        false => drop(process.journal.prune(24 * HOUR).await),
+    }
+}
+
+/// Any page, also one that nobody was sent to, or that has failed or was given up.
+pub fn use_a_page(store: &Store) {
+    store.provider(|provider, now| {
+        let open =
+            (0..provider.pages.len()).filter(|at| can_be_paid(store, &provider.pages[*at], now));
+        let open = Vec::from_iter(open);
+        match (!open.is_empty()).then(|| store.choose(open)) {
+            Some(index) if store.choose([true, false]) => provider.pay_page(index, now),
+            Some(index) => _ = provider.pages[index].failed_at.get_or_insert(now),
+            None => {}
+        }
+    });
+}
+
+/// An order that was declined is paid by bank transfer, or cancelled by the server.
+pub fn end_a_declined_order(store: &Store) {
+    store.provider(|provider, now| {
+        let has_page = |order: &&usize| provider.pages.iter().any(|page| page.order == **order);
+        let Some(&order) = provider.declined.last().filter(|order| !has_page(order)) else {
+            return;
+        };
+        match store.choose([0, 0, 404, 409, 410, 422]) {
+            0 if provider.money.is_empty() => {
+                provider.money.push(Money { order, at: now, request: None })
+            }
+            0 => {}
+            status => provider.cancelled.push((order, status)),
+        }
+    });
+}
+
+pub fn can_be_paid(store: &Store, page: &Page, now: Duration) -> bool {
+    !page.is_paid && now < page.request.at + store.open_for
 }
 
 async fn ship(store: &Store, process: &Process<'_>, paid: &Paid) {
     process.is_told(Told::Paid);
-    let number = {
-        let ledger = &store.world.state().server.ledger;
-        let is_for_it = |write: &Sent| is_payment(write) && order_id(write) == paid.order().id;
-        let stated = paid.payment().and_then(|payment| payment.field("number")?.as_u64());
-        let number = stated.map(|it| it as usize).or_else(|| ledger.iter().rposition(is_for_it));
-        store.ensure(
-            number.is_some_and(|at| is_for_it(&ledger[at])),
-            "`Paid` names an order that was not paid",
-        );
-        let order = &ledger[paid.order().id["order_".len()..].parse::<usize>().unwrap()];
-        store.ensure(
-            order.body == serde_json::to_vec(paid.input()).unwrap(),
-            "`Paid` has another order's input",
-        );
-        number.unwrap()
-    };
-    dawdle(store).await;
-    // Some are reopened, and then every twin that hears of them does so too.
-    if store.reopened.borrow().contains(&number)
-        || (store.choose(0..12) == 0 && paid.payment().is_some())
-    {
-        store.reopened.borrow_mut().push(number);
-        let _ = paid.reopen().await;
-        store.handled.borrow_mut().push(Event::Paid(paid.clone()));
-    } else {
-        store.shipped.borrow_mut().push(number);
-        let _ = paid.acknowledge().await;
+    let order = number_in(&paid.order().id);
+    store.ensure(is_paid(store, order), "`Paid` names an order whose money is not in");
+    let ordered = store.world.state().server.ledger[order].body.clone();
+    store.ensure(
+        ordered == serde_json::to_vec(paid.input()).unwrap(),
+        "`Paid` has another order's input",
+    );
+    acknowledge(store, Event::Paid(paid.clone()), |store| {
+        store.records.borrow_mut().shipped.push(order)
+    })
+    .await;
+}
+
+/// The app's own work takes time, in which the cart may change, and sometimes fails.
+async fn acknowledge(store: &Store, event: Event, record: impl FnOnce(&Store)) {
+    tokio::time::sleep(MILLISECOND * store.choose([1, 1, 5, 2_000])).await;
+    if store.database.table().luck.is_none() || store.choose(0..4) > 0 {
+        record(store);
+        let _ = event.acknowledge().await;
+        store.records.borrow_mut().handled.push(event);
     }
 }
 
-/// The app's own work takes time, in which the cart may change.
-async fn dawdle(store: &Store) {
-    tokio::time::sleep(super::MILLISECOND * store.choose([1, 1, 5, 2_000])).await;
+fn is_paid(store: &Store, order: usize) -> bool {
+    store.provider(|provider, now| provider.money_by(now).any(|money| money.order == order))
 }
 
-/// The last payment by the checkout, with its place in the ledger, unless it was reopened.
-pub fn standing_payment(store: &Store) -> Option<(usize, Sent)> {
-    let ledger = &store.world.state().server.ledger;
-    let is_ours =
-        |write: &Sent| is_payment(write) && store.callers.borrow()[write.caller].role != Role::Once;
-    let at = ledger.iter().rposition(is_ours).filter(|at| !store.reopened.borrow().contains(at))?;
-    Some((at, ledger[at].clone()))
+/// Whether a request of this process, or of one that had ended before it began, has charged a card or
+/// is about to. The journal cannot know of one whose record it has lost.
+fn was_charged(store: &Store, process: &Process<'_>) -> bool {
+    let (callers, table) = (store.callers.borrow(), store.database.table());
+    let is_known = |caller: usize| {
+        let has_ended = callers[caller].ended.is_some_and(|at| at < process.began());
+        (caller == process.number || has_ended) && !table.has_lost_since(callers[caller].began)
+    };
+    let is_earlier = |money: &Money| money.request.as_ref().is_some_and(|it| is_known(it.caller));
+    store.provider(|provider, _| !provider.uses_pages && provider.money.iter().any(is_earlier))
 }
 
-/// By a call that had ended before this process began.
-fn was_paid_before(store: &Store, process: &Process<'_>) -> bool {
-    standing_payment(store).is_some_and(|(_, payment)| {
-        let callers = store.callers.borrow();
-        callers[payment.caller].ended.is_some_and(|at| at < callers[process.number].began)
+/// Whether a shopper had been sent to a page that nothing has since ended.
+fn has_open_page(store: &Store, process: &Process<'_>) -> bool {
+    let callers = store.callers.borrow();
+    let was_shown = |page: &Page| {
+        callers.iter().any(|it| {
+            it.told == Told::Started(page.number)
+                && it.ended < Some(process.began())
+                && it.ended.is_some()
+        })
+    };
+    let table = store.database.table();
+    store.provider(|provider, now| {
+        let is_open = |page: &&Page| !super::promises::was_given_up(store, provider, page, now);
+        provider
+            .pages
+            .iter()
+            .filter(is_open)
+            .any(|page| was_shown(page) && !table.has_lost_since(page.request.at))
     })
-}
-
-pub fn is_payment(request: &Sent) -> bool {
-    request.url.ends_with("/pay")
-}
-
-fn order_id(payment: &Sent) -> &str {
-    payment.url.rsplit('/').nth(1).unwrap()
 }

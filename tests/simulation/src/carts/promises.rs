@@ -1,165 +1,207 @@
-//! The checkout's four promises, by the ledger and the logs of a whole history.
+//! The checkout's promises, by the money taken and the logs of a whole history. The first, that `Paid`
+//! means paid, is checked wherever the app hears it.
 
 use std::time::Duration;
 
-use shopeazy_journal::{Reason, Stage, Status};
-use tokio::time::sleep;
+use super::app::CARD;
+use super::store::{Caller, QUIET, Role, Store, Told, Weather};
+use crate::database::Table;
+use crate::provider::{Money, Page, Provider, is_payment, order_of};
+use crate::server::{DECLINED, Sent};
+use crate::world::{Heard, State};
 
-use super::store::{Caller, Role, Store, Told, Weather};
-use super::{CART, app};
-use crate::server::{DECLINED, Orders, REUSED_BY_A_QUESTION, Sent};
-use crate::world::{HOUR, Heard, MINUTE};
-
-/// By then a commit has reached every process.
-const SETTLING: Duration = Duration::from_millis(100);
-
-/// Once the faults have stopped, every cart ends, and every payment reaches the app.
-pub async fn settle(store: &Store) {
-    store.world.state().fates = Box::new(std::iter::empty());
-    store.database.table().luck = None;
-    app::repeat_old_handlers(store).await;
-    if store.seed % 16 == 14 && store.weather != Weather::Calm {
-        withstand_damage(store).await;
-    }
-    let needs_no_person =
-        can_be_asked(store) && status(store).await.is_some_and(|it| it.state() == Stage::InDoubt);
-    for round in 0..8 {
-        if open_carts(store).await.is_empty() {
-            break;
-        }
-        recover_under_both_store_keys(store).await;
-        let reason = status(store).await.and_then(|status| status.reason());
-        store.ensure(
-            !needs_no_person || reason.is_none(),
-            "a cart that could be settled needs review",
-        );
-        app::review(store).await;
-        sleep(if round == 0 { HOUR } else { 10 * MINUTE }).await;
-    }
-    let is_left_to_once = |status: &Status| status.reason() == Some(Reason::HeldByOnce);
-    store.ensure(open_carts(store).await.iter().all(is_left_to_once), "a cart never ended");
-    let is_lost =
-        app::standing_payment(store).is_some_and(|(at, _)| !store.shipped.borrow().contains(&at));
-    store.ensure(!is_lost, "a payment never reached the app");
-    let is_paid = status(store).await.is_some_and(|status| status.state() == Stage::Paid);
-    store.ensure(is_paid || app::standing_payment(store).is_none(), "a paid cart could pay again");
-}
-
-/// While its record is damaged, a paid cart is not `NotPaid`, and its payment is not left in silence.
-async fn withstand_damage(store: &Store) {
-    let (whole, damaged) = store.choose([
-        (r#""payment":"#, r#""paymenu":"#),
-        (r#""report":"#, r#""reporu":"#),
-        (r#""retired":"#, r#""payment":null,"retired":"#),
-        (r#""verdict":{"#, r#""verdict":{"notPaid":null,"#),
-        ("itemId", "itemIt"),
-    ]);
-    let is_owed = open_carts(store).await.iter().any(|cart| cart.state() == Stage::Paid);
-    let earlier_callers = store.callers.borrow().len();
-    store.database.table().rewrite_the_cart(whole, damaged);
-    recover_under_both_store_keys(store).await;
-    let is_told =
-        store.callers.borrow()[earlier_callers..].iter().any(|it| it.told != Told::Nothing);
-    store.ensure(is_told || !is_owed, "a damaged cart that is paid got no event");
-    store.database.table().rewrite_the_cart(damaged, whole);
-    sleep(10 * MINUTE).await;
-}
-
-async fn recover_under_both_store_keys(store: &Store) {
-    for _ in 0..2 {
-        app::recover(store).await;
-        store.rotate_store_key();
-    }
-}
-
-/// The server looks at keys first, and still holds all of this cart's.
-fn can_be_asked(store: &Store) -> bool {
-    let state = store.world.state();
-    let met_a_question = |heard: &Heard| heard.reply.0 < 300 && heard.request.body == b"{}";
-    state.server.orders == Some(Orders::BehindTheKey)
-        && state.now() < 20 * HOUR
-        && !state.heard.iter().any(met_a_question)
-}
-
-async fn status(store: &Store) -> Option<Status> {
-    store.process(Role::Person).journal.cart_status(CART).await.unwrap()
-}
-
-async fn open_carts(store: &Store) -> Vec<Status> {
-    store.process(Role::Person).journal.open_carts().await.unwrap()
+struct Logs<'a> {
+    store: &'a Store,
+    callers: &'a [Caller],
+    state: &'a State,
+    provider: &'a Provider,
+    table: &'a Table,
 }
 
 pub fn check(store: &Store) {
-    let (state, callers) = (store.world.state(), store.callers.borrow());
-    let payments =
-        state.server.ledger.iter().enumerate().filter(|(_, write)| app::is_payment(write));
-    let was_reopened = |(at, _): (usize, _)| store.reopened.borrow().contains(&at);
-    store.ensure(payments.clone().rev().skip(1).all(was_reopened), "a cart was paid twice");
-    store.ensure(
-        payments.clone().all(|(_, it)| callers[it.caller].role != Role::Recovery),
-        "recovery charged",
-    );
+    let (state, callers, table) =
+        (store.world.state(), store.callers.borrow(), store.database.table());
+    let provider = state.server.provider.as_ref().unwrap();
+    let logs = Logs { store, callers: &callers, state: &state, provider, table: &table };
+    logs.one_payment_can_take_money();
+    logs.only_pay_sends_and_only_its_own_card();
+    logs.every_payment_reaches_the_app();
+    logs.an_open_call_ends_in_an_event();
+    logs.twins_share_a_decline();
+}
 
-    let is_report =
-        |it: &&Caller| matches!(it.told, Told::Paid | Told::NotPaid | Told::NeedsReview);
-    let last_report = callers.iter().filter(is_report).filter_map(|it| it.ended).max();
-    let all_were_declined =
-        callers.iter().all(|it| !matches!(it.role, Role::Shopper(_)) || it.told == Told::Declined);
-    store.ensure(
-        store.weather != Weather::Calm || !all_were_declined || last_report.is_none(),
-        "declines got an event",
-    );
-    for sent in &state.sent {
-        let caller = &callers[sent.caller];
-        let Role::Shopper(card) = caller.role else { continue };
-        let is_owed = matches!(caller.told, Told::Nothing | Told::Pending)
-            && first_commit(store, sent.caller).is_some();
-        // A call that was killed just after its last commit is owed nothing, and cannot be told apart.
-        let may_have_ended = state.heard.iter().any(|heard| could_end(heard, caller, sent));
-        let is_owed = is_owed && (caller.told == Told::Pending || !may_have_ended);
-        store.ensure(
-            !is_owed || last_report >= Some(caller.began),
-            "a call that did not end got no event",
-        );
-        if !app::is_payment(sent) {
-            continue;
+/// Whether the journal may have given this page up by then, once it had been started.
+pub fn was_given_up(store: &Store, provider: &Provider, page: &Page, by: Duration) -> bool {
+    let records = store.records.borrow();
+    page.failed_at.is_some_and(|at| at <= by)
+        || by >= page.request.at + store.open_for
+        || provider.cancelled.iter().any(|(order, _)| *order == page.order)
+        || records.abandoned.iter().any(|(order, at)| *order == page.order && *at <= by)
+}
+
+impl Logs<'_> {
+    fn one_payment_can_take_money(&self) {
+        let Self { store, provider, callers, .. } = self;
+        let accepted = Vec::from_iter(self.state.server.ledger.iter().filter(|it| is_payment(it)));
+        for (index, payment) in
+            accepted.iter().enumerate().filter(|(_, it)| !self.may_be_after_a_loss(it))
+        {
+            store.ensure(provider.uses_pages || index == 0, "a cart was charged twice");
+            let began = callers[payment.caller].began;
+            let was_there_to_see =
+                |money: &Money| money.at < began && !self.may_be_unseen(money, payment);
+            store.ensure(
+                !provider.money.iter().any(was_there_to_see),
+                "a paid cart took another payment",
+            );
+
+            let is_live = |page: &&Page| {
+                let is_unheard = self.shown(page).is_none_or(|at| at > payment.at);
+                let is_quiet = payment.at > page.request.at.saturating_sub(QUIET / 3) + QUIET;
+                !(was_given_up(store, provider, page, payment.at) || (is_unheard && is_quiet))
+            };
+            let mut earlier = provider.pages.iter().take(index).filter(is_live);
+            store.ensure(earlier.next().is_none(), "two pages could take money");
         }
-        let is_its_own = |it: &&Heard| it.request.caller == sent.caller && it.at <= sent.at;
-        let last = state.heard.iter().rfind(is_its_own);
-        let follows_a_question = last.is_some_and(|heard| heard.reply == REUSED_BY_A_QUESTION);
-        store.ensure(
-            sent.mark == card || !follows_a_question,
-            "a question made `pay` send an old card",
-        );
-        let defies = |heard: &Heard| sent.mark == card && stops(store, &callers, heard, sent);
-        store.ensure(!state.heard.iter().any(defies), "a request defied a decline");
+        for (number, caller) in callers.iter().enumerate() {
+            let (Told::Started(page), Some(last)) =
+                (caller.told, self.table.commits_by(number).next_back())
+            else {
+                continue;
+            };
+            let is_newer =
+                |it: &&Page| it.number > page && self.shown(it).is_some_and(|at| at < last.at);
+            let is_stale =
+                provider.pages.iter().any(|it| is_newer(&it)) && self.table.losses.is_empty();
+            store.ensure(!is_stale, "a shopper was sent to a page that the cart had moved on from");
+        }
     }
-}
 
-/// Whether `heard` could end the call of `sent`: it is its own response, or a refusal that it shares
-/// with a twin.
-fn could_end(heard: &Heard, caller: &Caller, sent: &Sent) -> bool {
-    let is_twin = (&heard.request.url, &heard.request.body) == (&sent.url, &sent.body);
-    let is_meanwhile = caller.began <= heard.at && Some(heard.at) <= caller.ended;
-    let is_refusal = matches!(heard.reply.0, 400..500) && !matches!(heard.reply.0, 409 | 429);
-    heard.request.caller == sent.caller || (is_twin && is_meanwhile && is_refusal)
-}
+    fn only_pay_sends_and_only_its_own_card(&self) {
+        for sent in &self.state.sent {
+            let role = self.callers[sent.caller].role;
+            let is_its_own =
+                matches!(role, Role::Shopper(card) if !is_payment(sent) || sent.mark == card);
+            self.store.ensure(is_its_own, "something was sent that `pay` was not given");
+        }
+        let mut rows = self.table.commits.iter().filter_map(|commit| commit.after.as_ref());
+        self.store.ensure(!rows.any(|row| row.details.contains(CARD)), "a card was stored");
+    }
 
-/// Whether `heard` is a decline that had been shown, and the call of `sent` began before the one
-/// that got it, or is its twin.
-fn stops(store: &Store, callers: &[Caller], heard: &Heard, sent: &Sent) -> bool {
-    let (declined, by) = (&callers[heard.request.caller], heard.request.caller);
-    let is_shown = heard.reply == DECLINED
-        && declined.told == Told::Declined
-        && declined.role == Role::Shopper(heard.request.mark);
-    let is_twin = heard.request.mark == sent.mark && heard.request.url == sent.url;
-    is_shown
-        && declined.ended.is_some_and(|at| at + SETTLING < sent.at)
-        && first_commit(store, sent.caller).is_some_and(|began| {
-            Some(began) < first_commit(store, by) || (is_twin && began < heard.at)
-        })
-}
+    fn every_payment_reaches_the_app(&self) {
+        let records = self.store.records.borrow();
+        for money in &self.provider.money {
+            // A transfer is ShopEazy's to report, and a journal cannot report what it has lost.
+            let is_ours = money
+                .request
+                .as_ref()
+                .is_some_and(|it| !self.table.has_lost_since(self.callers[it.caller].began));
+            let is_told =
+                records.shipped.contains(&money.order) || records.refunded.contains(&money.order);
+            self.store.ensure(is_told || !is_ours, "a payment never reached the app");
+        }
+        let is_one = records.shipped.windows(2).all(|pair| pair[0] == pair[1]);
+        self.store.ensure(is_one || !self.table.losses.is_empty(), "two orders were `Paid`");
+    }
 
-fn first_commit(store: &Store, caller: usize) -> Option<Duration> {
-    store.database.table().commits.iter().find(|(by, _)| *by == caller).map(|(_, at)| *at)
+    fn an_open_call_ends_in_an_event(&self) {
+        let Self { store, callers, table, .. } = self;
+        let is_paid = callers.iter().any(|it| it.told == Told::Paid);
+        let events =
+            callers.iter().filter(|it| matches!(it.told, Told::NotPaid | Told::NeedsReview));
+        let last_event = events.filter_map(|it| it.ended).max();
+        store.ensure(
+            store.weather != Weather::Calm || last_event.is_none(),
+            "plain declines got an event",
+        );
+        for (number, caller) in callers.iter().enumerate() {
+            let own = || table.commits_by(number).filter(|it| Some(it.issued) < caller.ended);
+            let is_owed = match caller.told {
+                Told::Started(_) => true,
+                // A call that could not reach the database has left no trace, and has sent nothing.
+                Told::Pending => own().next().is_some() || !table.failed.contains(&number),
+                // One that was killed just after its last commit cannot be told from one that returned.
+                Told::Nothing => own().next_back().is_some_and(|last| last.leaves_a_lease()),
+                _ => false,
+            };
+            let is_owed = is_owed
+                && matches!(caller.role, Role::Shopper(_))
+                && !table.has_lost_since(caller.began);
+            store.ensure(
+                !is_owed || is_paid || last_event >= Some(caller.began),
+                "an open call got no event",
+            );
+        }
+    }
+
+    /// A call with the same input and card, which saw the other at work, sends no payment.
+    fn twins_share_a_decline(&self) {
+        let Self { callers, table, .. } = self;
+        for Heard { request, at, .. } in self.state.heard.iter().filter(|it| it.reply == DECLINED) {
+            let (first, by) = (&callers[request.caller], request.caller);
+            let Some(began) = table.commits_by(by).next().map(|commit| commit.at) else { continue };
+            let is_recorded = first.told == Told::Declined && !table.failed.contains(&by);
+            let took_over = |it: &&crate::database::Landed| {
+                it.by != by && began < it.at && Some(it.at) < first.ended
+            };
+            if !is_recorded
+                || table.has_lost_since(began)
+                || table.commits.iter().any(|it| took_over(&it))
+            {
+                continue;
+            }
+            let is_twins = |sent: &&Sent| {
+                let twin = &callers[sent.caller];
+                let first_read = table.reads.iter().find(|(by, _)| *by == sent.caller);
+                (twin.role, twin.quantity, &sent.token)
+                    == (first.role, first.quantity, &request.token)
+                    && first_read.is_some_and(|(_, read)| began < *read && read < at)
+            };
+            let was_erased = self.store.records.borrow().erased.iter().any(|it| *it > began);
+            let mut later =
+                self.state.sent.iter().filter(|it| it.at > *at && is_payment(it)).filter(is_twins);
+            self.store.ensure(
+                was_erased || later.next().is_none(),
+                "a twin sent a card that had been declined",
+            );
+        }
+    }
+
+    /// When a shopper was first given this page.
+    fn shown(&self, page: &Page) -> Option<Duration> {
+        let told = self.callers.iter().filter(|it| it.told == Told::Started(page.number));
+        told.filter_map(|it| it.ended).min()
+    }
+
+    /// Derived keys protect a forgotten payment for a day, unless a payment of the cart is given up.
+    fn may_be_after_a_loss(&self, payment: &Sent) -> bool {
+        let was_refused = |sent: &Sent| {
+            let is_its = |it: &&Heard| it.request.caller == sent.caller && it.request.at == sent.at;
+            !self.state.is_browser
+                && self.state.heard.iter().filter(is_its).any(|it| it.reply == DECLINED)
+        };
+        let has_charged = |sent: &Sent| {
+            self.provider
+                .money
+                .iter()
+                .any(|it| !self.provider.uses_pages && it.order == order_of(sent))
+        };
+        let payments = self.state.sent.iter().filter(|it| is_payment(it) && it.at < payment.at);
+        let is_given_up =
+            |sent: &Sent| sent.at + QUIET < payment.at && !was_refused(sent) && !has_charged(sent);
+        let pages = self.provider.pages.iter().filter(|page| page.request.at < payment.at);
+        self.table.losses.iter().any(|at| *at < payment.at)
+            && (payments.clone().any(is_given_up)
+                || pages
+                    .clone()
+                    .any(|page| was_given_up(self.store, self.provider, page, payment.at))
+                || self.store.records.borrow().erased.iter().any(|at| *at < payment.at))
+    }
+
+    /// A transfer's order is not watched, so it gets one lookup, unless it was erased or lost.
+    fn may_be_unseen(&self, money: &Money, payment: &Sent) -> bool {
+        let has_failed = self.store.lookups.lock().unwrap().failed.contains(&payment.caller);
+        let was_erased = self.store.records.borrow().erased.iter().any(|at| *at < payment.at);
+        money.request.is_none() && (has_failed || was_erased || !self.table.losses.is_empty())
+    }
 }

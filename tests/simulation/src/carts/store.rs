@@ -1,24 +1,34 @@
 //! The world of one history, and the log of its callers.
 
 use std::cell::{Cell, RefCell};
-use std::sync::LazyLock;
+use std::collections::VecDeque;
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use fastrand::Rng;
-use shopeazy_journal::{Event, Journal};
+use shopeazy_journal::__private::Table;
+use shopeazy_journal::{Checkout, Event, Journal, Lookup, Payments, Standing};
 use storefront_client::{Client, RetryPolicy};
+use tokio::time::sleep;
 
-use crate::database::Database;
-use crate::server::{Orders, numbered};
-use crate::world::{Fate, Machine, SECOND, World};
+use crate::database::{Database, NAME};
+use crate::life::{Life, MILLISECOND};
+use crate::provider::{Provider, number_in};
+use crate::world::{Fate, HOUR, MINUTE, Machine, SECOND, World};
 
-#[derive(Clone, Copy, PartialEq)]
+pub const QUIET: Duration = Duration::from_mins(15);
+
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Weather {
     /// Nothing fails, and every tap is with the bad card.
     Calm,
     Stormy,
     /// Every write that was sent is in doubt, and some are sent twice.
     InABrowser,
+    /// The server can charge, answer 500 and forget the key. No request is late.
+    Forgetful,
+    /// The database can lose its last commits. The history keeps to one day and one store key.
+    LostCommits,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -26,13 +36,13 @@ pub enum Role {
     /// With the card of this number, which is sent in `x-mark`.
     Shopper(u32),
     Recovery,
-    /// The recipe of 0.1.1.
-    Once,
-    Person,
+    /// A return page, a webhook, or a person.
+    Other,
 }
 
 pub struct Caller {
     pub role: Role,
+    pub quantity: u8,
     pub began: Duration,
     /// When it returned or was killed.
     pub ended: Option<Duration>,
@@ -42,6 +52,8 @@ pub struct Caller {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Told {
     Nothing,
+    /// With its payment's place in the ledger.
+    Started(usize),
     Paid,
     Declined,
     Pending,
@@ -50,10 +62,49 @@ pub enum Told {
     NeedsReview,
 }
 
+#[derive(Clone, Copy)]
+pub enum LookupFate {
+    /// It reads the order at once, and takes this long to say so.
+    Answers(Duration),
+    Fails,
+    Hangs,
+}
+
+#[derive(Default)]
+pub struct Lookups {
+    /// The next ones meet these.
+    pub script: VecDeque<LookupFate>,
+    /// `None` once they have stopped failing by chance.
+    pub luck: Option<Rng>,
+    pub are_down: bool,
+    /// Each caller whose lookup did not answer in time.
+    pub failed: Vec<usize>,
+}
+
+/// What the app and its people have done.
+#[derive(Default)]
+pub struct Records {
+    /// The orders that it was told are paid, as `Paid` or as `PaidTwice`, and has acknowledged.
+    pub shipped: Vec<usize>,
+    pub refunded: Vec<usize>,
+    /// The id and the order of each payment that it was given as `Started`.
+    pub started: Vec<(String, usize)>,
+    /// The orders that it has tried to abandon, and when.
+    pub abandoned: Vec<(usize, Duration)>,
+    /// When a person set out to mark the cart as not paid.
+    pub marked_not_paid: Vec<Duration>,
+    pub is_closed_by_a_person: bool,
+    /// When it set out to erase or prune the cart.
+    pub erased: Vec<Duration>,
+    /// Events that it has acknowledged, and may acknowledge again.
+    pub handled: Vec<Event>,
+}
+
 pub struct Process<'a> {
     store: &'a Store,
     pub number: usize,
     pub journal: Journal,
+    pub payments: Payments,
     pub client: Client,
     pub policy: RetryPolicy,
 }
@@ -62,51 +113,55 @@ pub struct Store {
     pub seed: u64,
     random: RefCell<Rng>,
     pub weather: Weather,
+    pub open_for: Duration,
     pub world: World,
     pub database: Database,
+    pub lookups: Arc<Mutex<Lookups>>,
     pub callers: RefCell<Vec<Caller>>,
     pub store_key: Cell<u32>,
-    /// The app's own table: the payments that it has been told of, by their place in the ledger.
-    pub shipped: RefCell<Vec<usize>>,
-    /// Those that it has said were none.
-    pub reopened: RefCell<Vec<usize>>,
-    /// Events that it has acknowledged, and payments that it has reopened, which it may do again.
-    pub handled: RefCell<Vec<Event>>,
+    pub records: RefCell<Records>,
 }
 
 impl Store {
     pub fn new(seed: u64) -> Self {
         let mut random = Rng::with_seed(seed);
-        let weather = match random.u8(..12) {
+        let weather = match random.u8(..16) {
             0 => Weather::Calm,
-            1 => Weather::InABrowser,
+            1 | 2 => Weather::InABrowser,
+            3 => Weather::Forgetful,
+            4..=6 => Weather::LostCommits,
             _ => Weather::Stormy,
         };
-        let (mut luck, mut strays) = (random.fork(), 0..);
-        let world =
-            World::new(std::iter::repeat_with(move || fate(&mut luck, weather, &mut strays)));
+        let mut luck = random.fork();
+        let world = World::new(std::iter::repeat_with(move || fate(&mut luck, weather)));
         {
             let mut state = world.state();
-            (state.work, state.is_browser) =
-                (SECOND * random.u32(..2), weather == Weather::InABrowser);
-            state.server.orders =
-                Some(if random.u8(..4) == 0 { Orders::BeforeTheKey } else { Orders::BehindTheKey });
+            let is_forgetful = weather == Weather::Forgetful;
+            state.work = SECOND * u32::from(random.bool() && !is_forgetful);
+            state.is_browser = weather == Weather::InABrowser;
+            let (uses_pages, fails_declined_orders) =
+                (random.bool() && !is_forgetful, random.bool());
+            state.server.provider =
+                Some(Provider { uses_pages, fails_declined_orders, ..Provider::default() });
         }
-        let database =
-            Database::new(random.fork(), random.bool().then(|| Machine(world.clone(), 0)));
+        let clock = random.bool().then(|| Machine(world.clone(), 0));
+        let database = Database::new(Table::Carts, random.fork(), clock);
         database.table().luck.take_if(|_| weather == Weather::Calm);
-        let (callers, store_key, shipped, reopened, handled) = Default::default();
+        let luck = (weather != Weather::Calm).then(|| random.fork());
+        let lookups = Arc::new(Mutex::new(Lookups { luck, ..Lookups::default() }));
+        let open_for = random.choice([30 * MINUTE, 24 * HOUR]).unwrap();
+        let (callers, store_key, records) = Default::default();
         Self {
             seed,
             random: random.into(),
             weather,
+            open_for,
             world,
             database,
+            lookups,
             callers,
             store_key,
-            shipped,
-            reopened,
-            handled,
+            records,
         }
     }
 
@@ -115,21 +170,39 @@ impl Store {
         let hours_off = if self.database.has_clock() { self.choose([0, 0, 2, -2]) } else { 0 };
         let (machine, number) =
             (Machine(self.world.clone(), hours_off * 3600), self.callers.borrow().len());
-        self.callers.borrow_mut().push(Caller {
-            role,
-            began: self.now(),
-            ended: None,
-            told: Told::Nothing,
-        });
+        let caller =
+            Caller { role, quantity: 0, began: self.now(), ended: None, told: Told::Nothing };
+        self.callers.borrow_mut().push(caller);
         let policy = RetryPolicy::default().max_attempts(self.choose([1, 1, 2, 6]));
+        let seconds = if self.weather == Weather::Calm { 120 } else { self.choose([2, 120, 120]) };
         let builder = Client::builder(format!("sez_pub_{}", self.store_key.get()));
+        let journal = self.database.journal(number, machine.clone());
+        let (world, lookups) = (self.world.clone(), Arc::clone(&self.lookups));
+        let look_up = move |lookup| look_up(world.clone(), Arc::clone(&lookups), number, lookup);
         Process {
             store: self,
             number,
             client: machine.build(builder.app_name(number.to_string())),
-            journal: self.database.journal(number, false, machine),
-            policy: policy.max_elapsed(SECOND * self.choose([2, 120, 120])).__without_jitter(),
+            payments: journal.payments(look_up).open_for(self.open_for),
+            journal,
+            policy: policy.max_elapsed(SECOND * seconds).__without_jitter(),
         }
+    }
+
+    /// Gives `read` the provider and the time.
+    pub fn provider<T>(&self, read: impl FnOnce(&mut Provider, Duration) -> T) -> T {
+        let mut state = self.world.state();
+        let now = state.now();
+        read(state.server.provider.as_mut().unwrap(), now)
+    }
+
+    /// Nothing fails from now on, but for what a script asks for.
+    pub fn stop_the_faults(&self) {
+        self.world.state().fates = Box::new(std::iter::empty());
+        self.database.table().luck = None;
+        let mut lookups = self.lookups.lock().unwrap();
+        (lookups.luck, lookups.are_down) = (None, false);
+        lookups.script.clear();
     }
 
     /// 0 is declined, and 1 only the first time.
@@ -137,8 +210,8 @@ impl Store {
         self.choose([0, 0, 0, 1, 1, 2, 3])
     }
 
-    pub fn rotate_store_key(&self) {
-        self.store_key.set(1 - self.store_key.get());
+    pub fn any_life(&self) -> Life {
+        Life::random(&mut self.random.borrow_mut())
     }
 
     pub fn choose<T>(
@@ -159,8 +232,20 @@ impl Store {
 }
 
 impl Process<'_> {
+    pub fn checkout(&self) -> Checkout {
+        self.payments.checkout(&self.client, NAME).retry(&self.policy)
+    }
+
     pub fn is_told(&self, told: Told) {
         self.store.callers.borrow_mut()[self.number].told = told;
+    }
+
+    pub fn began(&self) -> Duration {
+        self.store.callers.borrow()[self.number].began
+    }
+
+    pub async fn lives<T>(&self, life: Life, work: impl Future<Output = T>) -> Option<T> {
+        life.of(&self.store.database, self.number, work).await
     }
 }
 
@@ -175,31 +260,84 @@ impl Drop for Process<'_> {
 /// A history that has failed tells what happened in it.
 impl Drop for Store {
     fn drop(&mut self) {
-        if std::thread::panicking() {
-            let mut lines = self.world.state().timeline();
-            for (number, Caller { role, began, ended, told }) in
-                self.callers.borrow().iter().enumerate()
-            {
-                lines.push((*began, format!("caller {number} begins, as {role:?}")));
-                lines.extend(ended.map(|at| (at, format!("caller {number} ends, told {told:?}"))));
-            }
-            self.database.table().print(lines);
+        if !std::thread::panicking() {
+            return;
         }
+        println!("{:?}, with pages open for {:?}", self.weather, self.open_for);
+        let mut lines = self.world.state().timeline();
+        for (number, Caller { role, began, ended, told, .. }) in
+            self.callers.borrow().iter().enumerate()
+        {
+            lines.push((*began, format!("caller {number} begins, as {role:?}")));
+            lines.extend(ended.map(|at| (at, format!("caller {number} ends, told {told:?}"))));
+        }
+        self.provider(|provider, _| {
+            lines.extend(
+                provider.money.iter().map(|it| (it.at, format!("MONEY for order {}", it.order))),
+            );
+            let failed = provider.pages.iter().filter_map(|it| Some((it.failed_at?, it.order)));
+            lines
+                .extend(failed.map(|(at, order)| (at, format!("the page of order {order} fails"))));
+        });
+        let records = self.records.borrow();
+        lines.extend(
+            records
+                .abandoned
+                .iter()
+                .map(|(order, at)| (*at, format!("order {order} is abandoned"))),
+        );
+        lines.extend(
+            records.marked_not_paid.iter().map(|at| (*at, "a person marks it not paid".into())),
+        );
+        lines.extend(records.erased.iter().map(|at| (*at, "it is to be erased".into())));
+        self.database.table().print(lines);
     }
 }
 
-/// A gateway's refusal can look like the API's, but is taken never to be the same twice.
-fn fate(luck: &mut Rng, weather: Weather, strays: &mut std::ops::RangeFrom<usize>) -> Fate {
-    static STRAYS: LazyLock<Vec<String>> =
-        LazyLock::new(|| numbered(r#"{"error":{"code":"stray_#"}}"#));
+/// It tells the truth, as that was when it was asked.
+async fn look_up(
+    world: World,
+    lookups: Arc<Mutex<Lookups>>,
+    caller: usize,
+    lookup: Lookup,
+) -> Result<Standing, &'static str> {
+    let draw = |luck: &mut Rng| match luck.u8(..20) {
+        0..=2 => LookupFate::Fails,
+        3 => LookupFate::Hangs,
+        4 | 5 => LookupFate::Answers(3 * SECOND),
+        _ => LookupFate::Answers(MILLISECOND * luck.u32(..20)),
+    };
+    let fate = {
+        let mut lookups = lookups.lock().unwrap();
+        let usual = lookups
+            .are_down
+            .then_some(LookupFate::Fails)
+            .or_else(|| lookups.luck.as_mut().map(draw));
+        let fate = lookups.script.pop_front().or(usual).unwrap_or(LookupFate::Answers(MILLISECOND));
+        lookups.failed.extend((!matches!(fate, LookupFate::Answers(_))).then_some(caller));
+        fate
+    };
+    let standing = {
+        let state = world.state();
+        state.server.provider.as_ref().unwrap().standing(number_in(&lookup.order().id), state.now())
+    };
+    match fate {
+        LookupFate::Answers(time) => sleep(time).await,
+        LookupFate::Fails => return Err("simulated"),
+        LookupFate::Hangs => std::future::pending().await,
+    }
+    Ok(standing)
+}
+
+/// A gateway's refusal can look like the API's own.
+fn fate(luck: &mut Rng, weather: Weather) -> Fate {
+    let is_forgetful = weather == Weather::Forgetful;
     match (luck.u8(..20), Fate::random(luck)) {
         _ if weather == Weather::Calm => Fate::Delivered,
         (0, _) => Fate::Refused(luck.choice([403, 404]).unwrap(), "<html>"),
-        (1, _) => Fate::Refused(200, r#"{"error":"login required"}"#),
-        (2..=10, _) => Fate::Delivered,
-        (_, Fate::Refused(status, "{}")) => {
-            Fate::Refused(status, &STRAYS[strays.next().unwrap() % STRAYS.len()])
-        }
+        (1, _) => Fate::Refused(luck.choice([404, 409]).unwrap(), r#"{"error":{"code":"stray"}}"#),
+        (2..=5, _) | (_, Fate::Late(_) | Fate::Slow(_)) if is_forgetful => Fate::Forgotten,
+        (2..=11, _) => Fate::Delivered,
         (_, fate) => fate,
     }
 }

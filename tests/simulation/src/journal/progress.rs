@@ -3,8 +3,9 @@
 use tokio::time::sleep;
 
 use super::calls;
-use super::safety::{Logs, is_decline};
+use super::safety::is_decline;
 use super::shop::{Caller, Card, MENTION, Shop, Weather, has_key};
+use crate::life::Life;
 use crate::server::Sent;
 use crate::world::{Heard, SECOND};
 
@@ -12,14 +13,18 @@ pub async fn check(shop: &Shop) {
     shop.world.state().fates = Box::new(std::iter::empty());
     shop.world.state().work = std::time::Duration::ZERO;
     shop.database.table().luck = None;
-    let has_entry = shop.database.table().row.is_some();
     let is_in_doubt = shop.database.table().row.as_ref().is_some_and(|row| row.finished.is_none());
     shop.ensure(shop.weather != Weather::Calm || !is_in_doubt, "declined taps left doubt");
-    if has_entry && !shop.database.table().key_surely_lives() {
+    if shop.key().is_some_and(|key| !shop.key_surely_lives(&key)) {
         return;
     }
     match payment(shop) {
-        Some(payment) if shop.may_be_a_copys(&payment, &shop.world.state()) => {}
+        // A journal cannot find a request that it has lost.
+        Some(payment)
+            if shop
+                .database
+                .table()
+                .has_lost_since(shop.callers.borrow()[payment.caller].began) => {}
         Some(payment) => find(shop, &payment).await,
         None if shop.uploads => {}
         None => pay(shop).await,
@@ -28,8 +33,8 @@ pub async fn check(shop: &Shop) {
 
 /// That of the entry's key.
 fn payment(shop: &Shop) -> Option<Sent> {
-    let key = shop.database.table().key()?;
-    shop.world.state().server.ledger.iter().find(|write| has_key(write, &key)).cloned()
+    let key = shop.key()?;
+    shop.world.state().server.ledger.iter().rfind(|write| has_key(write, &key)).cloned()
 }
 
 async fn find(shop: &Shop, payment: &Sent) {
@@ -39,34 +44,30 @@ async fn find(shop: &Shop, payment: &Sent) {
             return;
         }
         // It gets `idempotency_key_reused`, which shows that a resend can do no harm.
-        let _ = calls::once(shop, Card::SPARE, false).await;
+        calls::once(shop, Life::Whole, Card::SPARE, false).await;
     }
-    shop.ensure(calls::finish(shop).await.is_ok(), "a payment was never found");
+    shop.ensure(calls::finish(shop, Life::Whole).await, "a payment was never found");
     shop.ensure(calls::has_response(shop).await, "a payment that was found was not stored");
-    let again = calls::once(shop, Card(payment.mark), false).await;
-    shop.ensure(again.is_ok_and(|attempts| attempts == 0), "a stored payment was sent again");
+    let again = calls::once(shop, Life::Whole, Card(payment.mark), false).await;
+    shop.ensure(matches!(again, Some(Ok(0))), "a stored payment was sent again");
 }
 
-/// Whether `finish` alone may rightly not find the payment.
+/// Whether `finish` alone may rightly not find the payment: a decline was shown after it was asked for.
 fn may_be_hidden(shop: &Shop, payment: &Sent) -> bool {
-    let logs = Logs {
-        callers: &shop.callers.borrow(),
-        state: &shop.world.state(),
-        table: &shop.database.table(),
+    let (callers, state) = (shop.callers.borrow(), shop.world.state());
+    let asked = state.sent.iter().find(|sent| sent.mark == payment.mark).map(|sent| sent.at);
+    let stops_it = |heard: &Heard| match is_decline(heard) {
+        true => Some(heard.request.at) >= asked.filter(|_| callers[payment.caller].card.is_some()),
+        false => heard.request.mark == payment.mark && heard.reply.1 == MENTION,
     };
-    let stops_it = |heard: &Heard| match heard.request.mark == payment.mark {
-        true => is_decline(heard) || heard.reply.1 == MENTION,
-        false => is_decline(heard) && logs.asks(&heard.request).max() >= logs.asks(payment).min(),
-    };
-    let is_wrong =
-        |caller: &Caller| caller.has_wrong_header && caller.card != Some(Card(payment.mark));
-    logs.state.heard.iter().any(stops_it) || logs.callers.iter().any(is_wrong)
+    let is_wrong = |it: &Caller| it.has_wrong_header && it.card != Some(Card(payment.mark));
+    state.heard.iter().any(stops_it) || callers.iter().any(is_wrong)
 }
 
 async fn pay(shop: &Shop) {
     for store_key in [0, 1] {
         switch_to(shop, store_key).await;
-        let _ = calls::once(shop, Card::GOOD, false).await;
+        calls::once(shop, Life::Whole, Card::GOOD, false).await;
     }
     shop.ensure(payment(shop).is_some(), "a good card never paid");
 }

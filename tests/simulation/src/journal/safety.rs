@@ -2,18 +2,15 @@
 
 use std::time::Duration;
 
-use super::shop::{Caller, Card, Shop, has_key};
+use super::shop::{Caller, Card, HOUSEKEEPER, Shop};
 use crate::database::Table;
-use crate::server::{KEY_REUSED, Sent};
+use crate::server::Sent;
 use crate::world::{HOUR, Heard, State};
 
-/// By then a commit has reached every process.
-const SETTLING: Duration = Duration::from_millis(100);
-
-pub struct Logs<'a> {
-    pub callers: &'a [Caller],
-    pub state: &'a State,
-    pub table: &'a Table,
+struct Logs<'a> {
+    callers: &'a [Caller],
+    state: &'a State,
+    table: &'a Table,
 }
 
 pub fn check(shop: &Shop) {
@@ -23,42 +20,36 @@ pub fn check(shop: &Shop) {
         table: &shop.database.table(),
     };
     let Logs { callers, state, table } = logs;
-    for epoch in 0..=table.epochs.len() {
-        let is_in_it = |write: &&Sent| {
-            table.keys.iter().any(|key| key.epoch == epoch && has_key(write, &key.text))
-        };
-        let writes = Vec::from_iter(state.server.ledger.iter().filter(is_in_it));
-        let outlived_its_key = |pair: &[&Sent]| {
-            let key = table.keys.iter().find(|key| has_key(pair[0], &key.text));
-            let is_old = key.is_some_and(|key| pair[1].at > key.made + 22 * HOUR);
-            let is_anothers =
-                |it: &Sent| it.owner != pair[0].owner && (pair[0].at..=pair[1].at).contains(&it.at);
-            let has_changed_hands =
-                pair[0].owner != pair[1].owner || state.sent.iter().any(is_anothers);
-            shop.may_be_a_copys(pair[0], state) && (is_old || has_changed_hands)
-        };
-        shop.ensure(writes.windows(2).all(outlived_its_key), "a name was written twice");
+    for pair in state.server.ledger.windows(2) {
+        shop.ensure(logs.may_write_again(&pair[0], &pair[1]), "a name was written twice");
     }
-    shop.ensure(!table.forgot_a_live_key, "a live key was forgotten");
-
-    let lifts = Vec::from_iter(state.heard.iter().filter_map(|heard| logs.lift(heard)));
-    let shown = (0..callers.len()).filter(|number| callers[*number].showed_a_decline);
-    let last_heard = |number| state.heard.iter().rfind(|heard| heard.request.caller == number);
-    let declines = Vec::from_iter(shown.filter_map(last_heard).filter(|heard| is_decline(heard)));
+    for commit in table.commits_by(HOUSEKEEPER) {
+        let in_doubt = commit.before.as_ref().filter(|row| row.finished.is_none());
+        let same_age = table
+            .commits
+            .iter()
+            .find(|it| it.after.as_ref().map(|row| row.time) == in_doubt.map(|row| row.time));
+        let is_live =
+            in_doubt.is_some() && same_age.is_some_and(|it| commit.at < it.issued + 22 * HOUR);
+        shop.ensure(!is_live, "a live key was forgotten");
+    }
     for sent in &state.sent {
-        shop.ensure(
-            table.keys.iter().any(|key| has_key(sent, &key.text)),
-            "a request was not recorded",
-        );
+        let is_recorded =
+            table.commits_by(sent.caller).next().is_some_and(|first| first.at <= sent.at);
+        shop.ensure(is_recorded, "a request was not recorded");
         let Caller { began, max_elapsed, .. } = callers[sent.caller];
         shop.ensure(sent.at <= began + max_elapsed, "a request left after its time had run out");
-        let defies = |decline: &&Heard| {
-            let lifts_it = |lift: &(Duration, Duration, usize)| {
-                (decline.at..=sent.at).contains(&lift.1) && !logs.overlapped_another(*lift, sent)
-            };
-            logs.stops(decline, sent) && !lifts.iter().any(lifts_it)
-        };
-        shop.ensure(!declines.iter().any(defies), "a request defied a decline");
+    }
+    let shown = (0..callers.len()).filter(|number| callers[*number].showed_a_decline);
+    let last_heard = |number| state.heard.iter().rfind(|heard| heard.request.caller == number);
+    for decline in shown.filter_map(last_heard).filter(|heard| is_decline(heard)) {
+        let is_twins = |sent: &Sent| logs.is_twins(decline, sent);
+        shop.ensure(
+            !state.sent.iter().any(is_twins),
+            "a twin sent a request that had been declined",
+        );
+        let defies = |write: &Sent| logs.defies(decline, write);
+        shop.ensure(!state.server.ledger.iter().any(defies), "`finish` wrote after a decline");
     }
 }
 
@@ -68,61 +59,55 @@ pub fn is_decline(heard: &Heard) -> bool {
 }
 
 impl Logs<'_> {
-    /// Whether `decline` had been shown, and `sent` was asked for before it or is its twin.
-    fn stops(&self, decline: &Heard, sent: &Sent) -> bool {
-        let (Some(asked), Some(its_turn)) =
-            (self.asks(sent).max(), self.asks(&decline.request).min())
-        else {
+    /// A person may let it. After lost commits, the same key protects it for a day under one store key.
+    fn may_write_again(&self, first: &Sent, second: &Sent) -> bool {
+        let since = self.callers[first.caller].began;
+        let housekeeping = || self.table.commits_by(HOUSEKEEPER).map(|commit| commit.at);
+        let has_lost = self.table.losses.iter().any(|at| *at <= second.at);
+        housekeeping().any(|at| (since..second.at).contains(&at))
+            || (has_lost
+                && (second.at >= first.at + 24 * HOUR
+                    || first.owner != second.owner
+                    || housekeeping().any(|at| at < second.at)))
+    }
+
+    /// Whether `sent` follows `decline`, and is of a call with the same card that saw the other at work.
+    fn is_twins(&self, decline: &Heard, sent: &Sent) -> bool {
+        let began = self.table.commits_by(decline.request.caller).rev().find(|it| {
+            it.at <= decline.request.at
+                && it.before.as_ref().is_none_or(|row| row.details.contains(r#""lease":null"#))
+        });
+        let first_read = self.table.reads.iter().find(|(by, _)| *by == sent.caller);
+        let was_waiting = began.zip(first_read).is_some_and(|(began, (_, read))| {
+            began.at < *read && *read < decline.at && !self.table.has_lost_since(began.at)
+        });
+        was_waiting
+            && sent.at > decline.at
+            && self.callers[sent.caller].card == Some(Card(decline.request.mark))
+    }
+
+    /// Whether `finish` did this write after `decline` was shown, though nobody has asked for it since.
+    fn defies(&self, decline: &Heard, write: &Sent) -> bool {
+        let by = decline.request.caller;
+        let Some(recorded) = self.table.commits_by(by).next_back().map(|commit| commit.at) else {
             return false;
         };
-        let is_earlier =
-            asked < its_turn || (sent.mark == decline.request.mark && asked < decline.at);
-        let is_one_epoch =
-            !self.table.epochs.iter().any(|at| (asked.min(its_turn)..=sent.at).contains(at));
-        is_earlier
-            && is_one_epoch
-            && self.callers[decline.request.caller].ended + SETTLING < sent.at
-    }
-
-    /// When this request was asked for. A resend stands for any earlier tap with its card.
-    pub fn asks(&self, sent: &Sent) -> impl Iterator<Item = Duration> {
-        let is_resend = self.callers[sent.caller].card.is_none();
-        let could_be = move |(number, caller): &(usize, &Caller)| match is_resend {
-            true => caller.card == Some(Card(sent.mark)) && caller.began <= sent.at,
-            false => *number == sent.caller,
+        let since = |at: Duration| (recorded..=write.at).contains(&at);
+        let has_asked = |(number, caller): (usize, &Caller)| {
+            caller.card == Some(Card(write.mark))
+                && self
+                    .table
+                    .commits_by(number)
+                    .any(|it| it.at > recorded && since(it.issued.max(it.at)))
         };
-        self.callers.iter().enumerate().filter(could_be).filter_map(|(number, caller)| {
-            let (_, landed) = self.table.commits.iter().find(|(by, _)| *by == number)?;
-            // A commit that lands late is no new wish of the shopper's.
-            Some(caller.ended.min(*landed))
-        })
-    }
-
-    /// The two commits of an attempt that got a response's own `idempotency_key_reused`, and its
-    /// caller, if nobody else committed anything between them.
-    fn lift(&self, heard: &Heard) -> Option<(Duration, Duration, usize)> {
-        let is_around_it = |pair: &&[(usize, Duration)]| {
-            pair.iter().all(|(by, _)| *by == heard.request.caller)
-                && (pair[0].1..=pair[1].1).contains(&heard.at)
-        };
-        let pair = self.table.commits.windows(2).find(is_around_it)?;
-        (heard.reply == KEY_REUSED).then_some((pair[0].1, pair[1].1, heard.request.caller))
-    }
-
-    /// Whether a tap with another card than that of `sent` ran all through that attempt.
-    fn overlapped_another(
-        &self,
-        (began, ended, by): (Duration, Duration, usize),
-        sent: &Sent,
-    ) -> bool {
-        self.callers.iter().enumerate().any(|(number, caller)| {
-            let commits = self.table.commits.iter().filter(|(by, _)| *by == number);
-            let is_one_epoch = self.table.epochs.iter().all(|at| !(caller.began..=ended).contains(at));
-            caller.card.is_some_and(|card| card != Card(sent.mark))
-                && matches!(Vec::from_iter(commits)[..], [first, last] if first.1 < began && ended < last.1)
-                && ended < caller.ended
-                && caller.skew == self.callers[by].skew
-                && is_one_epoch
-        })
+        // It was seen to hold the key itself, and must then have been declined unseen.
+        let held_the_key =
+            self.state.server.reuses.iter().any(|(at, mark)| since(*at) && *mark == write.mark);
+        let finisher = &self.callers[write.caller];
+        finisher.card.is_none()
+            && self.table.commits_by(write.caller).next().is_some_and(|first| first.at > recorded)
+            && !self.callers.iter().enumerate().any(has_asked)
+            && !held_the_key
+            && !self.table.has_lost_since(recorded)
     }
 }

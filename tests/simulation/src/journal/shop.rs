@@ -7,12 +7,14 @@ use std::time::Duration;
 
 use fastrand::Rng;
 use futures_util::TryFutureExt;
+use shopeazy_journal::__private::Table;
 use shopeazy_journal::Journal;
 use storefront_client::{Client, Credentials, RetryPolicy, Token};
 
 use crate::database::Database;
+use crate::life::Life;
 use crate::server::{BAD_CARD, SOFT_CARD, Sent};
-use crate::world::{Fate, Heard, Machine, SECOND, State, World};
+use crate::world::{Fate, HOUR, Machine, SECOND, World};
 
 /// Its number is sent in `x-mark`.
 #[derive(Clone, Copy, PartialEq)]
@@ -46,19 +48,20 @@ pub enum Weather {
     Copies,
 }
 
-/// One call of `once` or `finish`, in a process of its own.
+/// One call of `once`, `latest` or `finish`, in a process of its own.
 pub struct Caller {
     /// `None` for `finish`.
     pub card: Option<Card>,
     pub has_wrong_header: bool,
     pub began: Duration,
     pub max_elapsed: Duration,
-    /// How wrong the clocks were then.
-    pub skew: i64,
     /// When it returned or was killed.
     pub ended: Duration,
     pub showed_a_decline: bool,
 }
+
+/// The caller that forgets and prunes. Each of its commits lets the name write again.
+pub const HOUSEKEEPER: usize = usize::MAX;
 
 pub struct Process<'a> {
     shop: &'a Shop,
@@ -89,11 +92,14 @@ impl Shop {
                 [Calm, Copies, Copies].into_iter().chain([StrayDeclines; 9]).collect::<Vec<_>>(),
             )
             .unwrap();
-        let (uploads, mut luck) = (random.u8(..8) == 0, random.fork());
+        let (uploads, mut luck) = (random.u8(..8) == 0 && !is_of_latest(seed), random.fork());
         let world = World::new(std::iter::repeat_with(move || fate(&mut luck, weather, uploads)));
         world.state().work = SECOND * random.u32(..2);
-        let database =
-            Database::new(random.fork(), random.bool().then(|| Machine(world.clone(), 0)));
+        let database = Database::new(
+            Table::Entries,
+            random.fork(),
+            random.bool().then(|| Machine(world.clone(), 0)),
+        );
         database.table().luck.take_if(|_| weather == Calm);
 
         let store_key = Arc::<AtomicU32>::default();
@@ -115,14 +121,14 @@ impl Shop {
     pub fn process(&self, card: Option<Card>) -> Process<'_> {
         let hours_off = if self.database.has_clock() { self.choose([0, 0, 2, -2, -72]) } else { 0 };
         let machine = Machine(self.world.clone(), hours_off * 3600);
-        let (began, max_elapsed) = (self.now(), SECOND * self.choose([2, 120, 120, 120]));
+        let is_hurried = self.weather != Weather::Calm && self.choose(0..4) == 0;
+        let (began, max_elapsed) = (self.now(), SECOND * if is_hurried { 2 } else { 120 });
         let mut callers = self.callers.borrow_mut();
         callers.push(Caller {
             card,
             has_wrong_header: false,
             began,
             max_elapsed,
-            skew: self.world.state().skew,
             ended: began,
             showed_a_decline: false,
         });
@@ -134,33 +140,40 @@ impl Shop {
             number,
             client: machine
                 .build(Client::builder(self.credentials.clone()).app_name(number.to_string())),
-            journal: self.database.journal(number, false, machine),
+            journal: self.database.journal(number, machine),
             policy: policy.__without_jitter(),
         }
     }
 
     pub fn housekeeper(&self) -> Journal {
-        self.database.journal(usize::MAX, true, Machine(self.world.clone(), 0))
+        self.database.journal(HOUSEKEEPER, Machine(self.world.clone(), 0))
     }
 
     pub fn any_card(&self) -> Card {
-        match Card(self.choose([0, 0, 1, 1, 2, 3, 4])) {
-            Card::SOFT if self.weather == Weather::Copies && self.uploads => Card::BAD,
-            card => card,
-        }
+        Card(self.choose([0, 0, 1, 1, 2, 3, 4]))
     }
 
-    /// A proxy's copy can pay while a twin is declined, for a soft card or by a gateway. No client can
-    /// tell that from two declines, so all that can be asked is that the name pays no more while its
-    /// key lives.
-    pub fn may_be_a_copys(&self, write: &Sent, state: &State) -> bool {
-        let is_twins_false_decline = |heard: &Heard| {
-            matches!(heard.reply, (400 | 422, "{}"))
-                && (heard.request.mark, heard.request.caller == write.caller) == (write.mark, false)
-                && (heard.request.at..=heard.at).contains(&write.at)
-        };
-        self.weather == Weather::Copies
-            && (Card(write.mark) == Card::SOFT || state.heard.iter().any(is_twins_false_decline))
+    pub fn any_life(&self) -> Life {
+        Life::random(&mut self.random.borrow_mut())
+    }
+
+    /// The entry's key.
+    pub fn key(&self) -> Option<String> {
+        let row = self.database.table().row.clone()?;
+        Some(row.details.split_once(r#""action":{"key":""#)?.1.split('"').next()?.to_owned())
+    }
+
+    /// By the true time, and with room for wrong clocks.
+    pub fn key_surely_lives(&self, key: &str) -> bool {
+        let state = self.world.state();
+        let made = self
+            .database
+            .table()
+            .commits
+            .iter()
+            .find(|it| it.after.as_ref().is_some_and(|row| row.details.contains(key)))
+            .map(|commit| commit.issued);
+        made.is_some_and(|at| state.now() - at < 22 * HOUR)
     }
 
     pub fn use_store_key(&self, number: u32) {
@@ -201,12 +214,22 @@ impl Drop for Shop {
     }
 }
 
+impl Process<'_> {
+    pub async fn lives<T>(&self, life: Life, work: impl Future<Output = T>) -> Option<T> {
+        life.of(&self.shop.database, self.number, work).await
+    }
+}
+
 impl Drop for Process<'_> {
     fn drop(&mut self) {
         if !std::thread::panicking() {
             self.shop.callers.borrow_mut()[self.number].ended = self.shop.now();
         }
     }
+}
+
+pub fn is_of_latest(seed: u64) -> bool {
+    seed % 4 == 3
 }
 
 pub const MENTION: &str = r#"{"error":{"message":"not idempotency_key_reused"}}"#;

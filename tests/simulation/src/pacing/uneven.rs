@@ -253,12 +253,16 @@ async fn a_burst_on_a_limited_operation_does_not_throttle_another() {
 async fn a_shed_journalled_write_is_sent_once_later() {
     let server = Limited::bucket(usize::MAX).0;
     let (shop, policy) = (client(server.clone(), 1), policy().max_elapsed(5 * SECOND));
-    let database = crate::database::Database::new(fastrand::Rng::with_seed(0), None);
+    let database = crate::database::Database::new(
+        shopeazy_journal::__private::Table::Entries,
+        fastrand::Rng::with_seed(0),
+        None,
+    );
     database.table().luck = None;
     let machine = crate::world::Machine(crate::world::World::new([]), 0);
     let (journal, worker) = shopeazy_journal::Journal::__open_in(database, machine);
     tokio::spawn(worker);
-    let once = || journal.once(crate::database::ENTRY, order(&shop).retry(&policy));
+    let once = || journal.once(crate::database::NAME, order(&shop).retry(&policy));
     let (_, shed) = tokio::join!(shop.get("/report").header("x-slow", "1").send(), once());
     let shed = shed.unwrap_err();
     assert!(!shed.may_have_applied() && server.state().ledger.is_empty());
