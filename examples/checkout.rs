@@ -1,60 +1,75 @@
-//! A checkout through a lost response and a declined card, which ends in one payment.
+//! A checkout on a provider's page: one page fails, a response is lost, and the cart is paid once.
 //!
 //! A real shop also runs recovery, as the `shop` example does.
 
 use std::time::Duration;
 
-use shopeazy_fake::{FakeShopEazy, Fault, Ledger, route};
+use shopeazy_fake::{FakeShopEazy, Fault, look_up, route};
 use shopeazy_journal::{Journal, Outcome};
 use storefront_client::models::{Customer, NewOrder, OrderLine, PayOrder};
 use storefront_client::{Client, Error, RetryPolicy};
 
 #[tokio::main]
 async fn main() -> Result<(), Error> {
-    let ledger = checkout().await?;
-    println!("Ledger: orders {}, payments {}", ledger.orders.len(), ledger.payments.len());
+    let fake = FakeShopEazy::start().await;
+    checkout(&fake).await?;
+    println!("Ledger: pages {}, payments {}", fake.pages().len(), fake.ledger().payments.len());
     Ok(())
 }
 
-async fn checkout() -> Result<Ledger, Error> {
-    let fake = FakeShopEazy::start().await;
+async fn checkout(fake: &FakeShopEazy) -> Result<(), Error> {
+    fake.use_payment_pages(true);
     let shop = Client::builder("sez_pub_example").base_url(fake.url()).build()?;
-    let journal = Journal::open("sqlite::memory:").await?;
+    // `look_up` reads an order at the fake. A real shop writes its own.
+    let payments = Journal::open("sqlite::memory:").await?.payments(look_up);
     let policy = RetryPolicy::default()
         .initial_delay(Duration::from_millis(50))
         .on_retry(|_| println!("  No response came, so it is sent again under the same key"));
+    let checkout = payments.checkout(&shop, "cart-17").retry(&policy);
     let input = NewOrder::new(vec![OrderLine::new("item_456", 1)], Customer::new("Sipho Dlamini"));
+    let payment = PayOrder::new();
 
-    let pay_with = async |card: &str| {
-        // No field of a payment is documented, so `card` stands in for the real ones.
-        let card = PayOrder::new().with_extra("card", card);
-        match journal.checkout(&shop, "cart-17").retry(&policy).pay(&input, &card).await? {
-            Outcome::Paid(paid) | Outcome::PaidEarlier(paid) => {
-                println!("  Paid for {}", paid.order().id);
-                paid.acknowledge().await?;
-            }
-            Outcome::Declined(error) => println!("  {}", error.message().unwrap_or("Declined")),
-            Outcome::Pending(error) => println!("  Not known yet: {error}"),
-        }
-        Ok::<_, Error>(())
-    };
+    println!("The shopper presses Pay");
+    show(Some(checkout.pay(&input, &payment).await?)).await?;
 
-    println!("Paying with a card that has no funds");
-    fake.decline_card("empty");
-    pay_with("empty").await?;
+    println!("The payment fails on the provider's page, and the shopper comes back");
+    fake.fail_page("order_1");
+    show(checkout.confirm().await?).await?;
 
-    println!("Paying with a good card. The money is taken, and the response is lost");
+    println!("The shopper presses Pay again, and the response is lost");
     fake.inject_at(route::PAY_ORDER, Fault::LoseAnswer);
-    pay_with("good").await?;
+    show(Some(checkout.pay(&input, &payment).await?)).await?;
 
-    println!("Pressing Pay again, with a third card");
-    pay_with("spare").await?;
-    Ok(fake.ledger())
+    println!("The shopper pays on that page, and comes back");
+    fake.complete_page("order_2");
+    show(checkout.confirm().await?).await?;
+
+    println!("The shopper presses Pay once more");
+    show(Some(checkout.pay(&input, &payment).await?)).await
+}
+
+async fn show(outcome: Option<Outcome>) -> Result<(), Error> {
+    match outcome {
+        Some(Outcome::Started(started) | Outcome::StartedEarlier(started)) => {
+            // No field of a payment is documented. This one is the fake's.
+            let page = started.payment().and_then(|payment| payment.field("redirectUrl"));
+            println!("  Started, and no money is in. The page is {}", page.unwrap_or_default());
+        }
+        Some(Outcome::Paid(paid) | Outcome::PaidEarlier(paid)) => {
+            println!("  Paid for {}", paid.order().id);
+            paid.acknowledge().await?;
+        }
+        Some(Outcome::Declined(_)) => println!("  Declined, so the shopper can try again"),
+        Some(Outcome::Pending(error)) => println!("  Not known yet: {error}"),
+        None => println!("  Nothing is under way"),
+    }
+    Ok(())
 }
 
 #[tokio::test]
-async fn only_the_good_card_pays() {
-    let ledger = checkout().await.unwrap();
-    assert_eq!((ledger.orders.len(), ledger.payments.len()), (1, 1));
-    assert_eq!(ledger.payments[0].body["card"], "good");
+async fn only_the_second_page_takes_money() {
+    let fake = FakeShopEazy::start().await;
+    checkout(&fake).await.unwrap();
+    let paid = Vec::from_iter(fake.ledger().payments.into_iter().map(|payment| payment.order_id));
+    assert_eq!((fake.pages().len(), paid), (2, vec!["order_2".to_owned()]));
 }
