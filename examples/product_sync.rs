@@ -1,77 +1,106 @@
-//! A bulk job: 1,000 product updates through a rate limit that it is not told of, with a token that
-//! keeps expiring. It has no code for either.
+//! A merchant's catalogue sync: 20,000 products through a rate limit that it is not told of. The
+//! second run sends only what the first did not finish.
 
-use std::convert::Infallible;
-use std::sync::Arc;
-use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
-use std::time::Duration;
+use std::collections::HashSet;
 
 use futures_util::{StreamExt, stream};
 use indicatif::ProgressBar;
 use merchant_client::models::ProductUpdate;
-use merchant_client::{
-    Client, Credentials, Error, RetryBudget, RetryPolicy, Token, new_idempotency_key,
-};
-use shopeazy_fake::{FakeShopEazy, Owner, RateLimit};
+use merchant_client::{Client, Error, RetryBudget, RetryPolicy, new_idempotency_key};
+use shopeazy_fake::{FakeShopEazy, RateLimit, Reply, StatusCode, route};
+use shopeazy_journal::Journal;
 
-const PRODUCTS: usize = 1000;
-const AT_A_TIME: usize = 64;
-const CONNECTION: &str = "connection-17";
-const TOKEN_LIFE: Duration = Duration::from_secs(2);
+const STORE: &str = "store_1";
 
-/// Stands in for your OAuth code.
-async fn fetch_token(fake: Arc<FakeShopEazy>) -> Result<Token, Infallible> {
-    static ISSUED: AtomicU32 = AtomicU32::new(0);
-    let text = format!("token-{}", ISSUED.fetch_add(1, Relaxed));
-    fake.issue_token(&text, Owner::Connection(CONNECTION.into()));
-    let token = Token::new(&text).expires_in(TOKEN_LIFE);
-    tokio::spawn(async move {
-        tokio::time::sleep(TOKEN_LIFE).await;
-        fake.revoke_token(text);
-    });
-    Ok(token)
+/// A row of the merchant's own database.
+struct Product {
+    id: String,
+    title: String,
+    /// It goes up with each edit, as a revision or an `updated_at` does.
+    version: u64,
 }
 
-/// Returns the updates that failed. Each error holds its key, and says whether it may have applied.
-async fn sync(fake: Arc<FakeShopEazy>, progress: ProgressBar) -> Result<Vec<Error>, Error> {
-    fake.limit_rate(RateLimit::per_second(200));
-    let url = fake.url();
-    let credentials = Credentials::cached(CONNECTION, move || fetch_token(Arc::clone(&fake)));
-    let api = Client::builder(credentials).base_url(url).build()?;
+/// Gives each product that failed, with its error. It is safe to run again, also beside another run.
+async fn sync<'a>(
+    journal: &Journal,
+    api: &Client,
+    products: &'a [Product],
+    progress: ProgressBar,
+) -> Vec<(&'a str, Error)> {
     let policy = RetryPolicy::default().budget(RetryBudget::default());
-
-    let updates = stream::iter(1..=PRODUCTS).map(|number| {
-        let patch = ProductUpdate::new().title(format!("Rooibos tea no. {number}"));
-        let key = new_idempotency_key();
-        api.update_product("store_1", format!("prod_{number}"), &patch, key).retry(&policy).send()
-    });
-    let results = updates.buffer_unordered(AT_A_TIME).inspect(|_| progress.inc(1));
-    let failures = results.filter_map(async |result| result.err()).collect().await;
-    progress.finish();
-    Ok(failures)
+    let update = async |product: &'a Product| {
+        let patch = ProductUpdate::new().title(&product.title);
+        let call = api.update_product(STORE, &product.id, &patch, new_idempotency_key());
+        let name = format!("{STORE}/{}", product.id);
+        let written = journal.latest(name, product.version, call.retry(&policy)).await;
+        progress.inc(1);
+        written.err().map(|error| (&*product.id, error))
+    };
+    let results = stream::iter(products).map(update).buffer_unordered(64);
+    let failures = results.filter_map(async |failure| failure).collect().await;
+    progress.finish_and_clear();
+    failures
 }
 
 #[tokio::main]
-async fn main() -> Result<(), Error> {
-    let fake = Arc::new(FakeShopEazy::start().await);
-    for failure in sync(Arc::clone(&fake), ProgressBar::new(PRODUCTS as u64)).await? {
-        println!("{failure}");
+async fn main() -> anyhow::Result<()> {
+    let (fake, folder) = (start_fake(1000).await, tempfile::tempdir()?);
+    let api = Client::builder("token").base_url(fake.url()).build()?;
+    let journal = Journal::open(format!("sqlite://{}/sync.db", folder.path().display())).await?;
+    let products = catalogue(20_000);
+
+    for run in 1..=2 {
+        let requests = fake.requests().len();
+        let failures =
+            sync(&journal, &api, &products, ProgressBar::new(products.len() as u64)).await;
+        let (in_step, requests) =
+            (products.len() - failures.len(), fake.requests().len() - requests);
+        println!(
+            "Run {run}: {in_step} of {} are in step, after {requests} requests",
+            products.len()
+        );
+        for (id, error) in failures {
+            println!("  {id}: {error}");
+        }
     }
-    let (updates, requests) = (fake.ledger().product_updates.len(), fake.requests().len());
-    println!("Ledger: {updates} product updates, from {requests} requests");
-    Ok(())
+    println!("Ledger: {} product updates", fake.ledger().product_updates.len());
+    Ok(journal.close().await?)
+}
+
+fn catalogue(size: u32) -> Vec<Product> {
+    let product =
+        |n| Product { id: format!("prod_{n}"), title: format!("Rooibos no. {n}"), version: 1 };
+    (1..=size).map(product).collect()
+}
+
+/// It refuses three products, the first time that it sees each.
+async fn start_fake(requests_per_second: u32) -> FakeShopEazy {
+    let fake = FakeShopEazy::start().await;
+    fake.limit_rate(RateLimit::per_second(requests_per_second));
+    let mut locked = HashSet::from(["prod_17", "prod_230", "prod_404"]);
+    fake.respond(route::UPDATE_PRODUCT, move |request, usual| {
+        match request.path.rsplit('/').next().is_some_and(|id| locked.remove(id)) {
+            true => Reply::error(StatusCode::LOCKED, "fake_locked", "Someone is editing it"),
+            false => usual,
+        }
+    });
+    fake
 }
 
 #[tokio::test]
-async fn each_product_is_updated_once() {
-    use std::collections::HashSet;
+async fn the_second_run_sends_only_what_failed() {
+    let fake = start_fake(200).await;
+    let api = Client::builder("token").base_url(fake.url()).build().unwrap();
+    let (journal, products) = (Journal::open("sqlite::memory:").await.unwrap(), catalogue(500));
 
-    let fake = Arc::new(FakeShopEazy::start().await);
-    assert!(sync(Arc::clone(&fake), ProgressBar::hidden()).await.unwrap().is_empty());
+    let failures = sync(&journal, &api, &products, ProgressBar::hidden()).await;
+    let failed = HashSet::from_iter(failures.iter().map(|(id, _)| *id));
+    assert_eq!(failed, HashSet::from(["prod_17", "prod_230", "prod_404"]));
 
-    let (updates, requests) = (fake.ledger().product_updates, fake.requests());
-    let products: HashSet<_> = updates.iter().map(|update| &update.product_id).collect();
-    assert_eq!((updates.len(), products.len()), (PRODUCTS, PRODUCTS));
-    assert!(requests.len() < PRODUCTS * 3 / 2, "{}", requests.len());
-    assert!(requests.iter().map(|r| r.header("authorization")).collect::<HashSet<_>>().len() > 1);
+    fake.limit_rate(None);
+    let requests = fake.requests().len();
+    assert!(sync(&journal, &api, &products, ProgressBar::hidden()).await.is_empty());
+    let updates = fake.ledger().product_updates;
+    let updated: HashSet<_> = updates.iter().map(|update| &update.product_id).collect();
+    assert_eq!((fake.requests().len() - requests, updates.len(), updated.len()), (3, 500, 500));
 }
