@@ -112,7 +112,7 @@ impl AppFunction<Lookup, Standing> {
             let (id, why) = (&question.order.id, why.escape_debug());
             tracing::warn!(target: "shopeazy", "the lookup of {id:?} failed: {why}");
         }
-        Answer { question, standing: standing.ok() }
+        Answer { standing: standing.ok(), question }
     }
 }
 

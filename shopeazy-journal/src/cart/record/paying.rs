@@ -10,7 +10,7 @@ use super::{
 };
 use crate::format::{DAY, HOUR, StoredResponse, random_id};
 use crate::keys::{Purpose, RequestHash, Signer};
-use crate::lease::{SenderId, stopped};
+use crate::lease::{Leased, SenderId, stopped};
 use crate::status::Reason;
 use crate::turn::Caller;
 
@@ -106,8 +106,7 @@ impl Cart {
             CartState::UnderReview(reason) => {
                 Err(Cause::conflict(Conflict::InDoubt, format!("the cart needs review: {reason}")))
             }
-            CartState::Paid(_) | CartState::Started => Err(stopped()),
-            _ if !self.senders.is_held_by(sender) => Err(stopped()),
+            _ if !(self.needs_sending() && self.senders.is_held_by(sender)) => Err(stopped()),
             _ if self.payment_key.is_inherited && self.has_payment_in_doubt() => {
                 let why = "a payment is still in doubt under the cart's earlier store key";
                 Err(Cause::conflict(Conflict::OtherOwner, why))

@@ -8,7 +8,7 @@ use storefront_client::{
     Call, Client, Conflict, Error, Method, Multipart, Response, new_idempotency_key,
 };
 
-use super::shop::{Card, HOUSEKEEPER, Process, Shop, Weather, has_key};
+use super::shop::{Card, HOUSEKEEPER, Process, Shop, Weather, has_key, is_of_latest};
 use crate::database::NAME;
 use crate::life::Life;
 use crate::server::Sent;
@@ -95,6 +95,8 @@ fn check<T>(
 ) {
     shop.callers.borrow_mut()[process.number].showed_a_decline =
         result.as_ref().is_err_and(Error::declined);
+    // Each version of `latest` is an action of its own.
+    let version_key = is_of_latest(shop.seed).then(|| shop.key().unwrap_or_default());
     let (callers, state, table) =
         (shop.callers.borrow(), shop.world.state(), shop.database.table());
     // Since then the journal has neither lost the name nor been told to drop it.
@@ -127,7 +129,8 @@ fn check<T>(
             let began = callers[process.number].began;
             let is_known = |write: &Sent| {
                 let by = &callers[write.caller];
-                by.began > known_from
+                version_key.as_ref().is_none_or(|key| has_key(write, key))
+                    && by.began > known_from
                     && (write.caller == process.number || (by.ended > by.began && by.ended < began))
             };
             let is_right = error.may_have_applied() || !state.written_or_on_the_way().any(is_known);
