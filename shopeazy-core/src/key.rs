@@ -90,7 +90,7 @@ impl IdempotencyKey {
 
 impl From<Uuid> for IdempotencyKey {
     fn from(uuid: Uuid) -> Self {
-        Self::from_valid(&uuid.to_string())
+        Self::from_valid(uuid.hyphenated().encode_lower(&mut Uuid::encode_buffer()))
     }
 }
 

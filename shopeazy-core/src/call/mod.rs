@@ -14,7 +14,7 @@ mod trace;
 
 use std::fmt;
 use std::marker::PhantomData;
-use std::pin::Pin;
+use std::pin::{Pin, pin};
 use std::time::Duration;
 
 use serde::Serialize;
@@ -106,7 +106,7 @@ impl<T, Kind> Call<T, Kind> {
     /// [`ErrorKind`](crate::ErrorKind) for the causes and [`Error::advice`] for what to do.
     pub async fn send(self) -> Result<Response<T>, Error> {
         let span = trace::call_span(&self.plan);
-        let sending = send::send(&self.plan, &self.decoder, None);
+        let sending = pin!(send::send(&self.plan, &self.decoder, None));
         let result = sending.instrument(span.clone()).await;
         result.inspect(|response| trace::call_succeeded(&span, response)).map_err(|ended| {
             let Ended { attempt, in_doubt, attempts, number } = *ended;

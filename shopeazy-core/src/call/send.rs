@@ -1,5 +1,6 @@
 //! The loop that sends a call. It only borrows the request, so it cannot change the key or bytes.
 
+use std::pin::pin;
 use std::time::Duration;
 
 use http::header::{ACCEPT, AUTHORIZATION, USER_AGENT};
@@ -122,8 +123,9 @@ impl Sender<'_, '_> {
     ) -> Result<Response<T>, Box<FailedAttempt>> {
         let attempts_before = self.attempts;
         let mut response = None;
-        let exchange = self.exchange(admission, limit, decoder.wants_json(), &mut response);
-        let ended = timeout(limit, exchange).await;
+        let wants_json = decoder.wants_json();
+        let ended =
+            timeout(limit, pin!(self.exchange(admission, limit, wants_json, &mut response))).await;
         let mut problem = match ended {
             Ok(result) => result.err(),
             Err(_) if admission.awaited == Some(Wait::Token) => Some(no_token_within(limit)),
@@ -222,7 +224,7 @@ fn raw_request(
     wants_json: bool,
 ) -> Result<RawRequest, Cause> {
     let (request, shared) = (&plan.request, &plan.client.shared);
-    let mut headers = HeaderMap::new();
+    let mut headers = HeaderMap::with_capacity(8);
     headers.insert(AUTHORIZATION, authorization);
     headers.insert(USER_AGENT, shared.user_agent.clone());
     headers.insert(ACCEPT, if wants_json { JSON } else { ANYTHING });

@@ -8,5 +8,5 @@ mod write;
 
 pub(crate) use mend::{mended, trimmed};
 pub(crate) use read::{breaks_off, read, undecodable};
-pub(crate) use text::{Level, Members, Portable, Transcoded, at, exact_number, scalar_text};
+pub(crate) use text::{Level, Members, Portable, at, exact_number, scalar_text};
 pub(crate) use write::to_raw;

@@ -3,10 +3,9 @@
 use std::collections::BTreeMap;
 
 use serde::ser::Error as _;
-use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
-use serde_json::value::{RawValue, to_raw_value};
+use serde::{Serialize, Serializer};
+use serde_json::value::RawValue;
 use serde_json::{Number, Value};
-use serde_transcode::Transcoder;
 
 /// The fields of an object. Of two with one name, the later counts.
 pub(crate) type Members<'a> = BTreeMap<String, &'a RawValue>;
@@ -20,19 +19,12 @@ pub(crate) enum Level<'a> {
 
 impl<'a> Level<'a> {
     pub(crate) fn of(json: &'a RawValue) -> Self {
-        let array = serde_json::from_str(json.get()).map(Self::Array);
-        let object = |_| serde_json::from_str(json.get()).map(Self::Object);
-        array.or_else(object).unwrap_or(Self::Scalar)
-    }
-}
-
-/// Reads any serde format into JSON text. A bare `RawValue` can be read only straight from JSON, so
-/// it fails under `flatten`, `untagged` and CBOR, all of which users apply to our models.
-pub(crate) struct Transcoded(pub Box<RawValue>);
-
-impl<'de> Deserialize<'de> for Transcoded {
-    fn deserialize<D: Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
-        to_raw_value(&Transcoder::new(input)).map(Self).map_err(de::Error::custom)
+        let level = match json.get().as_bytes() {
+            [b'[', ..] => serde_json::from_str(json.get()).map(Self::Array),
+            [b'{', ..] => serde_json::from_str(json.get()).map(Self::Object),
+            _ => Ok(Self::Scalar),
+        };
+        level.unwrap_or(Self::Scalar)
     }
 }
 
@@ -43,17 +35,21 @@ pub(crate) struct Portable<'a>(pub &'a RawValue);
 impl Serialize for Portable<'_> {
     fn serialize<S: Serializer>(&self, output: S) -> Result<S::Ok, S::Error> {
         let text = self.0.get();
-        if is_number(self.0) && output.is_human_readable() && exact_number(self.0).is_none() {
-            return self.0.serialize(output);
-        }
-        // Before objects, since serde_json's `arbitrary_precision` transcodes a number as one.
-        if let Ok(number) = serde_json::from_str::<Number>(text) {
-            return number.serialize(output);
-        }
         match Level::of(self.0) {
             Level::Array(items) => output.collect_seq(items.into_iter().map(Portable)),
+            // With serde_json's `arbitrary_precision`, a number is transcoded as an object.
+            Level::Object(_) if let Ok(number) = serde_json::from_str::<Number>(text) => {
+                number.serialize(output)
+            }
             Level::Object(fields) => {
                 output.collect_map(fields.into_iter().map(|(name, value)| (name, Portable(value))))
+            }
+            Level::Scalar
+                if is_number(self.0)
+                    && exact_number(self.0).is_none()
+                    && output.is_human_readable() =>
+            {
+                self.0.serialize(output)
             }
             Level::Scalar => {
                 serde_json::from_str::<Value>(text).map_err(S::Error::custom)?.serialize(output)

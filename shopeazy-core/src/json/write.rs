@@ -10,7 +10,11 @@ use serde_json::value::{RawValue, to_raw_value};
 use crate::cause::Cause;
 
 pub(crate) fn to_raw(value: &(impl Serialize + ?Sized)) -> Result<Box<RawValue>, Cause> {
-    value.serialize(FiniteCheck).and_then(|()| to_raw_value(value)).map_err(unwritable)
+    let json = to_raw_value(value).map_err(unwritable)?;
+    if json.get().contains("null") {
+        value.serialize(FiniteCheck).map_err(unwritable)?;
+    }
+    Ok(json)
 }
 
 fn unwritable(error: Error) -> Cause {

@@ -14,8 +14,9 @@ use serde::ser::{self, Serialize, SerializeMap, Serializer};
 use serde_json::Value;
 
 use super::decode::expect_empty;
+use super::unlisted::UnlistedField;
 use super::{Decode, Decoded, Nullable, Unlisted};
-use crate::json::{Members, Portable, Transcoded};
+use crate::json::{Members, Portable};
 use crate::secret::Redacted;
 
 /// A generated struct.
@@ -186,9 +187,7 @@ impl<'de, A: MapAccess<'de>> Reader<A> {
 
     /// Keeps the field just named, which the spec does not list.
     pub fn keep(&mut self, name: Cow<'de, str>) -> Result<(), A::Error> {
-        let Transcoded(value) = self.map.next_value()?;
-        self.unlisted.push(&name, &value);
-        Ok(())
+        self.map.next_value_seed(UnlistedField { name: &name, into: &mut self.unlisted })
     }
 
     /// Settles a required field.

@@ -1,10 +1,13 @@
 //! What a model holds besides its listed fields.
 
 use serde::Serialize;
-use serde_json::Value;
-use serde_json::value::RawValue;
+use serde::de::{self, DeserializeSeed, Deserializer};
+use serde_transcode::Transcoder;
 
 use crate::json::{self, Members, Portable};
+
+/// In bytes. serde_json writes in small pieces, each of which could otherwise move the text.
+const ROOM_FOR_A_FIELD: usize = 64;
 
 /// Boxed, because it is nearly always empty and every model has one.
 #[derive(Clone, Default, PartialEq)]
@@ -16,7 +19,7 @@ pub(super) struct Contents {
     /// The fields that the spec lacks, and extras, which win over a listed field of the same name.
     /// They are the text of one JSON object, since a map of many small fields would take ten times
     /// the memory of the response. It is empty while there are none.
-    object: String,
+    object: Vec<u8>,
     /// Listed optional fields that arrived as `null`, so that they are written back that way.
     pub nulls: Vec<&'static str>,
     /// Extras that are not JSON. The model then fails to serialise.
@@ -27,9 +30,8 @@ impl Unlisted {
     /// Sets an extra field.
     pub fn insert(&mut self, name: String, value: &impl Serialize) {
         self.contents_mut().unwritable.retain(|other| *other != name);
-        match json::to_raw(value) {
-            Ok(json) => self.push(&name, &json),
-            Err(_) => self.contents_mut().unwritable.push(name),
+        if !json::to_raw(value).is_ok_and(|json| self.push(&name, &json).is_ok()) {
+            self.contents_mut().unwritable.push(name);
         }
     }
 
@@ -38,11 +40,18 @@ impl Unlisted {
         serde_json::from_str(self.fields().remove(name)?.get()).ok()
     }
 
-    pub(super) fn push(&mut self, name: &str, value: &RawValue) {
+    fn push(&mut self, name: &str, value: &impl Serialize) -> serde_json::Result<()> {
         let object = &mut self.contents_mut().object;
-        let closing_brace = object.pop();
-        let before = if closing_brace.is_some() { "," } else { "{" };
-        object.extend([before, &Value::from(name).to_string(), ":", value.get(), "}"]);
+        object.reserve(ROOM_FOR_A_FIELD);
+        match object.last_mut() {
+            Some(closing_brace) => *closing_brace = b',',
+            None => object.push(b'{'),
+        }
+        serde_json::to_writer(&mut *object, name)?;
+        object.push(b':');
+        serde_json::to_writer(&mut *object, value)?;
+        object.push(b'}');
+        Ok(())
     }
 
     pub(super) fn fields(&self) -> Members<'_> {
@@ -58,9 +67,24 @@ impl Unlisted {
     }
 }
 
+/// Reads the value of an unlisted field from any serde format. A `RawValue` can be read only
+/// straight from JSON, so it fails under `flatten`, `untagged` and CBOR, which users apply to models.
+pub(super) struct UnlistedField<'a> {
+    pub name: &'a str,
+    pub into: &'a mut Unlisted,
+}
+
+impl<'de> DeserializeSeed<'de> for UnlistedField<'_> {
+    type Value = ();
+
+    fn deserialize<D: Deserializer<'de>>(self, input: D) -> Result<(), D::Error> {
+        self.into.push(self.name, &Transcoder::new(input)).map_err(de::Error::custom)
+    }
+}
+
 impl Contents {
     fn fields(&self) -> Members<'_> {
-        serde_json::from_str(&self.object).unwrap_or_default()
+        serde_json::from_slice(&self.object).unwrap_or_default()
     }
 }
 

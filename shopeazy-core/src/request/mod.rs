@@ -135,6 +135,7 @@ impl Request {
     }
 
     /// Applies a change, or keeps its error if it is the first.
+    #[inline]
     pub(crate) fn edit(mut self, change: impl FnOnce(&mut Self) -> Result<(), Cause>) -> Self {
         if let Err(cause) = change(&mut self) {
             self.note_mistake(cause);
@@ -246,7 +247,8 @@ impl Request {
 
     /// Sets a JSON body.
     pub fn json(self, body: &(impl Serialize + ?Sized)) -> Self {
-        let bytes = json::to_raw(body).map(|json| Bytes::copy_from_slice(json.get().as_bytes()));
+        let bytes =
+            json::to_raw(body).map(|json| Bytes::from(String::from(Box::<str>::from(json))));
         self.body(bytes.map(|bytes| Body { content_type: JSON, bytes }))
     }
 

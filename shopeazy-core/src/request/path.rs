@@ -20,7 +20,7 @@ pub(crate) fn check(path: &str) -> Result<(), Cause> {
         refuse("must not hold '?' or '#'; use `query` and `path_param`")
     } else if path.contains(|c: char| c.is_control() || c == '\\') {
         refuse("must not hold a control character or a backslash")
-    } else if path.split('/').any(|part| is_dots(&percent_decode_str(part).decode_utf8_lossy())) {
+    } else if has_dot_segment(path) {
         refuse("must not have a '.' or '..' segment")
     } else {
         Ok(())
@@ -35,9 +35,9 @@ pub(super) fn fill(
     separator: &str,
 ) -> Result<String, Cause> {
     let refuse = |why| Err(Cause::invalid_request(format!("the path parameter {name:?} {why}")));
-    let placeholder = format!("{{{name}}}");
     let value = encode_joined(parts, separator, ESCAPED);
-    if !path.contains(&placeholder) {
+    let filled = path.replace(&["{", name, "}"].concat(), &value);
+    if filled == path {
         refuse("is not in the path, or was set twice")
     } else if value.is_empty() {
         refuse("is empty")
@@ -45,10 +45,10 @@ pub(super) fn fill(
         refuse("is '.' or '..'")
     } else if parts.iter().any(|part| part.as_ref().contains(char::is_control)) {
         refuse("holds a control character")
+    } else if has_dot_segment(&filled) {
+        refuse("makes a '.' or '..' segment with the text beside it")
     } else {
-        let filled = path.replace(&placeholder, &value);
-        // A value can complete a dot segment that the text beside it began.
-        check(&filled).map(|()| filled)
+        Ok(filled)
     }
 }
 
@@ -73,6 +73,11 @@ pub(super) fn check_filled(path: &str) -> Result<(), Cause> {
     let Some((_, rest)) = path.split_once('{') else { return Ok(()) };
     let name = rest.split(['}', '/']).next().unwrap_or_default();
     Err(Cause::invalid_request(format!("the path parameter {name:?} was not set")))
+}
+
+fn has_dot_segment(path: &str) -> bool {
+    (path.contains('.') || path.contains('%'))
+        && path.split('/').any(|part| is_dots(&percent_decode_str(part).decode_utf8_lossy()))
 }
 
 fn is_dots(segment: &str) -> bool {
