@@ -95,7 +95,8 @@ impl Ending {
             Self::Settled | Self::Accepted { .. } => (Failure::new(PAYING, stopped()), true),
             Self::Pending { failure, .. } => (failure, true),
             Self::OrderRefused(failure) | Self::Failed(failure) => {
-                let is_pending = may_be_paid || may_pass(&failure);
+                // Not for a failed commit alone. If that has landed, no event would follow a `Pending`.
+                let is_pending = cart.may_be_paid() || may_pass(&failure);
                 (failure, is_pending)
             }
         };

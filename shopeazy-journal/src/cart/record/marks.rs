@@ -30,9 +30,8 @@ impl Cart {
             CartState::Paid(id) if id != order_id => return Err(already_paid()),
             CartState::Paid(_) => {}
             _ if self.order(order_id).is_some() => self.note_money(order_id, now, now),
-            // The journal has lost that order or never had it, and so has nothing to report.
+            // The journal has lost that order or never had it, so the review is all that it can report.
             _ if may_be_unknown => {
-                self.notices.clear();
                 self.set_state(CartState::Paid(order_id.to_owned()), now);
             }
             _ => return Err(Cause::invalid_request("that is not one of this cart's orders")),

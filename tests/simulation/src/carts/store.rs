@@ -199,6 +199,7 @@ impl Store {
     /// Nothing fails from now on, but for what a script asks for.
     pub fn stop_the_faults(&self) {
         self.world.state().fates = Box::new(std::iter::empty());
+        self.world.state().work = Duration::ZERO;
         self.database.table().luck = None;
         let mut lookups = self.lookups.lock().unwrap();
         (lookups.luck, lookups.are_down) = (None, false);
