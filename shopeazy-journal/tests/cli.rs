@@ -7,7 +7,7 @@ use std::time::{Duration, SystemTime};
 
 use serde_json::{Value, json};
 use shopeazy_fake::{FakeShopEazy, Fault, route};
-use shopeazy_journal::{Event, Journal, Outcome, RetryPolicy};
+use shopeazy_journal::{Event, Journal, Outcome, Payments, RetryPolicy, Standing};
 use storefront_client::Client;
 use storefront_client::models::{Customer, NewOrder, OrderLine, PayOrder};
 use tempfile::TempDir;
@@ -31,9 +31,13 @@ impl Shop {
         Self { fake, client, journal, path, _folder: folder }
     }
 
+    fn payments(&self) -> Payments {
+        self.journal.payments(async |_| Err::<Standing, _>("lookups are down"))
+    }
+
     async fn leave_cart_in_doubt(&self, cart: &str) {
         self.fake.inject_at(route::PAY_ORDER, Fault::LoseAnswer);
-        let checkout = self.journal.checkout(&self.client, cart);
+        let checkout = self.payments().checkout(&self.client, cart);
         let checkout = checkout.retry(&RetryPolicy::default().max_attempts(1));
         let outcome = checkout.pay(&input(), &PayOrder::new().with_extra("card", "secret")).await;
         assert!(matches!(outcome, Ok(Outcome::Pending(_))), "{outcome:?}");
@@ -45,7 +49,7 @@ impl Shop {
     }
 
     async fn events(&self) -> Vec<Event> {
-        self.journal.recovery(&self.client).pass().await.unwrap()
+        self.payments().recovery(&self.client).pass().await.unwrap()
     }
 
     fn sql(&self, sql: &str) {
@@ -87,13 +91,15 @@ async fn a_person_settles_the_carts_that_need_review() {
     assert_eq!(shop.run(&["list"]), (0, "Nothing is open.\n".into()));
     shop.leave_cart_in_doubt("one").await;
     shop.leave_cart_in_doubt("two").await;
+    shop.fake.advance_clock(Duration::from_mins(1));
+    assert!(shop.events().await.is_empty());
     shop.fake.advance_clock(Duration::from_hours(25));
     assert!(matches!(shop.events().await[..], [Event::NeedsReview(_), Event::NeedsReview(_)]));
     let sent = shop.fake.requests().len();
 
     let (code, table) = shop.run(&["list", "--patience", "100000"]);
     assert_eq!((code, table.lines().count()), (1, 3));
-    assert!(table.contains("order_2") && table.contains("key expired"));
+    assert!(table.contains("order_2") && table.contains("lookup"));
     let (code, cart) = shop.json(&["cart", "one"]);
     assert_eq!((code, &cart["state"]), (1, &json!("needs review")));
     assert_eq!(cart["orderIds"], json!(["order_1"]));
@@ -127,10 +133,9 @@ async fn what_is_in_doubt_needs_a_person_only_once_it_is_late() {
 }
 
 #[tokio::test]
-async fn a_journal_with_no_table_of_carts_still_has_its_actions() {
+async fn a_person_marks_an_action_as_done() {
     let shop = Shop::open(Duration::from_hours(25)).await;
     shop.leave_action_in_doubt("sync").await;
-    shop.sql("DROP TABLE shopeazy_journal_carts");
 
     let (code, list) = shop.json(&["list"]);
     assert_eq!((code, &list[0]["operation"]), (1, &json!("orders.create")));
@@ -139,9 +144,47 @@ async fn a_journal_with_no_table_of_carts_still_has_its_actions() {
     }
     assert_eq!(shop.json(&["mark-done", "sync"]).1["state"], "done");
     assert_eq!(shop.json(&["list"]), (0, json!([])));
-    // This would fail if the tool had made the table. One that is unusable is a failure.
-    shop.sql("CREATE TABLE shopeazy_journal_carts (name TEXT)");
+    shop.sql("DROP TABLE shopeazy_journal_v2_carts");
     assert_eq!(shop.run(&["list"]).0, 4);
+}
+
+#[tokio::test]
+async fn a_started_cart_shows_its_store_and_its_wait_and_is_erased_only_once_it_is_over() {
+    let shop = Shop::open(Duration::from_hours(2)).await;
+    shop.fake.use_payment_pages(true);
+    let checkout = shop.payments().checkout(&shop.client, "cart");
+    assert!(matches!(checkout.pay(&input(), &PayOrder::new()).await, Ok(Outcome::Started(_))));
+
+    let (code, cart) = shop.json(&["cart", "cart"]);
+    assert_eq!((code, &cart["state"]), (0, &json!("started")));
+    assert_eq!(cart["secondsInState"].as_u64().unwrap() / 3600, 2);
+    let status = shop.journal.cart_status("cart").await.unwrap().unwrap();
+    assert!(shop.run(&["list"]).1.contains(status.store_key_fingerprint().unwrap()));
+
+    assert_eq!(shop.run(&["erase", "cart"]).0, 3);
+    assert_eq!(shop.run(&["mark-not-paid", "cart"]).0, 0);
+    shop.fake.advance_clock(Duration::from_hours(3));
+    shop.events().await[0].acknowledge().await.unwrap();
+    assert_eq!(shop.run(&["erase", "cart"]).0, 0);
+    assert_eq!(shop.run(&["erase", "unknown"]).0, 3);
+    shop.journal.close().await.unwrap();
+    assert!(!String::from_utf8_lossy(&fs::read(&shop.path).unwrap()).contains("secret shopper"));
+}
+
+#[test]
+fn only_migrate_changes_an_old_journal() {
+    let folder = TempDir::new().unwrap();
+    let path = folder.path().join("old.db");
+    let old = "CREATE TABLE shopeazy_journal_schema (version BIGINT NOT NULL);
+               INSERT INTO shopeazy_journal_schema VALUES (1);
+               CREATE TABLE shopeazy_journal_entries (name TEXT NOT NULL PRIMARY KEY, revision BIGINT,
+                   operation TEXT, first_sent BIGINT, finished BIGINT, details TEXT)";
+    rusqlite::Connection::open(&path).unwrap().execute_batch(old).unwrap();
+
+    let (code, text) = run(tool(&path).arg("list"));
+    assert!(code == 4 && text.contains("shopeazy-journal migrate"));
+    assert_eq!(run(tool(&path).arg("migrate")).0, 0);
+    assert_eq!(run(tool(&path).arg("list")), (0, "Nothing is open.\n".into()));
 }
 
 #[tokio::test]
@@ -149,8 +192,8 @@ async fn damaged_records_are_listed() {
     let shop = Shop::open(Duration::ZERO).await;
     shop.leave_cart_in_doubt("cart").await;
     shop.leave_action_in_doubt("action").await;
-    shop.sql("UPDATE shopeazy_journal_carts SET details = 'secret'");
-    shop.sql("UPDATE shopeazy_journal_entries SET details = 'secret'");
+    shop.sql("UPDATE shopeazy_journal_v2_carts SET details = 'secret'");
+    shop.sql("UPDATE shopeazy_journal_v2_entries SET details = 'secret'");
     let (code, list) = shop.json(&["list"]);
     assert_eq!((code, &list[0]["name"], &list[1]["name"]), (1, &json!("cart"), &json!("action")));
 }
