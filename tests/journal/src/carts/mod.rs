@@ -1,17 +1,16 @@
-//! Shoppers edit and pay while their replicas are killed, and then leave. The app's own table must
-//! end equal to the server's ledger, with no charge by recovery.
+//! Shoppers edit and pay while their replicas are killed, and then leave. Some payments are made on a
+//! provider's page. The app's own table must end equal to the money taken, and recovery only reads.
 
 pub mod shop;
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::process::Command;
-use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::time::{Duration, Instant, SystemTime};
 use std::{env, fs};
 
 use anyhow::{Result, ensure};
-use shopeazy_fake::{FakeShopEazy, Ledger, route};
+use fastrand::Rng;
+use shopeazy_fake::{FakeShopEazy, Ledger, Page, ReceivedRequest};
 use shopeazy_journal::Journal;
 
 use crate::process::{LONGEST, Replica, run_midway};
@@ -20,79 +19,93 @@ use crate::replica::EMPTY;
 const REPLICAS: usize = 3;
 
 pub async fn soak(database: &str, carts: usize, mut midway: Option<String>) -> Result<()> {
-    let (fake, by_recovery) = (FakeShopEazy::start().await, Arc::new(AtomicUsize::new(0)));
+    let fake = FakeShopEazy::start().await;
     fake.random_faults(1, 0.3);
     fake.decline_card(EMPTY);
-    let charges = Arc::clone(&by_recovery);
-    fake.respond(route::PAY_ORDER, move |request, usual| {
-        let is_recoverys =
-            request.header("user-agent").is_some_and(|it| it.starts_with(shop::RECOVERY));
-        charges.fetch_add((is_recoverys && request.path.contains("/order_")).into(), Relaxed);
-        usual
-    });
-    let (run, table) = (
-        SystemTime::UNIX_EPOCH.elapsed()?.as_millis().to_string(),
-        tempfile::NamedTempFile::new()?,
-    );
-    let reached = || {
-        let orders = fake.ledger().orders;
-        orders
-            .iter()
-            .filter_map(|it| it.body["customer"]["name"].as_str()?.parse().ok())
-            .max()
-            .map_or(0, |last: usize| last + 1)
-    };
-    let start = |number: usize| -> Result<Replica> {
-        // Near the others, so that some carts get twins and some are left.
-        let first = reached().saturating_sub(6).to_string();
+    let run = SystemTime::UNIX_EPOCH.elapsed()?.as_millis().to_string();
+    let table = tempfile::NamedTempFile::new()?;
+    let start = |number: usize, first_cart: usize| -> Result<Replica> {
         let mut command = Command::new(env::current_exe()?);
         command.args([database, "--carts", &carts.to_string(), "--shop", &fake.url(), &run]);
-        Ok(Replica(command.args([number.to_string(), first]).arg(table.path()).spawn()?))
+        command.args([number.to_string(), first_cart.to_string()]).arg(table.path());
+        Ok(Replica(command.spawn()?))
     };
 
-    let (started, mut random, mut kills) = (Instant::now(), fastrand::Rng::with_seed(1), 0);
-    let mut replicas = (0..REPLICAS).map(start).collect::<Result<Vec<_>>>()?;
-    while reached() < carts {
+    let (started, mut random) = (Instant::now(), Rng::with_seed(1));
+    let (mut kills, mut reached, mut pages_seen) = (0, 0, 0);
+    let mut replicas = (0..REPLICAS).map(|number| start(number, 0)).collect::<Result<Vec<_>>>()?;
+    while reached < carts {
         ensure!(started.elapsed() < LONGEST, "the shoppers did not finish");
+        fake.use_payment_pages(random.bool());
         tokio::time::sleep(Duration::from_millis(random.u64(20..300))).await;
+        let pages = fake.pages();
+        pages[pages_seen..].iter().for_each(|page| visit(&fake, page, &mut random));
+        (pages_seen, reached) = (pages.len(), carts_reached(&fake.ledger()));
+
         let number = random.usize(..REPLICAS);
         ensure!(!replicas[number].has_finished()?, "a replica stopped");
-        (replicas[number], kills) = (start(number)?, kills + 1);
-        midway.take_if(|_| reached() >= carts / 2).as_deref().map(run_midway).transpose()?;
+        // Near the others, so that some carts get twins and some are left.
+        replicas[number] = start(number, reached.saturating_sub(6))?;
+        kills += 1;
+        if let Some(command) = midway.take_if(|_| reached >= carts / 2) {
+            run_midway(&command)?;
+            // The pages that were opened meanwhile have expired.
+            pages_seen = fake.pages().len();
+        }
     }
     // Only recovery is left.
     drop(replicas);
-    let mut command = Command::new(env::current_exe()?);
-    command
-        .args([database, "--carts", "0", "--shop", &fake.url(), &run, "0", "0"])
-        .arg(table.path());
-    let (_recovering, journal) = (Replica(command.spawn()?), Journal::open(database).await?);
+    let (mut recovering, journal) = (start(0, carts)?, Journal::open(database).await?);
     fake.random_faults(1, 0.0);
     while !journal.open_carts().await?.is_empty() {
         ensure!(started.elapsed() < LONGEST, "some carts never ended");
+        ensure!(!recovering.has_finished()?, "recovery stopped");
         tokio::time::sleep(Duration::from_millis(200)).await;
     }
 
-    let (table, ledger) = (fs::read_to_string(table.path())?, fake.ledger());
-    let count =
-        |word| table.lines().filter(|line| line.starts_with(word)).collect::<HashSet<_>>().len();
+    let requests = fake.requests().len();
+    println!("{carts} carts in {:.0?}: {kills} kills, {requests} requests", started.elapsed());
+    judge(&fake, &fs::read_to_string(table.path())?)
+}
+
+/// The shopper pays there, fails or leaves, and never comes back to the shop.
+fn visit(fake: &FakeShopEazy, page: &Page, random: &mut Rng) {
+    match random.u8(..6) {
+        0 => {}
+        1 => fake.fail_page(&page.order_id),
+        _ => fake.complete_page(&page.order_id),
+    }
+}
+
+fn carts_reached(ledger: &Ledger) -> usize {
+    let carts = ledger.orders.iter().map(|order| &order.body["customer"]["name"]);
+    carts.filter_map(|cart| cart.as_str()?.parse::<usize>().ok()).max().map_or(0, |last| last + 1)
+}
+
+fn judge(fake: &FakeShopEazy, table: &str) -> Result<()> {
+    let ledger = fake.ledger();
+    let rows = |kind| -> BTreeSet<_> {
+        table.lines().filter_map(|line| line.strip_prefix(kind)).map(String::from).collect()
+    };
     println!(
-        "{carts} carts in {:.0?}: {kills} kills, {} requests",
-        started.elapsed(),
-        fake.requests().len()
-    );
-    println!(
-        "{} payments; recovery reported {} of them, {} carts as not paid, and charged {by_recovery:?}",
+        "{} pages and {} payments; recovery reported {} of those, and {} carts as not paid",
+        fake.pages().len(),
         ledger.payments.len(),
-        count("recovered "),
-        count("unpaid "),
+        rows("recovered ").len(),
+        rows("unpaid ").len(),
     );
-    let shipped: BTreeSet<_> =
-        table.lines().filter_map(|line| line.strip_prefix("paid ")).map(String::from).collect();
-    let paid_carts: HashSet<_> = shipped.iter().map(|line| line.split(' ').next()).collect();
-    ensure!(shipped == payments(&ledger), "the app's table is not the ledger");
+    let shipped = rows("paid ");
+    let paid_carts: HashSet<_> = shipped.iter().map(|row| row.split(' ').next()).collect();
+    ensure!(shipped == payments(&ledger), "the app's table is not the money taken");
     ensure!(paid_carts.len() == ledger.payments.len(), "a cart was paid twice");
-    ensure!(by_recovery.load(Relaxed) == 0, "recovery charged");
+
+    let is_recoverys = |request: &&ReceivedRequest| {
+        request.header("user-agent").is_some_and(|agent| agent.starts_with(shop::RECOVERY))
+    };
+    let requests = fake.requests();
+    let methods: HashSet<_> =
+        requests.iter().filter(is_recoverys).map(|request| request.method.as_str()).collect();
+    ensure!(methods == HashSet::from(["GET"]), "recovery sent {methods:?}");
     Ok(())
 }
 

@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use anyhow::{Result, bail};
 use futures_util::{StreamExt, TryStreamExt, stream};
+use shopeazy_fake::look_up;
 use shopeazy_journal::{Event, Journal, Outcome, Paid};
 use storefront_client::models::{Customer, NewOrder, OrderLine, PayOrder};
 use storefront_client::{Client, RetryPolicy};
@@ -22,6 +23,8 @@ pub async fn run(database: &str, carts: usize, settings: &[String]) -> Result<()
     let client = |app: &str| Client::builder("sez_pub_soak").base_url(url).app_name(app).build();
     let (shop, journal) =
         (&client("shop")?, &until_done(async || Journal::open(database).await).await?);
+    let payments = journal.payments(look_up).lookups_per_second(500);
+    let payments = payments.quiet(Duration::from_secs(2)).open_for(Duration::from_secs(8));
     let table = File::options().append(true).open(table)?;
     // One write, which a kill cannot cut in two.
     let store = |line: String| (&table).write_all(format!("{line}\n").as_bytes());
@@ -38,17 +41,13 @@ pub async fn run(database: &str, carts: usize, settings: &[String]) -> Result<()
             Customer::new(cart.to_string()),
         );
         let card = PayOrder::new().with_extra("card", card);
-        match journal
-            .checkout(shop, format!("{run}/{cart}"))
-            .retry(policy)
-            .pay(&input, &card)
-            .await?
-        {
+        let checkout = payments.checkout(shop, format!("{run}/{cart}")).retry(policy);
+        match checkout.pay(&input, &card).await? {
             Outcome::Paid(paid) | Outcome::PaidEarlier(paid) => {
                 ship(&paid)?;
                 let _comes_again = paid.acknowledge().await;
             }
-            Outcome::Declined(_) => {}
+            Outcome::Started(_) | Outcome::StartedEarlier(_) | Outcome::Declined(_) => {}
             // So that a database that is down does not use up the carts.
             Outcome::Pending(_) => tokio::time::sleep(Duration::from_millis(50)).await,
         }
@@ -61,7 +60,7 @@ pub async fn run(database: &str, carts: usize, settings: &[String]) -> Result<()
         tap(cart, 1 + number % 2, &format!("card-{number}")).await
     });
     let recover = async {
-        let mut recovery = journal.recovery(&client(RECOVERY)?).quiet(Duration::from_secs(2));
+        let mut recovery = payments.recovery(&client(RECOVERY)?);
         loop {
             let event = recovery.next().await;
             match &event {
