@@ -75,16 +75,30 @@ impl Database {
     pub async fn fill(&self, finished: i64) -> Result<()> {
         let copy =
             "WITH RECURSIVE n (i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < $1 + 100)
-                    INSERT INTO shopeazy_journal_entries
+                    INSERT INTO shopeazy_journal_v2_entries
                     SELECT 'cart-' || i || '/order', revision, operation, first_sent,
                            CASE WHEN i <= $1 THEN finished END, details
-                    FROM n, shopeazy_journal_entries WHERE name = 'first'";
+                    FROM n, shopeazy_journal_v2_entries WHERE name = 'first'";
         execute!(self, copy, finished);
         let copy = "WITH RECURSIVE n (i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < $1 + 99)
-                    INSERT INTO shopeazy_journal_carts
+                    INSERT INTO shopeazy_journal_v2_carts
                     SELECT 'old-' || i, revision, state, due, CASE WHEN i <= $1 THEN due END, details
-                    FROM n, shopeazy_journal_carts";
+                    FROM n, shopeazy_journal_v2_carts";
         execute!(self, copy, finished);
+        self.tidy().await
+    }
+
+    /// Copies the journal's one cart, until there are this many.
+    pub async fn copy_cart(&self, carts: i64) -> Result<()> {
+        let copy = "WITH RECURSIVE n (i) AS (SELECT 2 UNION ALL SELECT i + 1 FROM n WHERE i < $1)
+                    INSERT INTO shopeazy_journal_v2_carts
+                    SELECT 'old-' || i, revision, state, due, finished, details
+                    FROM n, shopeazy_journal_v2_carts";
+        execute!(self, copy, carts);
+        self.tidy().await
+    }
+
+    async fn tidy(&self) -> Result<()> {
         // As autovacuum and the checkpointer would have by the time that a shop has this many.
         if matches!(self.pool, Pool::Postgres { .. }) {
             execute!(self, "VACUUM ANALYZE");

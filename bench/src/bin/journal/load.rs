@@ -1,12 +1,14 @@
 //! Making writes, and timing two ways of doing so against each other.
 
 use std::cell::{Cell, RefCell};
+use std::convert::Infallible;
+use std::future::ready;
 use std::time::Instant;
 
 use anyhow::{Result, bail};
 use bench::median;
 use futures_util::future::try_join_all;
-use shopeazy_journal::{Journal, Outcome, Paid};
+use shopeazy_journal::{Journal, Outcome, Paid, Payments, Standing};
 use storefront_client::models::{Customer, NewOrder, Order, OrderLine, PayOrder};
 use storefront_client::{Call, Client, RetryPolicy};
 
@@ -19,12 +21,31 @@ pub struct Shop {
     next_cart: Cell<u64>,
 }
 
+#[derive(Clone, Copy)]
+pub struct Load {
+    pub at_a_time: usize,
+    /// How often each of those works in a round.
+    pub each: usize,
+}
+
+pub struct Comparison {
+    pub first: Speed,
+    pub second: Speed,
+    /// The median of the rounds' ratios of the first to the second.
+    pub ratio: f64,
+}
+
 /// Of one contender.
 pub struct Speed {
     /// The median of the rounds.
     pub a_second: f64,
     pub p99_ms: f64,
     pub count: usize,
+}
+
+/// With a lookup that costs nothing, so that only the SDK is measured.
+pub fn payments(journal: &Journal, standing: Standing) -> Payments {
+    journal.payments(move |_| ready(Ok::<_, Infallible>(standing))).lookups_per_second(u32::MAX)
 }
 
 fn card() -> PayOrder {
@@ -58,27 +79,29 @@ impl Shop {
         Ok(journal.once(format!("{cart}/pay"), payment).await.map(drop)?)
     }
 
-    pub async fn check_out(&self, journal: &Journal, cart: &str) -> Result<Paid> {
-        match journal.checkout(&self.client, cart).pay(&self.input, &card()).await? {
+    pub async fn pay(&self, payments: &Payments, cart: &str) -> Result<Outcome> {
+        Ok(payments.checkout(&self.client, cart).pay(&self.input, &card()).await?)
+    }
+
+    pub async fn check_out(&self, payments: &Payments, cart: &str) -> Result<Paid> {
+        match self.pay(payments, cart).await? {
             Outcome::Paid(paid) => Ok(paid),
             other => bail!("{other:?}"),
         }
     }
 
-    /// The speed of each, and the median of the rounds' ratios of the first to the second. They
-    /// take turns, so that a busy moment does not favour one. Each is given a new name every time.
-    /// `size` is how many run at a time, and how often each does in a round.
+    /// They take turns, so that a busy moment does not favour one. Each is given a new name every time.
     pub async fn compare(
         &self,
-        size: (usize, usize),
+        load: Load,
         first: impl AsyncFn(&str) -> Result<()>,
         second: impl AsyncFn(&str) -> Result<()>,
-    ) -> Result<(Speed, Speed, f64)> {
+    ) -> Result<Comparison> {
         let (mut rates, latencies) =
             ([Vec::new(), Vec::new()], [(); 2].map(|()| RefCell::default()));
         for _ in 0..ROUNDS {
-            rates[0].push(self.round(size, &first, &latencies[0]).await?);
-            rates[1].push(self.round(size, &second, &latencies[1]).await?);
+            rates[0].push(self.round(load, &first, &latencies[0]).await?);
+            rates[1].push(self.round(load, &second, &latencies[1]).await?);
         }
         let ratio =
             median(rates[0].iter().zip(&rates[1]).map(|(ours, theirs)| ours / theirs).collect());
@@ -88,13 +111,13 @@ impl Shop {
             let (count, a_second) = (latencies.len(), median(rates[at].clone()));
             Speed { a_second, p99_ms: latencies[count * 99 / 100] * 1e3, count }
         });
-        Ok((first, second, ratio))
+        Ok(Comparison { first, second, ratio })
     }
 
     /// Gives the rate.
     async fn round(
         &self,
-        (at_a_time, each): (usize, usize),
+        Load { at_a_time, each }: Load,
         work: &impl AsyncFn(&str) -> Result<()>,
         latencies: &RefCell<Vec<f64>>,
     ) -> Result<f64> {
