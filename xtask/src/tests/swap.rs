@@ -13,7 +13,7 @@ edition = "2024"
 [dependencies]
 merchant-client = { path = "../swap/merchant-client", default-features = false }
 storefront-client = { path = "../swap/storefront-client", default-features = false }
-shopeazy-fake = { path = "../swap/tests/shopeazy-fake" }
+shopeazy-fake = { path = "../swap/tests/shopeazy-fake", default-features = false }
 serde_json = "1"
 tokio = { version = "1", features = ["macros", "rt"] }
 
