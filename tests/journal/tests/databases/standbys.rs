@@ -98,3 +98,17 @@ async fn a_commit_that_times_out_leaves_no_backend_waiting() {
     }
     assert_eq!(shop.orders(), 1);
 }
+
+#[tokio::test(flavor = "multi_thread")]
+#[ignore = "starts PostgreSQL servers"]
+async fn a_migration_whose_wait_for_the_standby_is_cancelled_counts_as_failed() {
+    let (primary, standby) = primary_and_standby();
+    primary.sql(include_str!("../journal/data/journal-v1.sql"));
+    standby.control("halt");
+    let migrating = tokio::spawn(Journal::migrate(primary.url()));
+    block_in_place(|| {
+        primary.wait_for(&format!("SELECT count(pg_cancel_backend(pid)) {WAITING}"), "1")
+    });
+    let error = migrating.await.unwrap().unwrap_err();
+    assert!(error.to_string().contains("standby"), "{error}");
+}

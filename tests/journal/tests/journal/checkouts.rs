@@ -23,7 +23,7 @@ on_both_databases! {
         assert_eq!((verdict(&error), error.message()), ((true, false, FixRequest), Some("No funds")));
         assert!(rig.unfinished().await.is_empty());
         let paid = rig.pay("good").await.unwrap();
-        assert_ne!(paid.idempotency_key(), error.idempotency_key());
+        assert_eq!(paid.idempotency_key(), error.idempotency_key());
         assert_eq!(rig.cards(), ["good"]);
     }
 
@@ -80,16 +80,16 @@ on_both_databases! {
         assert_eq!(rig.cards(), ["first"]);
     }
 
-    async fn finish_stops_for_a_decline_that_comes_while_it_waits(rig: Rig) {
+    async fn no_decline_is_shown_while_finish_may_still_charge(rig: Rig) {
         let rig = rig.killed_before_it_arrived("first").await;
-        rig.fake.inject(Fault::RateLimit(Duration::from_secs(2)));
-        let decline = async {
+        rig.fake.inject(Fault::RateLimit(Duration::from_secs(1)));
+        let second = async {
             rig.has_had_requests(3).await;
             rig.pay(EMPTY).await.unwrap_err()
         };
-        let (finished, declined) = tokio::join!(rig.finish(), decline);
-        assert!(finished.is_err() && declined.refused());
-        assert!(rig.cards().is_empty());
+        let (finished, second) = tokio::join!(rig.finish(), second);
+        assert!(finished.is_ok() && !second.declined() && second.may_have_applied());
+        assert_eq!(rig.cards(), ["first"]);
     }
 
     async fn twins_with_their_own_connections_pay_once(rig: Rig) {

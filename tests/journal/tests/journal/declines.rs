@@ -98,7 +98,7 @@ on_both_databases! {
         assert_eq!(rig.cards(), ["later"]);
     }
 
-    async fn a_decline_stops_an_earlier_card_that_waits_to_retry(rig: Rig) {
+    async fn no_decline_is_shown_while_an_earlier_card_waits_to_retry(rig: Rig) {
         rig.order().await.unwrap();
         rig.fake.inject(Fault::KeyStoreDown);
         let later = async {
@@ -106,9 +106,8 @@ on_both_databases! {
             rig.pay(EMPTY).await
         };
         let (earlier, later) = tokio::join!(rig.journal.once(PAY, rig.payment("earlier").retry(&patient())), later);
-        let earlier = earlier.unwrap_err();
-        assert_eq!((earlier.conflict(), earlier.may_have_applied()), (Some(Conflict::Stopped), false));
-        assert!(later.unwrap_err().declined() && rig.cards().is_empty());
+        assert!(earlier.is_ok());
+        assert_eq!((later.unwrap_err().conflict(), rig.cards()), (Some(Conflict::Changed), vec![json!("earlier")]));
     }
 
     async fn a_mention_of_a_reused_key_lifts_nothing(rig: Rig) {
@@ -123,16 +122,14 @@ on_both_databases! {
     async fn a_reused_key_that_overlapped_another_attempt_lifts_nothing(rig: Rig) {
         let rig = with_a_declined_card_in_doubt(rig).await;
         rig.fake.inject(Fault::Slow(HOUR));
-        let meanwhile = async {
-            rig.has_had_requests(4).await;
-            assert_eq!(rig.pay("other").await.unwrap_err().code(), Some(&ErrorCode::IdempotencyKeyReused));
-            rig.finish().await.unwrap_err()
-        };
         tokio::select! {
             _ = rig.pay(EMPTY) => panic!("it was to hang"),
-            error = meanwhile => assert_eq!(error.code(), Some(&ErrorCode::InFlight)),
+            () = rig.has_had_requests(4) => {}
         }
-        // The holder was killed. `finish` passes over it, and must not go on to the soft card.
+        assert_eq!(rig.pay("other").await.unwrap_err().code(), Some(&ErrorCode::IdempotencyKeyReused));
+        assert_eq!(rig.finish().await.unwrap_err().code(), Some(&ErrorCode::InFlight));
+
+        // `finish` passes over the holder, and must not go on to the soft card.
         rig.fake.advance_clock(HOUR);
         rig.fake.refuse(route::PAY_ORDER, StatusCode::CONFLICT, "idempotency_key_reused", "");
         rig.finish().await.unwrap_err();

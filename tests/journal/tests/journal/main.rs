@@ -31,6 +31,8 @@ mod declines;
 mod failovers;
 mod failures;
 mod housekeeping;
+mod latest;
+mod migration;
 mod names_and_calls;
 mod opening;
 mod overlaps;

@@ -117,9 +117,8 @@ on_both_databases! {
     }
 
     async fn a_request_that_only_met_a_key_in_use_is_never_resent(rig: Rig) {
-        let key = new_idempotency_key();
-        rig.shop.orders().create(&input()).idempotency_key(&key).await.unwrap();
-        rig.journal.once(PAY, rig.payment("good").idempotency_key(&key)).await.unwrap_err();
+        rig.fake.refuse(route::PAY_ORDER, StatusCode::CONFLICT, "idempotency_key_reused", "");
+        rig.pay("good").await.unwrap_err();
         rig.not_sent(rig.finish(), "nothing to resend").await;
         assert_eq!(rig.unfinished().await, [PAY]);
     }

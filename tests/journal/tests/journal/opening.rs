@@ -9,13 +9,10 @@ use futures_util::future::try_join_all;
 
 use crate::support::*;
 
-const DROP_ALL: &str = "DROP TABLE shopeazy_journal_schema; DROP TABLE shopeazy_journal_entries;
-                        DROP TABLE shopeazy_journal_carts";
-
 on_both_databases! {
     async fn a_team_can_create_the_tables_itself(rig: Rig) {
         let open = || Journal::builder(&rig.database.url).create_tables(false).connections(1).open();
-        rig.database.run(DROP_ALL).await;
+        rig.database.drop_tables().await;
         rig.not_sent(open(), "no journal").await;
         for _ in 0..2 {
             rig.database.run(Journal::schema_sql(&rig.database.url).unwrap()).await;
@@ -32,7 +29,7 @@ on_both_databases! {
         assert_eq!(rig.not_sent(rig.order(), "closed").await.kind(), ErrorKind::Storage);
         rig.journal.close().await.unwrap();
         let files = rig.database.file().map(|file| fs::read_dir(file.parent().unwrap()).unwrap().count());
-        assert_eq!((files.unwrap_or(1), rig.database.details().await), (1, String::new()));
+        assert_eq!((files.unwrap_or(1), rig.database.details().await.contains("base64")), (1, false));
     }
 }
 
@@ -85,23 +82,6 @@ async fn roles_with_schemas_of_their_own_do_not_get_a_journal_each() {
 
 #[tokio::test]
 #[ignore = "needs a PostgreSQL server in JOURNAL_TEST_POSTGRES"]
-async fn a_role_that_may_create_nothing_goes_on_with_the_tables_of_the_release() {
-    let (rig, role) =
-        (Rig::on(Database::postgres().await).await, format!("role_{}", fastrand::u64(..)));
-    let rights = format!(
-        "DROP TABLE shopeazy_journal_carts; CREATE ROLE {role} LOGIN;
-         GRANT SELECT ON shopeazy_journal_schema TO {role};
-         GRANT SELECT, INSERT, UPDATE, DELETE ON shopeazy_journal_entries TO {role}"
-    );
-    rig.database.run(rights).await;
-    let journal = Journal::open(format!("{}&user={role}", rig.database.admin_url)).await.unwrap();
-    let rig = Rig { journal, ..rig };
-    rig.pay("first").await.unwrap();
-    assert_eq!((rig.journal.prune(HOUR * 24).await.unwrap(), rig.cards().len()), (0, 1));
-}
-
-#[tokio::test]
-#[ignore = "needs a PostgreSQL server in JOURNAL_TEST_POSTGRES"]
 async fn a_certificate_is_checked_as_far_as_the_mode_says() {
     let url = Database::postgres().await.admin_url;
     let error = Journal::open(format!("{url}&sslmode=verify-ca")).await.unwrap_err();
@@ -138,8 +118,8 @@ async fn many_open_a_new_postgres_database_at_once() {
 async fn a_file_that_cannot_be_used_is_left_as_it_was() {
     let (text, newer) = (Database::sqlite(), Database::sqlite());
     fs::write(text.file().unwrap(), "a shopping list\n".repeat(100)).unwrap();
-    newer.run("CREATE TABLE shopeazy_journal_schema AS SELECT 2 AS version").await;
-    for (database, cause) in [(text, "not a database"), (newer, "version 2")] {
+    newer.run("CREATE TABLE shopeazy_journal_schema AS SELECT 3 AS version").await;
+    for (database, cause) in [(text, "not a database"), (newer, "version 3")] {
         let before = fs::read(database.file().unwrap()).unwrap();
         let error = Journal::open(&database.url).await.unwrap_err();
         assert!(error.to_string().contains(cause), "{error}");

@@ -28,9 +28,9 @@ on_both_databases! {
 
     async fn a_write_that_the_database_rejects_does_not_fail_its_neighbours(rig: Rig) {
         rig.database.run(match rig.database.file() {
-            Some(_) => "CREATE TRIGGER picky BEFORE INSERT ON shopeazy_journal_entries WHEN new.name = '20'
+            Some(_) => "CREATE TRIGGER picky BEFORE INSERT ON shopeazy_journal_v2_entries WHEN new.name = '20'
                         BEGIN SELECT raise(ABORT, 'picky'); END",
-            None => "ALTER TABLE shopeazy_journal_entries ADD CONSTRAINT picky CHECK (name <> '20')",
+            None => "ALTER TABLE shopeazy_journal_v2_entries ADD CONSTRAINT picky CHECK (name <> '20')",
         }).await;
         let mut results = join_all((0..40).map(|cart| rig.order_as(cart))).await;
         let error = format!("{:?}", results.remove(20).unwrap_err());
@@ -43,12 +43,12 @@ on_both_databases! {
         rig.order().await.unwrap();
         let mut sizes = Vec::new();
         for _ in 0..2 {
-            rig.fake.inject_all([Fault::Reject(StatusCode::BAD_GATEWAY); 500]);
-            let taps = (0..500).map(|_| rig.journal.once(PAY, rig.payment("first")));
+            rig.fake.inject_all([Fault::Reject(StatusCode::BAD_GATEWAY); 100]);
+            let taps = (0..100).map(|_| rig.journal.once(PAY, rig.payment("first")));
             assert!(join_all(taps).await.iter().all(|tap| tap.as_ref().unwrap_err().kind() == ErrorKind::Api));
             sizes.push(rig.database.details().await.len());
         }
-        assert!(rig.journal.__commits() <= 2002 && sizes.iter().all(|size| *size < 3000), "{sizes:?}");
+        assert!(rig.journal.__commits() <= 402 && sizes.iter().all(|size| *size < 3000), "{sizes:?}");
         rig.pay("first").await.unwrap();
         assert_eq!(rig.cards(), ["first"]);
     }

@@ -79,17 +79,31 @@ impl Database {
         connection.close().await.unwrap();
     }
 
+    pub async fn drop_tables(&self) {
+        for table in ["schema", "v2_entries", "v2_carts"] {
+            self.run(format!("DROP TABLE shopeazy_journal_{table}")).await;
+        }
+    }
+
+    /// Whether SQLite's file, its log or its index holds this text.
+    pub fn files_hold(&self, text: &str) -> bool {
+        let files = self.folder.iter().flat_map(|folder| std::fs::read_dir(folder).unwrap());
+        files
+            .map(|file| std::fs::read(file.unwrap().path()).unwrap())
+            .any(|bytes| String::from_utf8_lossy(&bytes).contains(text))
+    }
+
     /// Everything in the entries' `details`.
     pub async fn details(&self) -> String {
-        self.all_of("SELECT details FROM shopeazy_journal_entries").await
+        self.all_of("SELECT details FROM shopeazy_journal_v2_entries").await
     }
 
     /// The same of the carts.
     pub async fn carts(&self) -> String {
-        self.all_of("SELECT details FROM shopeazy_journal_carts").await
+        self.all_of("SELECT details FROM shopeazy_journal_v2_carts").await
     }
 
-    async fn all_of(&self, query: &'static str) -> String {
+    pub async fn all_of(&self, query: &'static str) -> String {
         let query = sqlx::query_scalar(query);
         let rows: Vec<String> = query.fetch_all(&mut self.connect().await).await.unwrap();
         rows.concat()
@@ -121,6 +135,12 @@ impl Rig {
     /// The same, with a journal that soon gives up on its database.
     pub async fn impatient(self) -> Self {
         let builder = Journal::builder(&self.database.url).timeout(Duration::from_secs(4));
+        Self { journal: builder.open().await.unwrap(), ..self }
+    }
+
+    /// The same, with a journal that goes by the fake's clock.
+    pub async fn on_the_fakes_clock(self) -> Self {
+        let builder = Journal::builder(&self.database.url).clock(self.fake.clock());
         Self { journal: builder.open().await.unwrap(), ..self }
     }
 
@@ -194,7 +214,7 @@ impl Rig {
         self.fake.advance_clock(time);
         let change =
             format!("first_sent = first_sent - {seconds}, finished = finished - {seconds}");
-        self.database.run(format!("UPDATE shopeazy_journal_entries SET {change}")).await;
+        self.database.run(format!("UPDATE shopeazy_journal_v2_entries SET {change}")).await;
     }
 
     /// The cards that were charged.
@@ -224,9 +244,9 @@ pub fn quick() -> RetryPolicy {
     RetryPolicy::default().initial_delay(Duration::from_millis(1))
 }
 
-/// Its one retry comes well after a twin's slow decline has been recorded.
+/// Its one retry comes well after a twin has begun to wait.
 pub fn patient() -> RetryPolicy {
-    RetryPolicy::default().initial_delay(A_WHILE * 4).max_delay(A_WHILE * 3)
+    RetryPolicy::default().initial_delay(A_WHILE * 2).max_delay(A_WHILE * 2)
 }
 
 pub fn told<T>(result: &Result<T, Error>) -> String {

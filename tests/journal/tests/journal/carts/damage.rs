@@ -6,52 +6,78 @@ impl Till {
     async fn rewrite(&self, old: &str, new: &str) {
         assert!(self.database.carts().await.contains(old), "{old}");
         let replace = format!("replace(details, '{old}', '{new}')");
-        self.database.run(format!("UPDATE shopeazy_journal_carts SET details = {replace}")).await;
+        self.database
+            .run(format!("UPDATE shopeazy_journal_v2_carts SET details = {replace}"))
+            .await;
     }
 
     /// Each damage in turn needs review and sends no payment, and is then mended.
     async fn withstands(&self, damages: &[(&str, &str)]) {
         for (whole, damaged) in damages {
             self.rewrite(whole, damaged).await;
-            assert_eq!(reported(&self.later().await), ["review Unreadable"], "{damaged}");
-            assert_eq!(shown(&self.tap(1, "second").await), "pending", "{damaged}");
+            assert_eq!(self.later().await, ["review Unreadable"], "{damaged}");
+            assert_eq!(self.tap(1, "second").await, "pending", "{damaged}");
             self.rewrite(damaged, whole).await;
         }
-        assert_eq!(reported(&self.later().await), ["paid order_1 x1"]);
-        assert_eq!(self.charges(), ["order_1 first"]);
-        assert!(!self.sent().contains(&"second".into()));
+        assert_eq!(self.later().await, ["paid order_1 x1"]);
+        assert_eq!(
+            (self.sent(), self.charges()),
+            (vec!["first".into()], vec!["order_1 first".into()])
+        );
     }
 }
 
 on_both_databases! {
     async fn a_cart_in_doubt_is_not_taken_for_unpaid(rig: Rig) {
         let till = Till::at(rig).await;
-        till.kill_after_the_money_is_taken("first").await;
+        till.kill_after_the_work("first").await;
         till.withstands(&[
-            (r#""payment":"#, r#""paymenu":"#),
-            (r#""retired":"#, r#""payment":null,"retired":"#),
-            // It is found paid, and only then cannot be reported.
-            ("itemId", "itemIt"),
+            (r#""sending":"#, r#""sendinh":"#),
+            (r#""since":"#, r#""orders":[],"since":"#),
+            (r#""state":"inDoubt""#, r#""state":"unpaid""#),
         ]).await;
     }
 
-    async fn a_paid_cart_is_not_taken_for_unpaid_or_left_in_silence(rig: Rig) {
+    async fn a_paid_cart_is_not_taken_for_unpaid_or_reported_with_another_input(rig: Rig) {
         let till = Till::at(rig).await;
-        drop(paid(till.tap(1, "first").await));
+        till.tap(1, "first").await;
         till.withstands(&[
-            (r#""report":"#, r#""reporu":"#),
-            (r#""heard":"#, r#""report":null,"heard":"#),
-            (r#""verdict":{"#, r#""verdict":{"notPaid":null,"#),
+            (r#""notices":"#, r#""noticet":"#),
+            (r#"{"paid":"order_1"}"#, r#""unpaid""#),
             ("itemId", "itemIt"),
-            (r#""base64":""#, r#""base64":"!"#),
+            (r#"quantity\":1"#, r#"quantity\":9"#),
         ]).await;
     }
 
-    async fn a_field_of_a_newer_release_may_hold_anything(rig: Rig) {
+    async fn a_tap_on_a_finished_cart_that_is_damaged_ends_in_an_event(rig: Rig) {
         let till = Till::at(rig).await;
-        drop(paid(till.tap(1, "first").await));
-        let deep = "[".repeat(200) + &"]".repeat(200);
-        till.rewrite(r#""retired":"#, &format!(r#""newer":[1e999,"\ud800",{deep}],"retired":"#)).await;
-        assert_eq!(reported(&till.later().await), ["paid order_1 x1"]);
+        till.tap(1, EMPTY).await;
+        till.rewrite(r#""notices":"#, r#""noticet":"#).await;
+        assert_eq!(till.tap(1, "second").await, "pending");
+        assert_eq!((till.later().await, till.charges().len()), (vec!["review Unreadable".into()], 0));
     }
+
+    async fn an_order_from_before_its_model_gained_a_required_field_still_reads(rig: Rig) {
+        let till = Till::at(rig).await;
+        till.kill_after_the_work("first").await;
+        till.rewrite("accessToken", "token").await;
+        assert_eq!((till.later().await, till.charges().len()), (vec!["paid order_1 x1".into()], 1));
+    }
+}
+
+#[tokio::test]
+async fn a_record_that_is_not_utf_8_needs_review_and_hides_no_other() {
+    let till = Till::at(Rig::on(Database::sqlite()).await).await;
+    till.kill_after_the_work("first").await;
+    till.kill("other", "good", Fault::Slow(Duration::from_secs(10))).await;
+    // The `S` of the customer's name, with its top bit set.
+    let flip = "replace(details, 'Sipho', CAST(x'd3' AS TEXT) || 'ipho')";
+    till.database
+        .run(format!("UPDATE shopeazy_journal_v2_carts SET details = {flip} WHERE name = '{CART}'"))
+        .await;
+
+    let open = till.journal.open_carts().await.unwrap();
+    assert_eq!(Vec::from_iter(open.iter().map(|it| it.reason())), [None, Some(Reason::Unreadable)]);
+    assert_eq!(till.later().await, ["review Unreadable", "paid order_2 x1"]);
+    assert_eq!((till.tap(1, "second").await, till.charges().len()), ("pending".into(), 2));
 }
