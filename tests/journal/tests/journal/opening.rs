@@ -19,6 +19,7 @@ on_both_databases! {
         }
         let journal = open().await.unwrap();
         journal.once(ORDER, rig.shop.orders().create(&input())).await.unwrap();
+        let rig = Rig { journal: Journal::open(&rig.database.url).await.unwrap(), ..rig };
         assert!(rig.order().await.unwrap().replayed() && journal.unfinished().await.unwrap().is_empty());
     }
 

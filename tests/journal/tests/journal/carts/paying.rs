@@ -38,7 +38,7 @@ on_both_databases! {
     async fn err_is_for_a_cart_that_has_paid_nothing_and_a_call_that_will_not_help(rig: Rig) {
         let till = Till::at(rig).await;
         assert_eq!(till.try_tap(0, "good").await.unwrap_err().advice(), FixRequest);
-        for (status, code) in [(StatusCode::FORBIDDEN, "forbidden"), (StatusCode::UNPROCESSABLE_ENTITY, "validation_error")] {
+        for (status, code) in [(StatusCode::UNPROCESSABLE_ENTITY, "validation_error"), (StatusCode::FORBIDDEN, "forbidden")] {
             till.fake.refuse(route::PAY_ORDER, status, code, "");
             let error = till.try_tap(1, "good").await.unwrap_err();
             assert_eq!((error.http_status(), error.may_have_applied()), (Some(status), false));
