@@ -158,8 +158,14 @@ impl Sender<'_> {
         &mut self,
         rule: impl Fn(&mut Cart, u64) -> Result<T, Cause> + Send + Sync + 'static,
     ) -> Result<T, Cause> {
+        let owner = self.app.owner.clone();
         let rule = move |cart: &mut Cart, sender: SenderId, now| {
             cart.check_may_send(sender)?;
+            // `inherit` takes no lease. The new owner would trust a key that only the old one has sent.
+            if !cart.is_of(&owner) {
+                let why = "the cart was passed on to another store key during this call";
+                return Err(Cause::conflict(Conflict::OtherOwner, why));
+            }
             rule(cart, now)
         };
         self.turn.update(rule).await
