@@ -45,9 +45,9 @@ pub(super) async fn prepare(pool: &Pool, settings: Settings) -> Result<Found, Ca
     let schema = format!("{name}.");
     if version == Schema::Version1 {
         let upgrade = settings.upgrade.ok_or_else(|| needs_migration("that is turned off"))?;
-        let (name, timeout) = (&name, settings.timeout);
+        let name = &name;
         let migrate = |client: Arc<Client>| async move {
-            migrate(&client, name, upgrade, timeout)
+            migrate(&client, name, upgrade, pool)
                 .await
                 .map_err(|error| Trouble::Database(not_migrated(error)))
         };
@@ -78,15 +78,17 @@ async fn migrate(
     client: &Client,
     schema: &str,
     begin: BeginUpgrade,
-    timeout: Duration,
+    Pool { timeout, commit_statement, .. }: &Pool,
 ) -> Result<(), Error> {
-    client.batch_execute(&one_at_a_time(timeout)).await?;
+    client.batch_execute(&one_at_a_time(*timeout)).await?;
     // Another process may have been first.
     if version(client, schema).await? != Some(1) {
         return client.batch_execute("COMMIT").await;
     }
+    // Only a warning says that the commit did not reach its standby.
     let settings = format!(
-        "SET LOCAL search_path = {schema}; SET LOCAL lock_timeout = {}; SET LOCAL statement_timeout = 0",
+        "SET LOCAL search_path = {schema}; SET LOCAL lock_timeout = {};
+         SET LOCAL statement_timeout = 0; SET LOCAL client_min_messages = warning",
         timeout.as_millis(),
     );
     client.batch_execute(&settings).await?;
@@ -112,7 +114,7 @@ async fn migrate(
     for some in Rewritten::new_carts(&mut *upgrade).changes().chunks(MIGRATED_AT_ONCE.into()) {
         commit::apply(client, "", some).await?;
     }
-    client.batch_execute("COMMIT").await
+    client.batch_execute(commit_statement).await
 }
 
 fn not_migrated(error: Error) -> Cause {
