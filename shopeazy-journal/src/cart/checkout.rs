@@ -4,7 +4,7 @@ use std::fmt;
 
 use shopeazy_core::__private::Cause;
 use shopeazy_core::__private::journal::Failure;
-use shopeazy_core::{Call, Conflict, Error, RetryPolicy};
+use shopeazy_core::{Call, Conflict, Error, ErrorKind, RetryPolicy};
 use storefront_client::Client;
 use storefront_client::models::{NewOrder, Order, PayOrder, Payment};
 use tracing::Instrument;
@@ -105,11 +105,14 @@ impl Checkout {
     /// Looks up the cart's orders now, and then gives its [`outcome`](Self::outcome). Call it when the
     /// shopper comes back from the provider's page, and for any webhook, whatever those say.
     ///
-    /// It sends no payment. A lookup that fails changes nothing, and recovery looks again.
+    /// It sends no payment. A lookup that fails changes nothing, and recovery looks again at each
+    /// order that is watched.
     ///
     /// # Errors
     ///
-    /// As for [`outcome`](Self::outcome).
+    /// [`Lookup`](crate::ErrorKind::Lookup) if the cart seems unpaid, and the lookup has failed for an
+    /// order that is not watched, such as one that was declined. Call it again later: a webhook should
+    /// answer with a 5xx. Otherwise as for [`outcome`](Self::outcome).
     pub fn confirm(&self) -> impl Future<Output = Result<Option<Outcome>, Error>> + Send + use<> {
         self.clone().read(Before::LookUp)
     }
@@ -192,6 +195,8 @@ impl Checkout {
                 it.standing.is_some() && it.question.order.started_id.as_ref() == Some(id)
             })
         };
+        let is_unchecked = abandoned.is_none()
+            && answers.iter().any(|it| it.standing.is_none() && !it.question.order.is_watched());
         let abandoned = abandoned.as_ref().filter(has_answered).cloned();
         let note = move |cart: &mut Cart, now| {
             if cart.exists() && cart.open_for(&app, now) {
@@ -200,7 +205,12 @@ impl Checkout {
             }
             Ok(())
         };
-        slot.update(note).await
+        slot.update(note).await?;
+        // Recovery will not look again, so a webhook must fail, and be sent again.
+        match is_unchecked && !slot.seen().may_be_paid() {
+            true => Err(Cause::temporary(ErrorKind::Lookup, "the lookup of an order has failed")),
+            false => Ok(()),
+        }
     }
 }
 
