@@ -132,9 +132,6 @@ fn prune_entry(row: Row) -> Option<Row> {
 fn prune_cart(row: Row) -> Option<Row> {
     match Cart::from_row(&row) {
         Ok(cart) => cart.pruned()?.to_row().ok(),
-        // It may be paid, so it is kept for recovery to report.
-        Err(_) => {
-            Some(Row { revision: row.revision.wrapping_add(1), time: 0, finished: None, ..row })
-        }
+        Err(_) => Some(Cart::due_for_review(row)),
     }
 }

@@ -23,9 +23,11 @@ pub(super) struct Purchase {
 impl Purchase {
     pub(super) fn of(cart: &str, placed: &PlacedOrder) -> Result<Self, Cause> {
         let input = &placed.input;
-        // Damage can look like a missing field too.
-        let is_whole = || Digest::of_input(&input.json) == input.digest;
-        let older_input = || is_whole().then(|| with_blanks(&input.json)).flatten();
+        // Damage can look like a missing field, or like another quantity.
+        if Digest::of_input(&input.json) != input.digest {
+            return Err(damaged());
+        }
+        let older_input = || with_blanks(&input.json);
         let older_order = || with_blanks(&placed.json).filter(|it: &Order| it.id == placed.id);
         let payment = placed.accepted.as_ref().and_then(StoredResponse::body);
         Ok(Self {

@@ -7,9 +7,11 @@ use shopeazy_core::{Advice, Conflict, Error, ErrorKind};
 use super::PAYING;
 use crate::cart::outcome::Outcome;
 use crate::cart::record::{Answer, App, CallEnd, Cart, Input, Setback};
-use crate::format::StoredResponse;
+use crate::format::{Record, StoredResponse};
 use crate::keys::RequestHash;
 use crate::lease::{Decline, stopped};
+use crate::slot::Slot;
+use crate::store::Row;
 use crate::turn::Turn;
 
 /// Why a call goes no further. Whichever it is, a cart that is paid or started gives that outcome.
@@ -69,6 +71,9 @@ impl Ending {
         let has_failed =
             matches!(&self, Self::Failed(failure) if failure.kind() == ErrorKind::Storage);
         let is_down = has_failed && !turn.slot.is_in_touch();
+        if is_down {
+            report_if_damaged(&turn.slot);
+        }
         let is_recorded = matches!(self, Self::Settled | Self::SharedDecline(_))
             || (!is_down && self.record(turn).await.is_ok());
         let cart = turn.slot.seen();
@@ -134,6 +139,16 @@ impl Ending {
 /// Ends a turn that has left nothing open, so that the call can take another.
 pub(super) async fn release(turn: &mut Turn<Cart>) -> Result<(), Cause> {
     Ending::Settled.record(turn).await
+}
+
+/// Recovery reads no cart that is finished, and this one's shopper is left waiting.
+fn report_if_damaged(slot: &Slot<Cart>) {
+    slot.journal.store.edit_later(slot.key.clone(), |row, _| {
+        let is_unseen = |row: &mut Row| row.finished.is_some() && Cart::from_row(row).is_err();
+        if let Some(damaged) = row.take_if(is_unseen) {
+            *row = Some(Cart::due_for_review(damaged));
+        }
+    });
 }
 
 /// Whether the same call may do better later.

@@ -204,6 +204,11 @@ impl Cart {
         true
     }
 
+    /// A damaged cart may be paid. This puts its row before recovery, which reports it.
+    pub(crate) fn due_for_review(row: Row) -> Row {
+        Row { revision: row.revision.wrapping_add(1), time: 0, finished: None, ..row }
+    }
+
     fn order_mut(&mut self, id: &str) -> Option<&mut PlacedOrder> {
         self.orders.iter_mut().find(|order| order.id == id)
     }

@@ -54,6 +54,8 @@ on_both_databases! {
         till.tap(1, EMPTY).await;
         till.rewrite(r#""notices":"#, r#""noticet":"#).await;
         assert_eq!(till.tap(1, "second").await, "pending");
+        // This comes after the commit that the call has left behind.
+        till.journal.cart_status(CART).await.unwrap();
         assert_eq!((till.later().await, till.charges().len()), (vec!["review Unreadable".into()], 0));
     }
 
