@@ -73,6 +73,10 @@ impl Migration {
         if is_held && !cart.has_payment_in_doubt() {
             cart.begin_review(Reason::Unexplained, self.now);
         }
+        // What holds the key may have paid one of these, which a lookup can tell.
+        if cart.state == CartState::UnderReview(Reason::Unexplained) {
+            cart.orders.iter_mut().for_each(|order| order.watch(self.now));
+        }
         if let Some(through_once) = through_once.filter(|_| !cart.is_paid() && !is_held) {
             through_once.close(&mut cart, self.now);
         }

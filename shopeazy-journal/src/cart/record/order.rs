@@ -148,7 +148,7 @@ impl PlacedOrder {
     }
 
     /// Something suggests that it may take money, though the cart does not wait for that.
-    pub(super) fn watch(&mut self, now: u64) {
+    pub(crate) fn watch(&mut self, now: u64) {
         if matches!(self.payment, PaymentState::None | PaymentState::GivenUp | PaymentState::Over) {
             (self.payment, self.last_sent) = (PaymentState::GivenUp, self.last_sent.max(now));
         }
