@@ -90,23 +90,26 @@ impl Ending {
         }
         // With no last commit, a payment may be on record that this call has not seen.
         let may_be_paid = cart.may_be_paid() || !is_recorded;
-        let (failure, is_pending) = match self {
+        let failure = match self {
             Self::Accepted { .. } if cart.setback == Some(Setback::Failed) => {
                 return Ok(Outcome::Declined(Failure::declined(PAYING, None).judge(may_be_paid)));
             }
             Self::Declined { failure, .. } | Self::SharedDecline(failure) => {
                 return Ok(Outcome::Declined(failure.judge(may_be_paid)));
             }
-            Self::Settled | Self::Accepted { .. } => (Failure::new(PAYING, stopped()), true),
-            Self::Pending { failure, .. } => (failure, true),
+            Self::Settled | Self::Accepted { .. } => Failure::new(PAYING, stopped()),
+            Self::Pending { failure, .. } => failure,
             Self::OrderRefused(failure) | Self::Failed(failure) => {
-                // Not for a failed commit alone. If that has landed, no event would follow a `Pending`.
-                let is_pending = cart.may_be_paid() || may_pass(&failure);
-                (failure, is_pending)
+                // A failed last commit is not enough, if the cart has been seen. Should that commit have
+                // landed, no event would follow a `Pending`.
+                let is_unseen = !is_recorded && !cart.exists();
+                if !(cart.may_be_paid() || is_unseen || may_pass(&failure)) {
+                    return Err(failure.judge(false));
+                }
+                failure
             }
         };
-        let error = failure.judge(may_be_paid);
-        if is_pending { Ok(Outcome::Pending(error)) } else { Err(error) }
+        Ok(Outcome::Pending(failure.judge(may_be_paid)))
     }
 
     async fn record(&self, turn: &mut Turn<Cart>) -> Result<(), Cause> {
