@@ -1,3 +1,8 @@
+// The first definition of a link wins, so these replace those of the README.
+//! [manual]: manual
+//! [other-writes]: manual::checkout#any-other-write
+//! [testing]: manual::testing
+//!
 #![doc = include_str!("../README.md")]
 
 mod client;
@@ -10,6 +15,8 @@ pub use generated::models;
 pub use generated::support::*;
 #[cfg(feature = "blocking")]
 pub use shopeazy_core::BlockingItems;
+#[doc(inline)]
+pub use shopeazy_core::manual;
 pub use shopeazy_core::{
     Advice, ApiClient, Call, Conflict, Credentials, Error, ErrorCode, ErrorKind, FilePart,
     HeaderMap, IdempotencyKey, IntoIdempotencyKey, Items, Method, Multipart, Paging, Raw, RawCall,

@@ -1,3 +1,5 @@
+//! [manual]: manual
+//!
 #![doc = include_str!("../README.md")]
 
 /// Opens a doc example with a running `fake`, a storefront client `shop` and an order `input`.
@@ -16,6 +18,10 @@ macro_rules! example {
  "#
     };
 }
+
+// Its snippets need the other crates, so the workspace's tests compile them.
+#[cfg(not(doctest))]
+pub mod manual;
 
 // Each paragraph is a layer, and imports only from the layers above it. `tests/layers.rs` checks.
 

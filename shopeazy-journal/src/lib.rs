@@ -1,3 +1,8 @@
+//! [manual]: manual
+//! [checkout]: manual::checkout
+//! [guarantees]: manual::guarantees
+//! [other-writes]: manual::checkout#any-other-write
+//!
 #![doc = include_str!("../README.md")]
 
 mod action;
@@ -10,9 +15,6 @@ mod format;
 mod journal;
 mod keys;
 mod lease;
-// Its snippets need other crates too, so the workspace's tests compile them.
-#[cfg(all(doc, not(doctest)))]
-pub mod manual;
 mod migration;
 mod slot;
 mod status;
@@ -29,6 +31,8 @@ pub use cart::{
     Review, Standing, Started,
 };
 pub use journal::{Journal, MAX_NAME_BYTES};
+#[doc(inline)]
+pub use shopeazy_core::manual;
 pub use shopeazy_core::{
     Advice, ApiClient, Call, Conflict, Error, ErrorKind, Response, RetryPolicy,
 };

@@ -1,3 +1,9 @@
+// The first definition of a link wins, so these replace those of the README.
+//! [checkout]: manual::checkout
+//! [manual]: manual
+//! [no-database]: manual::without_a_database
+//! [testing]: manual::testing
+//!
 #![doc = include_str!("../README.md")]
 
 mod client;
@@ -10,6 +16,8 @@ pub use generated::support::*;
 pub use generated::{models, resources};
 #[cfg(feature = "blocking")]
 pub use shopeazy_core::BlockingItems;
+#[doc(inline)]
+pub use shopeazy_core::manual;
 pub use shopeazy_core::{
     Advice, ApiClient, Call, Conflict, Credentials, Error, ErrorCode, ErrorKind, FilePart,
     HeaderMap, IdempotencyKey, IntoIdempotencyKey, Items, Method, Multipart, Paging, Raw, RawCall,

@@ -1,3 +1,4 @@
+#![cfg_attr(feature = "checkout", doc = "[testing]: shopeazy_journal::manual::testing\n")]
 #![doc = include_str!("../README.md")]
 
 mod cards;

@@ -4,7 +4,7 @@ use std::fs;
 use std::path::Path;
 
 #[test]
-fn every_link_in_the_manual_works_on_docs_rs() {
+fn every_link_in_the_manual_works_in_rustdoc() {
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("manual");
     let links = fs::read_to_string(folder.join("links.md")).unwrap();
     for file in fs::read_dir(&folder).unwrap().map(|entry| entry.unwrap().path()) {

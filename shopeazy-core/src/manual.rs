@@ -1,5 +1,5 @@
-//! The manual of the unofficial ShopEazy SDK: this crate, `storefront-client`, `merchant-client`
-//! and `shopeazy-fake`. Read [`getting_started`], and then [`checkout`].
+//! The manual of the unofficial ShopEazy SDK: `storefront-client`, `merchant-client`,
+//! `shopeazy-journal` and `shopeazy-fake`. Read [`getting_started`], and then [`checkout`].
 //!
 //! These modules hold only text, and cannot be imported.
 //!
