@@ -14,25 +14,7 @@ pub const LIBRARIES: [&str; 5] =
 const VERSION: &str = env!("CARGO_PKG_VERSION");
 const MOST_CRATES: usize = 130;
 
-const PROGRAM: &str = r#"use shopeazy_fake::{FakeShopEazy, Fault, route};
-use storefront_client::models::{Customer, NewOrder, OrderLine, PayOrder};
-use storefront_client::{Client, Error};
-
-#[tokio::main]
-async fn main() -> Result<(), Error> {
-    let fake = FakeShopEazy::start().await;
-    fake.inject_at(route::PAY_ORDER, Fault::LoseAnswer);
-    let shop = Client::builder("sez_pub_test").base_url(fake.url()).build()?;
-    let input = NewOrder::new(vec![OrderLine::new("item_456", 1)], Customer::new("Sipho Dlamini"));
-    let journal = shopeazy_journal::Journal::open("sqlite::memory:").await?;
-    for _tap in 0..2 {
-        let outcome = journal.checkout(&shop, "cart-17").pay(&input, &PayOrder::new()).await?;
-        assert!(matches!(outcome, shopeazy_journal::Outcome::Paid(_)));
-    }
-    print!("{} and {}", fake.ledger().orders.len(), fake.ledger().payments.len());
-    Ok(())
-}
-"#;
+const PROGRAM: &str = include_str!("../../examples/checkout.rs");
 
 pub fn run(project: &Project) -> Result<()> {
     let mut package = project.scratch_cargo(&project.root, "package --allow-dirty");
@@ -90,8 +72,8 @@ debug = false
     ]);
     mirror(app.path(), &files, false)?;
     let cargo = |arguments| output(&mut project.scratch_cargo(app.path(), arguments));
-    let ledger = cargo("run --quiet --example checkout")?;
-    ensure!(ledger == "1 and 1", "from {title}, the ledger's orders and payments are {ledger}");
+    let printed = cargo("run --quiet --example checkout")?;
+    ensure!(printed.trim_end().ends_with("pages 2, payments 1"), "from {title}:\n{printed}");
 
     let tree = cargo("tree --quiet --edges normal,build --prefix none")?;
     let crates: BTreeSet<_> = tree.lines().map(|line| line.trim_end_matches(" (*)")).collect();
