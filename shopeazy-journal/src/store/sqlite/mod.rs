@@ -46,6 +46,13 @@ pub(super) async fn open(url: &str, settings: Settings) -> Result<Store, Cause> 
     Ok(store)
 }
 
+/// Until then the files hold what was deleted. Another connection may be reading, so it can only be
+/// tried.
+fn empty_log(connection: &Connection) -> rusqlite::Result<()> {
+    connection.busy_timeout(CHECKPOINT_PATIENCE)?;
+    connection.execute_batch("PRAGMA wal_checkpoint(TRUNCATE)")
+}
+
 impl Sqlite {
     fn with<T>(
         &self,
@@ -83,12 +90,8 @@ impl Database for Sqlite {
     }
 
     async fn close(&self) -> Result<(), Trouble> {
-        // The log holds what was deleted, and stays if another connection is open. That one may be
-        // reading, so this can only be tried.
-        let _ = self.with(|connection| {
-            connection.busy_timeout(CHECKPOINT_PATIENCE)?;
-            Ok(connection.execute_batch("PRAGMA wal_checkpoint(TRUNCATE)")?)
-        });
+        // The log stays if another connection is open.
+        let _ = self.with(|connection| Ok(empty_log(connection)?));
         let _open_file = self.open_file.lock().unwrap_or_else(PoisonError::into_inner).take();
         let connection = self.connection.lock().unwrap_or_else(PoisonError::into_inner).take();
         connection.map_or(Ok(()), |it| it.close().map_err(|(_, error)| error.into()))

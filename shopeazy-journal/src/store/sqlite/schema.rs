@@ -5,7 +5,7 @@ use std::time::SystemTime;
 use rusqlite::{Connection, TransactionBehavior};
 use shopeazy_core::__private::{Cause, unix_seconds};
 
-use super::rows;
+use super::{empty_log, rows};
 use crate::store::database::{Key, Query, Settings, Table, needs_migration, no_journal};
 use crate::store::sql::{self, MIGRATED_AT_ONCE, SQLITE_SECRET, Schema, VERSION_TABLE, failed};
 use crate::store::upgrade::{BeginUpgrade, Rewritten};
@@ -35,6 +35,8 @@ pub(super) fn prepare(connection: &mut Connection, settings: Settings) -> Result
             Needed::Migration(begin) => migrate(&transaction, begin),
         };
         changed.and_then(|()| transaction.commit()).map_err(failed)?;
+        // The rows of version 1 held cards.
+        let _ = empty_log(connection);
     }
     sql::check_secret(secret(connection).map_err(failed)?)
 }

@@ -149,7 +149,6 @@ on_both_databases! {
 
         // `{"card":"card of in-doubt-charged"}`.
         let card = "eyJjYXJkIjoiY2FyZCBvZiBpbi1kb3VidC1jaGFyZ2VkIn0";
-        rig.journal.close().await.unwrap();
         assert!(rig.fixture().contains(card) && !rig.database.files_hold(card));
     }
 
