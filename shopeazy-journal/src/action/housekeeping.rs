@@ -42,6 +42,9 @@ impl Journal {
     /// Forgets an action, **so that its name can write again**, under a new key. Use it after a person
     /// has checked what happened. Returns whether there was an action.
     ///
+    /// A name of [`latest`](Self::latest) loses its version. Each version has one key for good, so
+    /// go on with one that has not been used in the last day.
+    ///
     /// # Errors
     ///
     /// [`InvalidRequest`](crate::ErrorKind::InvalidRequest) for a bad name, or an action in doubt

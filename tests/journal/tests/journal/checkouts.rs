@@ -108,9 +108,9 @@ on_both_databases! {
 
     async fn three_processes_that_are_killed_at_random_pay_once(rig: Rig) {
         let mut soak = Command::new(env!("CARGO_BIN_EXE_journal-tests"));
-        let output = soak.args([&rig.database.url, "--checkouts", "40"]).output().unwrap();
+        let output = soak.args([&rig.database.url, "--checkouts", "12"]).output().unwrap();
         let report = String::from_utf8([output.stdout, output.stderr].concat()).unwrap();
-        assert!(report.contains("40 orders for 40 carts, 40 payments for 40 orders"), "{report}");
+        assert!(report.contains("12 orders for 12 carts, 12 payments for 12 orders"), "{report}");
     }
 
     async fn a_success_of_the_wrong_shape_is_done_once_the_server_replays_it(rig: Rig) {

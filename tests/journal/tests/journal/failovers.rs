@@ -98,8 +98,11 @@ async fn taps_on_one_locked_row_do_not_fail_other_names() {
         sleep(pause * cart).await;
         rig.order_as(cart).await.is_ok()
     });
-    let (_, others) = tokio::join!(join_all(taps), join_all(others));
-    assert!(others.iter().all(|is_ok| *is_ok));
+    // Each tap in turn waits for the lock, which outlasts the others.
+    tokio::select! {
+        _ = join_all(taps) => panic!("they were to wait"),
+        others = join_all(others) => assert!(others.iter().all(|is_ok| *is_ok)),
+    }
 }
 
 #[tokio::test]
