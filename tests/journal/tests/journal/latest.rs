@@ -14,7 +14,6 @@ impl Rig {
         let api =
             merchant_client::Client::builder("token").base_url(self.fake.url()).build().unwrap();
         api.update_product("s", product, &ProductUpdate::new().title(title), new_idempotency_key())
-            .into()
     }
 
     /// Says whether it was the latest.

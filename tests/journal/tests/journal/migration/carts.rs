@@ -106,7 +106,9 @@ on_both_databases! {
     }
 
     async fn a_cart_that_was_charged_sends_nothing_and_any_other_pays_under_its_old_key(rig: Rig) {
-        let rig = rig.migrated().await;
+        // While the old keys live.
+        rig.restore(rig.fixture()).await;
+        let rig = rig.open_at(SystemTime::UNIX_EPOCH + THEN + A_QUIET_WHILE).await;
         let payments = rig.old_ledger();
         // The new orders get ids that no old one has.
         for _ in 0..50 {
