@@ -1,54 +1,55 @@
-//! Paying for a cart, and recovering the carts whose payment was cut short.
+//! The lookup, paying and recovery: all that a shop needs from the SDK.
 
-use anyhow::Result;
-use shopeazy_journal::{Error, Event, Journal, Outcome, RetryPolicy};
-use storefront_client::Client;
-use storefront_client::models::{NewOrder, PayOrder};
+use anyhow::{Result, bail};
+use shopeazy_journal::{Checkout, Event, Lookup, Outcome, Standing};
 
-use crate::orders::Orders;
+use crate::App;
 
-#[derive(Clone)]
-pub struct App {
-    pub shop: Client,
-    pub journal: Journal,
-    pub policy: RetryPolicy,
-    pub orders: Orders,
+/// This path and these words are the fake's. If in doubt, give an error, which changes nothing.
+pub async fn look_up(lookup: Lookup) -> Result<Standing> {
+    let read = lookup.shop().get("/_fake/orders/{id}").path_param("id", &lookup.order().id);
+    match read.await?["status"].as_str() {
+        Some("paid") => Ok(Standing::Paid),
+        Some("open") => Ok(Standing::NotYet),
+        Some("failed") => Ok(Standing::Failed),
+        other => bail!("unknown status {other:?}"),
+    }
 }
 
 impl App {
-    /// Safe to run again at any time, with any input and any card.
-    pub async fn pay(
-        &self,
-        cart: &str,
-        input: &NewOrder,
-        card: &PayOrder,
-    ) -> Result<Outcome, Error> {
-        let checkout = self.journal.checkout(&self.shop, cart).retry(&self.policy);
-        let outcome = checkout.pay(input, card).await?;
-        if let Outcome::Paid(paid) | Outcome::PaidEarlier(paid) = &outcome {
-            self.handle(Event::Paid(paid.clone())).await;
-        }
-        Ok(outcome)
+    /// Its `pay`, `confirm` and `abandon` are safe to repeat. Pass what they give to `keep`.
+    pub fn checkout(&self, cart: &str) -> Checkout {
+        self.payments.checkout(&self.shop, cart).retry(&self.policy)
     }
 
-    pub async fn recover(&self) -> ! {
-        let mut recovery = self.journal.recovery(&self.shop);
+    pub async fn keep(&self, outcome: Option<&Outcome>) -> Result<()> {
+        match outcome {
+            // A webhook names only the order.
+            Some(Outcome::Started(it) | Outcome::StartedEarlier(it)) => {
+                self.records.note_order(&it.order().id, it.cart()).await
+            }
+            Some(Outcome::Paid(it) | Outcome::PaidEarlier(it)) => {
+                self.handle(&Event::Paid(it.clone())).await
+            }
+            Some(Outcome::Declined(_) | Outcome::Pending(_)) | None => Ok(()),
+        }
+    }
+
+    /// Finds the payments of shoppers who never came back, and those that a crash hid.
+    pub async fn recover(self) {
+        let mut recovery = self.payments.recovery(&self.shop);
         loop {
-            self.handle(recovery.next().await).await;
+            let event = recovery.next().await;
+            if let Err(error) = self.handle(&event).await {
+                eprintln!("Cart {} will be reported again: {error:#}", event.cart());
+            }
         }
     }
 
-    /// An error is only logged: the event was not acknowledged, so it comes again.
-    async fn handle(&self, event: Event) {
-        if let Err(error) = self.record(&event).await {
-            eprintln!("Cart {} will be reported again: {error:#}", event.cart());
-        }
-    }
-
-    async fn record(&self, event: &Event) -> Result<()> {
+    async fn handle(&self, event: &Event) -> Result<()> {
         match event {
-            Event::Paid(paid) => self.orders.set_paid(paid).await?,
-            Event::NotPaid(_) => self.orders.set_not_paid(event.cart()).await?,
+            Event::Paid(paid) => self.records.add_sale(paid).await?,
+            Event::NotPaid(_) => {} // A shop that reserves stock would release it here.
             Event::NeedsReview(review) => eprintln!("Cart {} needs review: {review}", event.cart()),
         }
         Ok(event.acknowledge().await?)

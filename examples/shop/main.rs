@@ -1,89 +1,120 @@
-//! A small shop on the checkout. `cargo run --example shop` serves it until it is stopped, and
-//! `cargo run --example shop -- --demo` plays a shopper and exits.
+//! A small shop that takes payments on the fake's provider page: `cargo run --example shop`.
 //!
-//! Read `checkout.rs` first: it has all that pays and recovers.
+//! Read `checkout.rs` first, and then `web.rs`.
 
 mod checkout;
-mod demo;
-mod orders;
+mod fake;
+mod form;
 mod pages;
+mod records;
+mod session;
 #[cfg(test)]
 mod tests;
+mod view;
 mod web;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use anyhow::{Result, bail};
-use shopeazy_fake::{FakeShopEazy, Reply, StatusCode, route};
-use shopeazy_journal::{Journal, RetryPolicy};
+use anyhow::{Context, Result};
+use clap::Parser;
+use shopeazy_fake::FakeShopEazy;
+use shopeazy_journal::{Journal, Payments, RetryPolicy};
 use storefront_client::Client;
 use tempfile::TempDir;
 use tokio::net::TcpListener;
-use tokio::task::JoinSet;
+use tokio_util::task::TaskTracker;
 
-use crate::checkout::App;
-use crate::orders::Orders;
+use crate::records::Records;
 
-const HINTS: &str = "\
-Cards to try:
-  good      pays, as does any other text
-  empty     is always declined
-  soft      is declined the first time
-  offline   meets a server error, so the payment is being checked
-A quantity of 0 is refused. To see a cart pay only once, open it in two tabs and pay in both.";
+/// A small shop that takes payments on the fake's provider page.
+#[derive(Parser)]
+struct Arguments {
+    /// The port of 127.0.0.1 to serve on.
+    #[arg(long, default_value_t = 3000)]
+    port: u16,
+    /// Use the fake at this URL, from `cargo run -p shopeazy-fake`, and start none.
+    #[arg(long, value_name = "URL")]
+    fake: Option<String>,
+    /// Keep the shop's data in this folder. The fake must then outlive the shop too.
+    #[arg(long, value_name = "DIR", requires = "fake")]
+    data: Option<PathBuf>,
+    /// How long a payment with no response stays in doubt. Shorten it only with a fake.
+    #[arg(long, value_name = "SECONDS", default_value_t = 900)]
+    quiet: u64,
+}
+
+#[derive(Clone)]
+struct App {
+    /// Where a provider sends the shopper back to.
+    url: String,
+    shop: Client,
+    journal: Journal,
+    payments: Payments,
+    policy: RetryPolicy,
+    records: Records,
+    /// The payments that shutdown waits for.
+    paying: TaskTracker,
+}
 
 #[tokio::main]
 async fn main() -> Result<()> {
-    let is_demo = match &std::env::args_os().skip(1).collect::<Vec<_>>()[..] {
-        [] => false,
-        [argument] if argument == "--demo" => true,
-        _ => bail!("the only argument is --demo"),
+    let Arguments { port, fake, data, quiet } = Arguments::parse();
+    let (_own_fake, fake_url) = match fake {
+        Some(url) => (None, url),
+        None => {
+            let fake = FakeShopEazy::start().await;
+            let url = fake.url();
+            (Some(fake), url)
+        }
     };
-    // The fake forgets everything when it stops, so each run has new databases too.
-    let (fake, folder) = (start_fake().await, TempDir::new()?);
-    let mut shop = Shop::start(&fake, folder.path()).await?;
-    if is_demo {
-        return demo::play(&fake, &shop.url).await;
-    }
-    println!("The shop is at {}, and its data in {}", shop.url, folder.path().display());
-    println!("\n{HINTS}\n\nStop it with Ctrl-C.");
-    bail!("the shop has stopped: {:?}", shop.tasks.join_next().await)
+    let temporary = TempDir::new()?;
+    let folder = data.as_deref().unwrap_or(temporary.path());
+    let listener = TcpListener::bind(("127.0.0.1", port)).await;
+    let listener =
+        listener.with_context(|| format!("cannot serve on {port}; try another --port"))?;
+    let url = format!("http://{}", listener.local_addr()?);
+    fake::set_up(&fake_url, &url).await?;
+    let app = App::open(url, &fake_url, folder, Duration::from_secs(quiet)).await?;
+
+    println!("The shop is at {}, and its data in {}", app.url, folder.display());
+    println!("The fake is at {fake_url}, and the money taken at {fake_url}/_fake/ledger");
+    println!("\n{}\n\nStop it with Ctrl-C.", fake::CARDS);
+    let stop = async {
+        tokio::signal::ctrl_c().await.expect("Ctrl-C cannot be caught");
+        println!("Stopping, once the payments under way have ended.");
+    };
+    app.serve(listener, stop).await
 }
 
-async fn start_fake() -> FakeShopEazy {
-    let fake = FakeShopEazy::start().await;
-    fake.decline_card("empty");
-    fake.soft_card("soft");
-    fake.respond(route::PAY_ORDER, |request, usual| match request.json()["card"] == "offline" {
-        true => Reply::error(StatusCode::BAD_GATEWAY, "bank_offline", "The bank is offline."),
-        false => usual,
-    });
-    fake
-}
-
-/// It stops when dropped.
-struct Shop {
-    url: String,
-    tasks: JoinSet<std::io::Result<()>>,
-}
-
-impl Shop {
+impl App {
     /// Sends nothing to ShopEazy, so the shop serves at once even in an outage.
-    async fn start(fake: &FakeShopEazy, folder: &Path) -> Result<Self> {
-        let journal = Journal::builder(format!("sqlite://{}/journal.db", folder.display()));
-        let app = App {
-            shop: Client::builder("sez_pub_example").base_url(fake.url()).build()?,
-            // The fake's clock lets a test skip ahead. Leave it out of a real shop.
-            journal: journal.clock(fake.clock()).open().await?,
+    async fn open(url: String, base_url: &str, folder: &Path, quiet: Duration) -> Result<Self> {
+        std::fs::create_dir_all(folder)?;
+        let journal = Journal::open(format!("sqlite://{}/journal.db", folder.display())).await?;
+        Ok(Self {
+            url,
+            shop: Client::builder("sez_pub_example").base_url(base_url).build()?,
+            payments: journal.payments(checkout::look_up).quiet(quiet),
+            journal,
             // A shopper is waiting. Recovery sees to whatever takes longer.
-            policy: RetryPolicy::default().max_elapsed(Duration::from_secs(3)),
-            orders: Orders::open(&folder.join("orders.db"))?,
-        };
-        let listener = TcpListener::bind("127.0.0.1:0").await?;
-        let (url, mut tasks) = (format!("http://{}", listener.local_addr()?), JoinSet::new());
-        tasks.spawn(axum::serve(listener, web::router(app.clone())).into_future());
-        tasks.spawn(async move { app.recover().await });
-        Ok(Self { url, tasks })
+            policy: RetryPolicy::default().max_elapsed(Duration::from_secs(10)),
+            records: Records::open(&folder.join("shop.db"))?,
+            paying: TaskTracker::new(),
+        })
+    }
+
+    async fn serve(
+        self,
+        listener: TcpListener,
+        stop: impl Future<Output = ()> + Send + 'static,
+    ) -> Result<()> {
+        let recovery = tokio::spawn(self.clone().recover());
+        axum::serve(listener, web::router(self.clone())).with_graceful_shutdown(stop).await?;
+        self.paying.close();
+        self.paying.wait().await;
+        // An event that this cuts short comes again after the next start.
+        recovery.abort();
+        Ok(self.journal.close().await?)
     }
 }

@@ -1,132 +1,115 @@
-//! The shop through HTTP, judged by the fake's ledger.
+//! What no browser shows: the shop's own table, webhooks and shutdown. `tests/browser` has the rest.
 
 use std::time::Duration;
 
 use anyhow::Result;
+use reqwest::header::COOKIE;
 use shopeazy_fake::{FakeShopEazy, Fault, StatusCode, route};
 use tempfile::TempDir;
+use tokio::net::TcpListener;
+use tokio::task::JoinHandle;
 use tokio::time::{sleep, timeout};
+use tokio_util::sync::CancellationToken;
 
-use crate::demo::{self, Tab, heading};
-use crate::orders::Orders;
-use crate::{Shop, start_fake};
+use crate::session::Session;
+use crate::{App, fake};
 
-async fn start() -> Result<(FakeShopEazy, TempDir, Shop, Tab)> {
-    let (fake, folder) = (start_fake().await, TempDir::new()?);
-    let shop = Shop::start(&fake, folder.path()).await?;
-    let tab = Tab::open(&shop.url).await?;
-    Ok((fake, folder, shop, tab))
+struct Rig {
+    fake: FakeShopEazy,
+    folder: TempDir,
+    url: String,
+    http: reqwest::Client,
+    stop: CancellationToken,
+    server: JoinHandle<Result<()>>,
 }
 
-fn table(folder: &TempDir) -> Result<Orders> {
-    Orders::open(&folder.path().join("orders.db"))
-}
-
-/// The quantities that were paid for, once the shop's table is seen to agree with the ledger.
-async fn sold(fake: &FakeShopEazy, folder: &TempDir) -> Result<Vec<i64>> {
-    let (ledger, rows) = (fake.ledger(), table(folder)?.paid("").await?);
-    assert_eq!(rows.len(), ledger.payments.len());
-    for (row, payment) in rows.iter().zip(&ledger.payments) {
-        let order = ledger.orders.iter().find(|order| order.id == payment.order_id).unwrap();
-        assert_eq!(order.id, row.order_id);
-        assert_eq!(order.body["lines"][0]["quantity"], row.quantity);
+impl Rig {
+    async fn start() -> Result<Self> {
+        let (fake, folder) = (FakeShopEazy::start().await, TempDir::new()?);
+        let (listener, stop) = (TcpListener::bind("127.0.0.1:0").await?, CancellationToken::new());
+        let url = format!("http://{}", listener.local_addr()?);
+        fake::set_up(&fake.url(), &url).await?;
+        let app =
+            App::open(url.clone(), &fake.url(), folder.path(), Duration::from_mins(15)).await?;
+        let server = tokio::spawn(app.serve(listener, stop.clone().cancelled_owned()));
+        let cookie = [(COOKIE, Session::new().cookie().parse()?)].into_iter().collect();
+        let http = reqwest::Client::builder().no_proxy().default_headers(cookie).build()?;
+        Ok(Self { fake, folder, url, http, stop, server })
     }
-    Ok(rows.iter().map(|row| row.quantity).collect())
+
+    /// Gives the page that follows.
+    async fn pay(&self, purchase: u32, name: &str) -> Result<String> {
+        let request = self.http.post(format!("{}/purchases/{purchase}", self.url));
+        let fields = [("quantity", "2"), ("name", name), ("card", "good")];
+        Ok(request.form(&fields).send().await?.text().await?)
+    }
+
+    /// The orders and quantities in the shop's table.
+    fn sales(&self) -> Vec<(String, i64)> {
+        let db = rusqlite::Connection::open(self.folder.path().join("shop.db")).unwrap();
+        let mut query = db.prepare("SELECT order_id, quantity FROM sales").unwrap();
+        query.query_map([], |row| row.try_into()).unwrap().map(Result::unwrap).collect()
+    }
 }
 
-async fn until(is_so: impl AsyncFn() -> bool) {
+async fn until(is_so: impl Fn() -> bool) {
     let waiting = async {
-        while !is_so().await {
-            sleep(Duration::from_millis(5)).await;
+        while !is_so() {
+            sleep(Duration::from_millis(10)).await;
         }
     };
     timeout(Duration::from_secs(20), waiting).await.expect("it never happened");
 }
 
 #[tokio::test]
-async fn after_a_decline_the_edited_cart_is_paid_and_the_next_is_new() -> Result<()> {
-    let (fake, folder, _shop, tab) = start().await?;
-    assert_eq!(heading(&tab.pay(0, "good").await?), "Order refused");
-    assert_eq!(heading(&tab.pay(3, "empty").await?), "Card declined");
-    assert_eq!(heading(&tab.pay(2, "good").await?), "Paid");
-    let page = tab.pay(5, "spare").await?;
-    assert!(heading(&page) == "Already paid" && page.contains("2 × rooibos"), "{page}");
-    assert_eq!(sold(&fake, &folder).await?, [2]);
+async fn a_webhook_makes_a_sale_only_once_the_money_is_in() -> Result<()> {
+    let rig = Rig::start().await?;
+    assert!(rig.pay(1, "Sipho").await?.contains("Fake payment page"));
+    let claim = rig.http.post(format!("{}/webhook", rig.url));
+    let claim = claim.body(r#"{"orderId":"order_1","status":"paid"}"#).send().await?;
+    assert_eq!((claim.status(), rig.sales()), (StatusCode::NO_CONTENT, vec![]));
 
-    assert_eq!(heading(&tab.another().await?.pay(4, "good").await?), "Paid");
-    assert_eq!(sold(&fake, &folder).await?, [2, 4]);
+    rig.fake.complete_page("order_1");
+    until(|| rig.sales() == [("order_1".into(), 2)]).await;
     Ok(())
 }
 
 #[tokio::test]
-async fn a_double_tap_pays_once() -> Result<()> {
-    let (fake, folder, _shop, tab) = start().await?;
-    fake.inject_at(route::PAY_ORDER, Fault::Slow(Duration::from_millis(200)));
-    let (one, other) = tokio::try_join!(tab.pay(1, "good"), tab.pay(1, "good"))?;
-    assert_eq!([heading(&one), heading(&other)], ["Paid"; 2]);
-    assert_eq!((sold(&fake, &folder).await?, fake.ledger().orders.len()), (vec![1], 1));
-    Ok(())
-}
-
-#[tokio::test]
-async fn recovery_records_a_payment_that_a_crash_hid() -> Result<()> {
-    let (fake, folder, shop, tab) = start().await?;
-    fake.inject_at(route::PAY_ORDER, Fault::Slow(Duration::from_secs(60)));
-    // Hanging up drops the handler, which stands in for a crash: only the databases are left.
+async fn shutdown_waits_for_a_payment_whose_browser_has_hung_up() -> Result<()> {
+    let mut rig = Rig::start().await?;
+    rig.fake.use_payment_pages(false);
+    rig.fake.inject_at(route::PAY_ORDER, Fault::Slow(Duration::from_secs(1)));
     tokio::select! {
-        page = tab.pay(2, "good") => panic!("{page:?}"),
-        () = until(async || !fake.ledger().payments.is_empty()) => drop(shop),
+        biased;
+        () = until(|| !rig.fake.ledger().payments.is_empty()) => rig.stop.cancel(),
+        page = rig.pay(1, "Sipho") => panic!("{page:?}"),
     }
-    let (_shop, orders) = (Shop::start(&fake, folder.path()).await?, table(&folder)?);
-    assert_eq!(orders.paid("").await?, []);
-
-    fake.advance_clock(Duration::from_mins(10));
-    until(async || !orders.paid("").await.unwrap().is_empty()).await;
-    // As a late event would.
-    orders.set_not_paid(&orders.paid("").await?[0].cart).await?;
-    assert_eq!(sold(&fake, &folder).await?, [2]);
+    (&mut rig.server).await??;
+    assert_eq!(rig.sales(), [("order_1".into(), 2)]);
     Ok(())
 }
 
 #[tokio::test]
-async fn it_starts_in_an_outage_with_a_cart_in_doubt() -> Result<()> {
-    let (fake, folder, shop, mut tab) = start().await?;
-    assert_eq!(heading(&tab.pay(1, "offline").await?), "We are checking your payment");
-    drop(shop);
-    fake.set_outage(true);
-    fake.advance_clock(Duration::from_mins(10));
-    let sent = fake.requests().len();
-
-    let shop = timeout(Duration::from_secs(5), Shop::start(&fake, folder.path())).await??;
-    tab.url.clone_from(&shop.url);
-    assert_eq!(heading(&Tab::open(&shop.url).await?.page), "Your cart");
-    assert_eq!(heading(&tab.another().await?.page), "We are checking your payment");
-    until(async || fake.requests().len() > sent).await;
-    assert!(fake.ledger().payments.is_empty());
-
-    fake.set_outage(false);
-    assert_eq!(heading(&tab.pay(1, "good").await?), "Paid");
-    assert_eq!(sold(&fake, &folder).await?, [1]);
+async fn no_purchase_is_begun_before_the_last_has_ended() -> Result<()> {
+    let rig = Rig::start().await?;
+    rig.pay(1, "Sipho").await?;
+    rig.http.post(format!("{}/purchases/1/another", rig.url)).send().await?;
+    assert!(rig.pay(2, "Sipho").await?.contains("no such purchase"));
+    assert_eq!(rig.fake.pages().len(), 1);
     Ok(())
 }
 
 #[tokio::test]
-async fn no_text_becomes_markup() -> Result<()> {
-    let (fake, _folder, _shop, tab) = start().await?;
-    fake.refuse(route::PAY_ORDER, StatusCode::PAYMENT_REQUIRED, "card_declined", "<script>");
-    let page = tab.pay(1, "good").await?;
+async fn no_text_becomes_markup_or_a_script() -> Result<()> {
+    let rig = Rig::start().await?;
+    rig.fake.refuse(route::PAY_ORDER, StatusCode::PAYMENT_REQUIRED, "card_declined", "<script>");
+    let page = rig.pay(1, r#""<Sips>""#).await?;
     assert!(page.contains("&lt;script&gt;") && page.contains("&quot;&lt;Sips&gt;&quot;"), "{page}");
 
-    fake.respond(route::CREATE_ORDER, |_, usual| usual.with_field("id", "<b>"));
-    assert!(!tab.pay(2, "good").await?.contains("<b>"));
-    assert!(!tab.another().await?.page.contains("<b>"));
-    Ok(())
-}
-
-#[tokio::test]
-async fn the_demo_pays_once() -> Result<()> {
-    let (fake, folder, shop, _) = start().await?;
-    demo::play(&fake, &shop.url).await?;
-    assert_eq!(sold(&fake, &folder).await?, [2]);
+    rig.fake.use_payment_pages(false);
+    rig.fake.respond(route::PAY_ORDER, |_, usual| usual.with_field("redirectUrl", "javascript:0"));
+    rig.fake.respond(route::READ_ORDER, |_, usual| usual.with_field("status", "open"));
+    let page = rig.pay(1, "Sipho").await?;
+    assert!(page.contains("We are checking") && !page.contains("javascript:"), "{page}");
     Ok(())
 }

@@ -1,89 +1,179 @@
-//! The routes, and the name of a shopper's cart.
+//! The routes. Each POST ends in a redirect, so a reload sends nothing again.
 
+use anyhow::Result;
+use axum::Router;
+use axum::body::Bytes;
 use axum::extract::{Form, State};
-use axum::http::header::{COOKIE, SET_COOKIE};
+use axum::http::header::SET_COOKIE;
 use axum::http::{HeaderMap, StatusCode};
-use axum::response::{IntoResponse, Response};
-use axum::{Router, routing};
+use axum::response::{IntoResponse, Redirect, Response};
+use axum::routing::{get, post};
 use serde::Deserialize;
-use shopeazy_journal::Outcome;
-use storefront_client::models::{Customer, NewOrder, OrderLine, PayOrder};
-use uuid::Uuid;
+use shopeazy_journal::{Outcome, Stage};
+use storefront_client::models::PayOrder;
 
-use crate::checkout::App;
-use crate::pages;
-
-#[derive(Default, Deserialize)]
-pub struct CartForm {
-    /// Which of the shopper's purchases the form was shown for. So an old tab cannot pay for the next.
-    pub purchase: u32,
-    pub quantity: u16,
-    pub name: String,
-    card: String,
-}
-
-struct Session(Uuid);
-
-impl Session {
-    fn of(headers: &HeaderMap) -> Option<Self> {
-        let lines = headers.get_all(COOKIE).iter().filter_map(|line| line.to_str().ok());
-        let mut cookies = lines.flat_map(|line| line.split(';'));
-        cookies.find_map(|cookie| cookie.trim().strip_prefix("session=")?.parse().ok()).map(Self)
-    }
-
-    /// A hash, since names go into logs and the cookie must not.
-    fn shopper(&self) -> String {
-        let hash = hmac_sha256::Hash::hash(self.0.as_bytes());
-        hash[..16].iter().map(|byte| format!("{byte:02x}")).collect()
-    }
-
-    fn cart(&self, purchase: u32) -> String {
-        format!("{}/{purchase}", self.shopper())
-    }
-}
+use crate::form::PayForm;
+use crate::session::{Purchase, Session};
+use crate::view::{self, View};
+use crate::{App, pages};
 
 pub fn router(app: App) -> Router {
-    Router::new().route("/", routing::get(show).post(pay)).with_state(app)
+    Router::new()
+        .route("/", get(home))
+        .route("/purchases/{number}", get(show).post(pay))
+        .route("/purchases/{number}/form", get(show_form))
+        .route("/purchases/{number}/return", get(came_back))
+        .route("/purchases/{number}/restart", post(start_again))
+        .route("/purchases/{number}/another", post(buy_another))
+        .route("/webhook", post(webhook))
+        .with_state(app)
 }
 
-async fn show(State(app): State<App>, headers: HeaderMap) -> Response {
-    let session = Session::of(&headers).unwrap_or_else(|| Session(Uuid::new_v4()));
-    // Behind HTTPS, add `Secure`.
-    let cookie = format!("session={}; HttpOnly; SameSite=Lax; Path=/", session.0);
-    match current_cart(&app, &session).await {
-        Ok(page) => ([(SET_COOKIE, cookie)], page).into_response(),
-        Err(error) => {
-            eprintln!("A cart could not be shown: {error:#}");
-            pages::problem(StatusCode::SERVICE_UNAVAILABLE, "Please try again in a moment.")
-        }
+/// An error for the log, and an apology for the shopper.
+struct Failure(anyhow::Error);
+
+impl<E: Into<anyhow::Error>> From<E> for Failure {
+    fn from(error: E) -> Self {
+        Self(error.into())
     }
 }
 
-/// The name changes only once the cart is paid. A new name before that could pay a second time.
-async fn current_cart(app: &App, session: &Session) -> anyhow::Result<Response> {
-    let paid = app.orders.paid(&session.shopper()).await?;
-    let mut form = CartForm { purchase: 1, quantity: 1, ..CartForm::default() };
-    while paid.iter().any(|order| order.cart == session.cart(form.purchase)) {
-        form.purchase += 1;
+impl IntoResponse for Failure {
+    fn into_response(self) -> Response {
+        pages::failure(self.0)
     }
-    Ok(match app.journal.checkout(&app.shop, session.cart(form.purchase)).outcome().await? {
-        None | Some(Outcome::Declined(_)) => pages::cart(&form, &paid),
-        Some(outcome) => pages::outcome(&form, &Ok(outcome)),
+}
+
+async fn home(State(app): State<App>, headers: HeaderMap) -> Result<Response, Failure> {
+    let session = Session::of(&headers).unwrap_or_else(Session::new);
+    let shopper = session.shopper();
+    let latest = Purchase { number: app.records.latest_purchase(&shopper).await?, shopper };
+    Ok(([(SET_COOKIE, session.cookie())], Redirect::to(&latest.path())).into_response())
+}
+
+async fn show(State(app): State<App>, purchase: Purchase) -> Result<Response, Failure> {
+    let (draft, note) = app.records.draft(&purchase).await?;
+    Ok(pages::purchase(&purchase, &draft, &app.view(&purchase, note).await?))
+}
+
+/// For a shopper who will not wait while a payment is checked.
+async fn show_form(State(app): State<App>, purchase: Purchase) -> Result<Response, Failure> {
+    let (draft, note) = app.records.draft(&purchase).await?;
+    Ok(match app.view(&purchase, note).await? {
+        View::Checking => pages::try_again(&purchase, &draft),
+        _ => Redirect::to(&purchase.path()).into_response(),
     })
 }
 
-async fn pay(State(app): State<App>, headers: HeaderMap, Form(form): Form<CartForm>) -> Response {
-    let Some(session) = Session::of(&headers) else {
-        return pages::problem(StatusCode::BAD_REQUEST, "This shop needs cookies.");
-    };
-    let lines = vec![OrderLine::new("item_456", form.quantity.into())];
-    let input = NewOrder::new(lines, Customer::new(&form.name));
-    // No field of a payment is documented, so `card` stands in for the real ones.
-    let card = PayOrder::new().with_extra("card", &form.card);
-    let cart = session.cart(form.purchase);
-    let outcome = app.pay(&cart, &input, &card).await;
-    if let Err(error) | Ok(Outcome::Pending(error)) = &outcome {
-        eprintln!("Cart {cart}: {error}");
+async fn pay(
+    State(app): State<App>,
+    purchase: Purchase,
+    Form(form): Form<PayForm>,
+) -> Result<Redirect, Failure> {
+    // axum drops a handler when the browser hangs up, as on a double click. A task runs to its end.
+    let paying = app.paying.clone();
+    Ok(Redirect::to(&paying.spawn(async move { app.pay(&purchase, &form).await }).await??))
+}
+
+/// The shopper's coming back proves nothing, so this only looks the order up.
+async fn came_back(State(app): State<App>, purchase: Purchase) -> Redirect {
+    if let Err(error) = app.confirm(&purchase.cart()).await {
+        eprintln!("Cart {} was not confirmed: {error:#}", purchase.cart());
     }
-    pages::outcome(&form, &outcome)
+    Redirect::to(&purchase.path())
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Webhook {
+    order_id: String,
+}
+
+/// Anyone can post here, so this too only looks the order up. A 503 asks for the webhook again.
+async fn webhook(State(app): State<App>, body: Bytes) -> Result<StatusCode, Failure> {
+    let Ok(Webhook { order_id }) = serde_json::from_slice(&body) else {
+        return Ok(StatusCode::BAD_REQUEST);
+    };
+    // Recovery sees to an order that is not noted yet.
+    if let Some(cart) = app.records.cart_of_order(&order_id).await? {
+        app.confirm(&cart).await?;
+    }
+    Ok(StatusCode::NO_CONTENT)
+}
+
+#[derive(Deserialize)]
+struct RestartForm {
+    payment: String,
+}
+
+/// The form names its payment, so an old tab cannot give up a later one.
+async fn start_again(
+    State(app): State<App>,
+    purchase: Purchase,
+    Form(RestartForm { payment }): Form<RestartForm>,
+) -> Result<Redirect, Failure> {
+    let outcome = app.checkout(&purchase.cart()).abandon(&payment).await?;
+    app.keep(outcome.as_ref()).await?;
+    Ok(match outcome {
+        Some(Outcome::Started(it)) if it.id() == payment => {
+            Redirect::to(&format!("{}#unchecked", purchase.path()))
+        }
+        _ => Redirect::to(&purchase.path()),
+    })
+}
+
+async fn buy_another(State(app): State<App>, purchase: Purchase) -> Result<Redirect, Failure> {
+    if app.view(&purchase, None).await?.allows_another() {
+        app.records.begin_purchase_after(&purchase).await?;
+    }
+    Ok(Redirect::to("/"))
+}
+
+impl App {
+    /// Gives the address to send the shopper to.
+    async fn pay(&self, purchase: &Purchase, form: &PayForm) -> Result<String> {
+        let (cart, order) = (purchase.cart(), form.order());
+        let mistake = order.as_ref().err().map(ToString::to_string);
+        self.records.save_draft(purchase, &form.draft, mistake).await?;
+        let Ok(order) = order else { return Ok(purchase.path()) };
+        // No field of a payment is documented. These two are the fake's.
+        let payment = PayOrder::new()
+            .with_extra("card", form.card.trim())
+            .with_extra("returnUrl", format!("{}{}/return", self.url, purchase.path()));
+
+        let outcome = self.checkout(&cart).pay(&order, &payment).await;
+        self.keep(outcome.as_ref().ok()).await?;
+        if let Err(error) | Ok(Outcome::Pending(error)) = &outcome {
+            eprintln!("Cart {cart}: {error}");
+            if !error.may_have_applied() {
+                let status = self.journal.cart_status(&cart).await?;
+                let last_order = status.as_ref().and_then(|it| it.order_ids().last());
+                let note = view::not_charged(error, last_order);
+                self.records.save_draft(purchase, &form.draft, Some(note)).await?;
+            }
+        }
+        let page = match &outcome {
+            Ok(Outcome::Started(started)) => view::provider_page(started),
+            _ => None,
+        };
+        Ok(page.map_or_else(|| purchase.path(), String::from))
+    }
+
+    async fn confirm(&self, cart: &str) -> Result<Option<Outcome>> {
+        let outcome = self.checkout(cart).confirm().await?;
+        self.keep(outcome.as_ref()).await?;
+        Ok(outcome)
+    }
+
+    /// A payment that is open is looked up first, since the shopper may just have finished it.
+    async fn view(&self, purchase: &Purchase, note: Option<String>) -> Result<View> {
+        let cart = purchase.cart();
+        let outcome = match self.journal.cart_status(&cart).await? {
+            // A damaged cart has a status, but no outcome.
+            Some(status) if status.state() == Stage::NeedsReview => None,
+            Some(status) if status.awaits_payment() => self.confirm(&cart).await?,
+            _ => self.checkout(&cart).outcome().await?,
+        };
+        Ok(View::of(outcome, self.journal.cart_status(&cart).await?, note))
+    }
 }
