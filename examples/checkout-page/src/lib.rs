@@ -1,19 +1,21 @@
-//! A checkout that runs in the shopper's page. The journal holds all its state, so it survives a
-//! double click, a second tab and a reload. Start it with `cargo checkout-page`. `index.html` has the
-//! form.
+//! A checkout that runs in the shopper's page. The journal holds how each purchase stands, so that
+//! survives a double click, a second tab, a reload and a visit to the provider's page. Start it with
+//! `cargo checkout-page`. `index.html` has the form.
 #![cfg(target_arch = "wasm32")]
+
+mod view;
 
 use std::time::Duration;
 
-use shopeazy_journal::{
-    Advice, Checkout, Conflict, Error, ErrorKind, Journal, Outcome, RetryPolicy, Stage,
-};
+use shopeazy_journal::{Checkout, Journal, Lookup, Outcome, Payments, RetryPolicy, Standing};
 use storefront_client::Client;
 use storefront_client::models::{Customer, NewOrder, OrderLine, PayOrder};
 use wasm_bindgen::prelude::*;
 
+pub use crate::view::View;
+
 /// How long a shopper watches one try.
-const PATIENCE: Duration = Duration::from_secs(15);
+const PATIENCE: Duration = Duration::from_secs(10);
 
 /// What the page calls.
 #[wasm_bindgen]
@@ -21,16 +23,18 @@ const PATIENCE: Duration = Duration::from_secs(15);
 pub struct Shop {
     client: Client,
     journal: Journal,
+    payments: Payments,
 }
 
-/// How a purchase stands.
-#[wasm_bindgen(getter_with_clone)]
-#[derive(Debug)]
-pub struct View {
-    /// `new`, `open`, `paying`, `declined`, `checking`, `review` or `paid`.
-    pub state: String,
-    /// What to tell the shopper.
-    pub text: String,
+/// This path and these words are the fake's. If in doubt, give an error, which changes nothing.
+async fn look_up(lookup: Lookup) -> Result<Standing, String> {
+    let read = lookup.shop().get("/_fake/orders/{id}").path_param("id", &lookup.order().id);
+    match read.await.map_err(|error| error.to_string())?["status"].as_str() {
+        Some("paid") => Ok(Standing::Paid),
+        Some("open") => Ok(Standing::NotYet),
+        Some("failed") => Ok(Standing::Failed),
+        other => Err(format!("unknown status {other:?}")),
+    }
 }
 
 #[wasm_bindgen]
@@ -38,77 +42,63 @@ impl Shop {
     /// A store key is made to be published. A merchant's token never belongs in a page.
     pub async fn open(base_url: &str, store_key: &str) -> Result<Shop, JsError> {
         let client = Client::builder(store_key).base_url(base_url).build()?;
-        Ok(Self { client, journal: Journal::open("indexeddb://shop").await? })
+        let journal = Journal::open("indexeddb://shop").await?;
+        Ok(Self { client, payments: journal.payments(look_up), journal })
     }
 
-    /// Pays for a purchase, however often it is called. Gives any advice that `view` will not.
-    pub async fn pay(&self, purchase: u32, quantity: u32, card: &str) -> Option<String> {
-        let lines = vec![OrderLine::new("item_456", quantity.into())];
-        let input = NewOrder::new(lines, Customer::new("Sipho Dlamini"));
-        // `card` is a field of the fake's. Send a provider's token, and never a card's number.
-        let card = PayOrder::new().with_extra("card", card);
-        match self.checkout(purchase).pay(&input, &card).await {
-            Ok(Outcome::Pending(error)) | Err(error) => Some(advice(&error)),
-            Ok(Outcome::Paid(_) | Outcome::PaidEarlier(_) | Outcome::Declined(_)) => None,
+    /// Pays for a purchase at most once, however often it is called. Gives the provider's page, if
+    /// the shopper should go there now.
+    ///
+    /// # Errors
+    ///
+    /// Words for the shopper on why nothing was charged. `view` tells of any other end.
+    pub async fn pay(
+        &self,
+        purchase: u32,
+        quantity: &str,
+        name: &str,
+        card: &str,
+        return_url: &str,
+    ) -> Result<Option<String>, String> {
+        let input = order(quantity, name)?;
+        if card.trim().is_empty() {
+            return Err("Please enter a card.".into());
+        }
+        // These two fields are the fake's. Send a provider's token, and never a card's number.
+        let payment =
+            PayOrder::new().with_extra("card", card.trim()).with_extra("returnUrl", return_url);
+        match self.checkout(purchase).pay(&input, &payment).await {
+            Ok(Outcome::Started(started)) => Ok(view::provider_page(&started)),
+            Ok(Outcome::Pending(error)) | Err(error) if view::needs_words(&error) => {
+                let status = self.journal.cart_status(cart(purchase)).await.unwrap_or_default();
+                Err(view::advice(&error, status.as_ref().and_then(|it| it.order_ids().last())))
+            }
+            _ => Ok(None),
         }
     }
 
-    /// Reads the journal, and sends nothing. `is_paying` is whether this tab awaits `pay`.
-    pub async fn view(&self, purchase: u32, is_paying: bool) -> Result<View, JsError> {
-        let view = |state: &str, text: &str| Ok(View { state: state.into(), text: text.into() });
-        let paying = || view("paying", "Your payment is under way…");
-        let Some(status) = self.journal.cart_status(name(purchase)).await? else {
-            return if is_paying { paying() } else { view("new", "") };
+    /// Looks the purchase's orders up, as when the shopper is back from the provider's page.
+    pub async fn confirm(&self, purchase: u32) -> Result<(), JsError> {
+        Ok(self.checkout(purchase).confirm().await.map(drop)?)
+    }
+
+    /// Gives up the payment that a view named. Says whether it could be checked, and is out of the way.
+    pub async fn abandon(&self, purchase: u32, payment: &str) -> Result<bool, JsError> {
+        let outcome = self.checkout(purchase).abandon(payment).await?;
+        Ok(!matches!(outcome, Some(Outcome::Started(it)) if it.id() == payment))
+    }
+
+    /// Reads the journal, and sends nothing.
+    pub async fn view(&self, purchase: u32) -> Result<View, JsError> {
+        let Some(status) = self.journal.cart_status(cart(purchase)).await? else {
+            return Ok(View::unused());
         };
-        let review = || {
-            let orders = if status.order_ids().is_empty() {
-                "it".into()
-            } else {
-                status.order_ids().join(" and ")
-            };
-            view(
-                "review",
-                &format!(
-                    "We cannot tell whether this was paid. Ask the shop about {orders} before you buy it again."
-                ),
-            )
-        };
-        if status.state() == Stage::NeedsReview {
-            return review();
-        }
-        match (status.state(), self.checkout(purchase).outcome().await?) {
-            // What was paid for, which an edit in another tab does not change.
-            (_, Some(Outcome::Paid(paid))) => {
-                let quantity: i64 = paid.input().lines.iter().map(|line| line.quantity).sum();
-                view(
-                    "paid",
-                    &format!("Paid: {quantity} × Rooibos tea. Thank you for {}.", paid.order().id),
-                )
-            }
-            (Stage::Paid, _) => view("paid", "Paid. Thank you."),
-            (_, Some(Outcome::Pending(why))) if why.conflict() == Some(Conflict::OtherOwner) => {
-                review()
-            }
-            _ if is_paying => paying(),
-            (_, Some(Outcome::Declined(_))) if status.awaits_payment() => {
-                view("checking", "That card was declined. An earlier payment is being checked.")
-            }
-            (_, Some(Outcome::Declined(decline))) => view(
-                "declined",
-                &format!("Declined: {}", decline.message().unwrap_or("try another card.")),
-            ),
-            (Stage::Running, _) => paying(),
-            _ if status.may_be_paid() => view(
-                "checking",
-                "Your payment is being checked, which takes a few minutes. You can press Pay again: it is never taken twice.",
-            ),
-            _ => view("open", "Not paid. Nothing was charged."),
-        }
+        Ok(View::of(&status, self.checkout(purchase).outcome().await)?)
     }
 
-    /// Finds out how payments that were cut short ended. It never charges.
+    /// Finds out how payments that were left or cut short have ended. It only reads.
     pub async fn recover(&self) -> Result<(), JsError> {
-        for event in self.journal.recovery(&self.client).pass().await? {
+        for event in self.payments.recovery(&self.client).pass().await? {
             // The page keeps no records but the journal, which `view` reads.
             event.acknowledge().await?;
         }
@@ -117,23 +107,20 @@ impl Shop {
 
     fn checkout(&self, purchase: u32) -> Checkout {
         let policy = RetryPolicy::default().max_elapsed(PATIENCE);
-        self.journal.checkout(&self.client, name(purchase)).retry(&policy)
+        self.payments.checkout(&self.client, cart(purchase)).retry(&policy)
     }
 }
 
-fn advice(error: &Error) -> String {
-    match (error.retry_after(), error.message()) {
-        (Some(wait), _) => {
-            format!("The shop is busy. Try again in {} min.", wait.as_secs().div_ceil(60).max(1))
-        }
-        (_, Some(reason)) if error.advice() != Advice::Retry => format!("The shop says: {reason}"),
-        _ if error.kind() == ErrorKind::Storage => {
-            "This browser's storage is full or blocked. Free it, and try again.".into()
-        }
-        _ => "We had trouble reaching the shop. Try again in a minute.".into(),
+fn order(quantity: &str, name: &str) -> Result<NewOrder, &'static str> {
+    let Ok(quantity @ 1..=99) = quantity.trim().parse() else {
+        return Err("Please enter a whole number of boxes, from 1 to 99.");
+    };
+    match name.trim() {
+        "" => Err("Please enter your name."),
+        name => Ok(NewOrder::new(vec![OrderLine::new("item_456", quantity)], Customer::new(name))),
     }
 }
 
-fn name(purchase: u32) -> String {
+fn cart(purchase: u32) -> String {
     format!("purchase-{purchase}")
 }
