@@ -6,12 +6,10 @@ use std::{env, fs, iter};
 
 use anyhow::{Context, Result, ensure};
 use axum::Router;
-use shopeazy_fake::{FakeShopEazy, ReceivedRequest, Reply, StatusCode};
+use shopeazy_fake::FakeShopEazy;
 use tokio::net::TcpListener;
 use tower_http::services::ServeDir;
 
-/// The fake's reason for a decline. It has markup, which a page must show as text.
-pub const NO_FUNDS: &str = "There are no funds on this card <ref. 51>.";
 const TARGET: &str = "wasm32-unknown-unknown";
 
 fn root() -> PathBuf {
@@ -78,15 +76,24 @@ pub fn checkout_page() -> Result<PathBuf> {
     Ok(folder)
 }
 
+/// Builds the example `shop`, and gives its program.
+pub fn server_shop() -> Result<PathBuf> {
+    let mut compile = Command::new("cargo");
+    // The whole workspace has the features of a test run, so only the example is compiled.
+    compile.args(["build", "--quiet", "--workspace", "--example", "shop"]);
+    // Some build scripts run again if they see another package's variables.
+    let is_packages =
+        |name: &str| name.starts_with("CARGO_PKG_") || name.starts_with("CARGO_MANIFEST_");
+    for (name, _) in env::vars_os().filter(|(name, _)| name.to_str().is_some_and(is_packages)) {
+        compile.env_remove(name);
+    }
+    run(&mut compile)?;
+    let test = env::current_exe()?;
+    let profile = test.ancestors().nth(2).context("the test is not in a target folder")?;
+    Ok(profile.join(format!("examples/shop{}", env::consts::EXE_SUFFIX)))
+}
+
 /// The example's `config.json`.
 pub fn config(fake: &FakeShopEazy, store_key: &str) -> String {
     format!(r#"{{"baseUrl": "{}", "storeKey": "{store_key}"}}"#, fake.url())
-}
-
-/// Declines the card `empty`.
-pub fn as_the_bank(request: &ReceivedRequest, usual: Reply) -> Reply {
-    match request.json()["card"] == "empty" {
-        true => Reply::error(StatusCode::PAYMENT_REQUIRED, "card_declined", NO_FUNDS),
-        false => usual,
-    }
 }

@@ -94,8 +94,28 @@ async fn scenario(task: &Value) -> Result<Value, Error> {
             };
             Ok(json!({"ids": ids, "pruned": pruned}))
         }
+        "stages" => stages(task).await,
         _ => bulk_job(url).await,
     }
+}
+
+/// Opens the page's journal, and gives the stage of each of the task's `carts` and `entries`.
+async fn stages(task: &Value) -> Result<Value, Error> {
+    let journal = Journal::open("indexeddb://shop").await?;
+    let mut stages = json!({});
+    for table in ["carts", "entries"] {
+        for name in task[table].as_array().into_iter().flatten().filter_map(Value::as_str) {
+            let status = match table {
+                "carts" => journal.cart_status(name).await,
+                _ => journal.status(name).await,
+            };
+            stages[table][name] = match status {
+                Ok(status) => json!(status.map(|it| it.state().to_string())),
+                Err(error) => format!("{:?}", error.kind()).into(),
+            };
+        }
+    }
+    Ok(stages)
 }
 
 /// Updates 60 products at once with a cached token, and gives the number of fetches.

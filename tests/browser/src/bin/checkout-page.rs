@@ -10,7 +10,9 @@ use shopeazy_fake::{FakeShopEazy, Fault, route};
 #[tokio::main]
 async fn main() -> Result<()> {
     let (folder, fake) = (browser_tests::checkout_page()?, FakeShopEazy::start().await);
-    fake.respond(route::PAY_ORDER, browser_tests::as_the_bank);
+    fake.use_payment_pages(true);
+    fake.decline_card("empty");
+    fake.soft_card("soft");
     let config = get(browser_tests::config(&fake, "sez_pub_test"));
     let url = browser_tests::serve(&folder, Router::new().route("/config.json", config)).await?;
     println!("Open {url}\nThe ledger is at {}/_fake/ledger", fake.url());

@@ -20,6 +20,7 @@ const RUN_PROBE: &str = r#"
 pub struct Chromium {
     pub page: fantoccini::Client,
     driver: Server,
+    options: Value,
     _profile: tempfile::TempDir,
 }
 
@@ -42,13 +43,16 @@ impl Chromium {
         if std::os::unix::fs::MetadataExt::uid(&profile.path().metadata().unwrap()) == 0 {
             flags.push("--no-sandbox".into());
         }
-        let options = [("goog:chromeOptions".into(), json!({"args": flags, "prefs": preferences}))]
-            .into_iter()
-            .collect();
-        let mut builder = ClientBuilder::new(HttpConnector::new());
-        let page = builder.capabilities(options).connect(&driver.url).await.unwrap();
+        let options = json!({"args": flags, "prefs": preferences});
+        let page = launch(&driver, &options).await;
         page.goto(url).await.unwrap();
-        Self { page, driver, _profile: profile }
+        Self { page, driver, options, _profile: profile }
+    }
+
+    /// Quits the browser, and opens it again on the same profile.
+    pub async fn restart(&mut self) {
+        self.page.clone().close().await.unwrap();
+        self.page = launch(&self.driver, &self.options).await;
     }
 
     /// Gives a command of the DevTools protocol.
@@ -68,6 +72,12 @@ impl Chromium {
         )
         .await
     }
+}
+
+async fn launch(driver: &Server, options: &Value) -> fantoccini::Client {
+    let capabilities = [("goog:chromeOptions".into(), options.clone())].into_iter().collect();
+    let mut builder = ClientBuilder::new(HttpConnector::new());
+    builder.capabilities(capabilities).connect(&driver.url).await.unwrap()
 }
 
 impl Host for Chromium {

@@ -1,6 +1,7 @@
 //! A fake behind a wire, and a host in which the probe calls it.
 
-use std::net::{TcpListener, TcpStream};
+use std::cell::RefCell;
+use std::net::{SocketAddr, TcpListener, TcpStream};
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 use std::sync::LazyLock;
@@ -51,28 +52,43 @@ impl Rig {
 /// A program that listens on loopback, until this is dropped.
 pub struct Server {
     pub url: String,
+    pub port: u16,
     process: Child,
 }
 
 impl Server {
     pub async fn start(command: impl FnOnce(u16) -> Command) -> Self {
-        let address = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap();
-        let mut command = command(address.port());
+        let port = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port();
+        Self::start_on(port, command(port)).await
+    }
+
+    pub async fn start_on(port: u16, mut command: Command) -> Self {
+        let address = SocketAddr::from(([127, 0, 0, 1], port));
         #[cfg(unix)]
         std::os::unix::process::CommandExt::process_group(&mut command, 0);
         let process = command.stdout(Stdio::null()).spawn();
         let process = process.unwrap_or_else(|error| panic!("cannot run {command:?}: {error}"));
-        let server = Self { url: format!("http://{address}"), process };
+        let server = Self { url: format!("http://{address}"), port, process };
         eventually("it listens", async || TcpStream::connect(address).is_ok()).await;
         server
+    }
+
+    /// Presses Ctrl-C, and says whether the program then ends well.
+    pub async fn interrupt(&mut self) -> bool {
+        let kill = format!("kill -INT {}", self.process.id());
+        assert!(Command::new("sh").args(["-c", &kill]).status().unwrap().success());
+        let process = RefCell::new(&mut self.process);
+        eventually("it ends", async || process.borrow_mut().try_wait().unwrap().is_some()).await;
+        self.process.wait().unwrap().success()
     }
 }
 
 impl Drop for Server {
     fn drop(&mut self) {
-        // Its whole group, since both programs start others.
-        let _ =
-            Command::new("sh").args(["-c", &format!("kill -9 -{}", self.process.id())]).status();
+        // Its whole group, since it may have started others.
+        let _ = Command::new("sh")
+            .args(["-c", &format!("kill -9 -{} 2>/dev/null", self.process.id())])
+            .status();
         let _ = self.process.kill();
         let _ = self.process.wait();
     }

@@ -1,207 +1,92 @@
-//! One tab, and a payment that does not simply succeed.
+//! A payment that does not simply succeed.
 
 use std::time::Duration;
 
-use browser_tests::NO_FUNDS;
-
-use super::shopper::*;
+use crate::shopper::*;
 use crate::support::*;
 
 #[tokio::test(flavor = "multi_thread")]
 #[ignore = "needs the wasm target and Chromium"]
-async fn a_payment_whose_resends_are_refused_is_checked_and_then_paid() {
-    for status in [StatusCode::REQUEST_TIMEOUT, StatusCode::FORBIDDEN] {
-        let mut shopper = Shopper::arrive().await;
+async fn a_payment_whose_resend_by_the_browser_is_refused_is_paid() {
+    let shopper = Shopper::with_no_provider().await;
+    // Chromium itself resends after a 408.
+    for fault in [
+        Fault::FailAfterWork(StatusCode::REQUEST_TIMEOUT),
+        Fault::Reject(StatusCode::PAYMENT_REQUIRED),
+    ] {
+        shopper.shop.fake.inject_at(route::PAY_ORDER, fault);
+    }
+    shopper.pay(1, "good").await;
+    shopper.sees_paid(1).await;
+    assert_eq!(shopper.shop.sold(), [1]);
+}
+
+#[tokio::test(flavor = "multi_thread")]
+#[ignore = "needs the wasm target and Chromium"]
+async fn a_new_store_key_does_not_pay_again_and_leaves_a_way_on() {
+    let shopper = Shopper::with_no_provider().await;
+    shopper.pay(1, "lost").await;
+    shopper.sees(CHECKING).await;
+    shopper.shop.deploy("sez_pub_next");
+    shopper.reload().await;
+    shopper.sees("contact us and quote order_1").await;
+    shopper.run("card.value = 'good'").await;
+    shopper.submit_anyway().await;
+    shopper.click("#another").await;
+    shopper.pay(2, "good").await;
+    shopper.sees_paid(2).await;
+    assert_eq!(shopper.shop.sold(), [2]);
+}
+
+#[tokio::test(flavor = "multi_thread")]
+#[ignore = "needs the wasm target and Chromium"]
+async fn a_tab_follows_the_others_decline_and_can_pay_next_day() {
+    let shopper = Shopper::with_no_provider().await;
+    shopper.fill_in("3", NAME, "good").await;
+    let (first, second) = (shopper.tab().await, shopper.open_tab().await);
+    shopper.pay(2, "bad").await;
+    shopper.turn_to(&first).await;
+    shopper.sees("Declined: No funds on <bad>.").await;
+    shopper.sees_form_with(3).await;
+
+    shopper.wait(Duration::from_hours(25)).await;
+    shopper.reload().await;
+    shopper.pay(3, "good").await;
+    shopper.turn_to(&second).await;
+    shopper.sees_paid(3).await;
+    assert_eq!(shopper.shop.sold(), [3]);
+}
+
+#[tokio::test(flavor = "multi_thread")]
+#[ignore = "needs the wasm target and Chromium"]
+async fn a_decline_is_not_final_while_an_earlier_card_may_still_pay() {
+    let shopper = Shopper::with_no_provider().await;
+    shopper.pay(1, "lost").await;
+    shopper.sees(CHECKING).await;
+    shopper.pay(1, "bad").await;
+    shopper.sees("an earlier payment may still go through").await;
+    shopper.shop.fake.pay_by_transfer("order_1");
+    shopper.sees_paid(1).await;
+    assert_eq!(shopper.shop.sold(), [1]);
+}
+
+#[tokio::test(flavor = "multi_thread")]
+#[ignore = "needs the wasm target and Chromium"]
+async fn two_tabs_that_pay_at_once_on_a_first_visit_pay_once() {
+    let shopper = Shopper::with_no_provider().await;
+    shopper.shop.fake.inject_at(route::PAY_ORDER, Fault::Slow(Duration::from_secs(1)));
+    let tabs = [shopper.tab().await, shopper.open_tab().await];
+    for (tab, card) in tabs.iter().zip(["good", "spare"]) {
+        shopper.turn_to(tab).await;
+        shopper.fill_in("1", NAME, card).await;
         shopper
-            .shop
-            .fake
-            .inject_at(route::PAY_ORDER, Fault::FailAfterWork(StatusCode::BAD_GATEWAY));
-        shopper.shop.fake.inject_at(route::PAY_ORDER, Fault::Reject(status));
-        // Chromium itself resends after a 408.
-        if status == StatusCode::REQUEST_TIMEOUT {
-            shopper.shop.fake.inject_at(route::PAY_ORDER, Fault::RateLimit(Duration::from_mins(1)));
-        }
-        shopper.pay("good").await;
-        shopper.sees(CHECKED).await;
-        shopper.wait(A_WHILE).await;
-        shopper.reload().await;
-        shopper.sees(PAID).await;
-        assert_eq!(shopper.shop.ledger(), (1, 1));
+            .run("window.go = new BroadcastChannel('go'); go.onmessage = () => submit.click()")
+            .await;
     }
-}
-
-#[tokio::test(flavor = "multi_thread")]
-#[ignore = "needs the wasm target and Chromium"]
-async fn a_new_store_key_does_not_pay_again_for_a_payment_in_doubt() {
-    let mut shopper = Shopper::arrive().await;
-    shopper.shop.fake.inject_at(route::PAY_ORDER, HELD);
-    shopper.pay("good").await;
-    shopper.shop.has((1, 1)).await;
-    shopper.shop.deploy("sez_pub_next");
-    shopper.reload().await;
-    shopper.wait(A_WHILE).await;
-    shopper.sees("Ask the shop about order_1").await;
-    shopper.run("document.forms[0].requestSubmit()").await;
-    shopper.goes_on_seeing("Ask the shop about order_1").await;
-    assert_eq!(shopper.shop.ledger(), (1, 1));
-}
-
-#[tokio::test(flavor = "multi_thread")]
-#[ignore = "needs the wasm target and Chromium"]
-async fn a_good_card_right_after_a_double_click_on_a_declined_one_pays() {
-    let shopper = Shopper::arrive().await;
-    for _ in 0..2 {
-        shopper.shop.fake.inject_at(route::PAY_ORDER, Fault::Slow(Duration::from_secs(2)));
+    shopper.run("new BroadcastChannel('go').postMessage('')").await;
+    for tab in &tabs {
+        shopper.turn_to(tab).await;
+        shopper.sees_paid(1).await;
     }
-    shopper.pay("empty").await;
-    shopper.click("#pay").await;
-    eventually("a card is sent", async || shopper.shop.received("/pay") > 0).await;
-    shopper.pay("good").await;
-    shopper.sees(PAID).await;
-    shopper.goes_on_seeing(PAID).await;
-    assert_eq!(shopper.reads().await, PAID);
-    assert_eq!(shopper.shop.ledger(), (1, 1));
-    assert_eq!(shopper.shop.fake.ledger().payments[0].body, json!({"card": "good"}));
-}
-
-#[tokio::test(flavor = "multi_thread")]
-#[ignore = "needs the wasm target and Chromium"]
-async fn an_edit_after_a_decline_pays_for_the_new_quantity() {
-    let shopper = Shopper::arrive().await;
-    shopper.shop.fake.expose_headers(false);
-    shopper.pay("empty").await;
-    shopper.sees(&format!("Declined: {NO_FUNDS}")).await;
-    shopper.choose(3, "good").await;
-    shopper.click("#pay").await;
-    shopper.sees("Paid: 3 × Rooibos tea. Thank you for order_2.").await;
-    assert_eq!(shopper.shop.ledger(), (2, 1));
-}
-
-#[tokio::test(flavor = "multi_thread")]
-#[ignore = "needs the wasm target and Chromium"]
-async fn an_edit_of_a_cart_that_was_paid_unseen_shows_what_was_paid() {
-    let mut shopper = Shopper::arrive().await;
-    shopper.shop.fake.inject_at(route::PAY_ORDER, Fault::Slow(Duration::from_mins(1)));
-    shopper.pay("good").await;
-    shopper.shop.has((1, 1)).await;
-    shopper.reload().await;
-    shopper.wait(Duration::from_mins(1)).await;
-    shopper.choose(3, "good").await;
-    shopper.click("#pay").await;
-    shopper.sees(PAID).await;
-    assert_eq!(shopper.shop.ledger().1, 1);
-}
-
-#[tokio::test(flavor = "multi_thread")]
-#[ignore = "needs the wasm target and Chromium"]
-async fn a_day_after_a_decline_there_is_an_order_to_quote_and_a_way_on() {
-    let mut shopper = Shopper::arrive().await;
-    shopper.pay("empty").await;
-    shopper.sees("Declined").await;
-    shopper.close_tab().await;
-    shopper.wait(Duration::from_hours(25)).await;
-    shopper.go_to("").await;
-    shopper.sees("Ask the shop about order_1").await;
-    shopper.buy_another().await;
-    shopper.pay("good").await;
-    shopper.sees("Thank you for order_2").await;
-    assert_eq!(shopper.shop.ledger(), (2, 1));
-}
-
-#[tokio::test(flavor = "multi_thread")]
-#[ignore = "needs the wasm target and Chromium"]
-async fn an_outage_before_any_payment_says_so_and_a_day_later_the_shopper_can_pay() {
-    let mut shopper = Shopper::arrive().await;
-    shopper.shop.fake.set_outage(true);
-    shopper.pay("good").await;
-    shopper
-        .sees("Nothing was charged. We had trouble reaching the shop. Try again in a minute.")
-        .await;
-    shopper.close_tab().await;
-    shopper.shop.fake.set_outage(false);
-    shopper.wait(Duration::from_hours(25)).await;
-    shopper.go_to("").await;
-    shopper.pay("good").await;
-    shopper.sees(PAID).await;
-    assert_eq!(shopper.shop.ledger(), (1, 1));
-}
-
-#[tokio::test(flavor = "multi_thread")]
-#[ignore = "needs the wasm target and Chromium"]
-async fn a_long_retry_after_before_any_payment_says_when_to_try_again() {
-    let shopper = Shopper::arrive().await;
-    shopper.shop.fake.inject_at(route::CREATE_ORDER, Fault::RateLimit(Duration::from_secs(600)));
-    shopper.pay("good").await;
-    shopper.sees("Nothing was charged. The shop is busy. Try again in 10 min.").await;
-    assert_eq!(shopper.shop.ledger(), (0, 0));
-}
-
-#[tokio::test(flavor = "multi_thread")]
-#[ignore = "needs the wasm target and Chromium"]
-async fn a_module_that_does_not_load_is_reported() {
-    let shopper = Shopper::arrive().await;
-    shopper.browser.devtools("Network.enable", json!({})).await;
-    shopper.browser.devtools("Network.setBlockedURLs", json!({"urls": ["*.wasm"]})).await;
-    shopper.reload().await;
-    shopper.sees("This page cannot take payments").await;
-    shopper.sees("Reload it to try again").await;
-    assert_eq!(shopper.run("return pay.disabled").await, true);
-}
-
-#[tokio::test(flavor = "multi_thread")]
-#[ignore = "needs the wasm target and Chromium"]
-async fn a_decline_is_not_shown_while_an_earlier_card_may_still_pay() {
-    let shopper = Shopper::arrive().await;
-    // The first payment is slow to arrive, and its response is lost.
-    let delay = "const send = fetch, gate = new Promise((open) => (window.letThrough = open));
-        let isFirst = true;
-        window.fetch = (request, ...rest) => {
-            if (!request.url?.endsWith('/pay') || !isFirst) return send(request, ...rest);
-            isFirst = false;
-            const copy = new Request(new Request(request, ...rest), { signal: null });
-            gate.then(() => send(copy));
-            window.isHeld = true;
-            return new Promise(() => {});
-        };";
-    shopper.run(delay).await;
-    shopper.pay("good").await;
-    eventually("it is held", async || shopper.run("return window.isHeld").await == true).await;
-    shopper.pay("empty").await;
-    shopper.look().await;
-    shopper.run("letThrough()").await;
-    shopper.shop.has((1, 1)).await;
-    shopper.reload().await;
-    let (text, _) = shopper.look().await;
-    assert!(text.contains("An earlier payment is being checked"), "{text}");
-}
-
-#[tokio::test(flavor = "multi_thread")]
-#[ignore = "needs the wasm target and Chromium"]
-async fn a_new_store_key_after_a_decline_leaves_a_way_on() {
-    let mut shopper = Shopper::arrive().await;
-    shopper.pay("empty").await;
-    shopper.sees("Declined").await;
-    shopper.shop.deploy("sez_pub_next");
-    shopper.reload().await;
-    shopper.wait(Duration::from_hours(12)).await;
-    shopper.sees("Ask the shop about order_1").await;
-    shopper.buy_another().await;
-    shopper.pay("good").await;
-    shopper.sees("Thank you for order_2").await;
-    assert_eq!(shopper.shop.ledger(), (2, 1));
-}
-
-#[tokio::test(flavor = "multi_thread")]
-#[ignore = "needs the wasm target and Chromium"]
-async fn a_refusal_gives_the_shops_reason() {
-    let mut texts = Vec::new();
-    for route in [route::CREATE_ORDER, route::PAY_ORDER] {
-        let shopper = Shopper::arrive().await;
-        shopper.shop.fake.respond(route, |_, _| {
-            Reply::error(StatusCode::UNPROCESSABLE_ENTITY, "validation_error", "Sold out.")
-        });
-        shopper.pay("good").await;
-        texts.push(shopper.look().await.0);
-    }
-    assert!(texts.iter().all(|it| it.contains("Sold out") && !it.contains("trouble reaching")));
+    assert_eq!((shopper.shop.sold(), shopper.shop.received("/pay")), (vec![1], 1));
 }

@@ -5,7 +5,7 @@ use std::io::{Read, Write};
 use flate2::Compression;
 use flate2::read::GzEncoder;
 
-use super::shopper::FOLDER;
+use crate::shop::FOLDER;
 
 /// A figure to watch, with no limit.
 #[test]
