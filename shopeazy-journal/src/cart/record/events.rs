@@ -102,6 +102,15 @@ impl Cart {
         }
     }
 
+    /// For a shopper who has just called. It is a new event, which a handler of the old one cannot
+    /// acknowledge.
+    pub(super) fn repeat_review(&mut self, now: u64) {
+        if let CartState::UnderReview(reason) = self.state {
+            self.retract(&Subject::Review(reason));
+            self.notify(Subject::Review(reason), now);
+        }
+    }
+
     pub(super) fn end_review(&mut self, reason: Reason, now: u64) {
         self.retract(&Subject::Review(reason));
         if self.state == CartState::UnderReview(reason) {

@@ -304,6 +304,7 @@ impl Leased for Cart {
 
     fn sender_vanished(&mut self, last_sent: u64) {
         self.is_owed_an_event = true;
+        self.repeat_review(last_sent);
         let key_number = self.payment_key.number;
         if let Some(order) = self.sending.take().and_then(|id| self.order_mut(&id)) {
             order.leave_in_doubt(key_number, last_sent);

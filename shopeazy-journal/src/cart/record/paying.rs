@@ -284,11 +284,7 @@ impl Cart {
         }
         let leaves_a_payment = was_sender && self.state_of_payments() != CartState::Unpaid;
         self.is_owed_an_event |= leaves_a_payment && !self.is_paid();
-        // A shopper is waiting, so it comes anew, and a handler of the old one cannot acknowledge it.
-        if let CartState::UnderReview(reason) = self.state {
-            self.retract(&Subject::Review(reason));
-            self.notify(Subject::Review(reason), now);
-        }
+        self.repeat_review(now);
     }
 
     fn orders_today(&self, now: u64) -> usize {

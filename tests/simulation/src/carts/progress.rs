@@ -39,7 +39,7 @@ pub async fn settle(store: &Store) {
 /// It needs a person only after lost commits, and otherwise only the quiet period.
 async fn pay_with_a_good_card(store: &Store) {
     let has_lost = !store.database.table().losses.is_empty();
-    for _ in 0..6 {
+    for round in 0..8 {
         match app::pay(store, Life::Whole, 1, 4).await {
             Told::Paid => return,
             Told::Started(number) => store.provider(|provider, now| {
@@ -51,16 +51,14 @@ async fn pay_with_a_good_card(store: &Store) {
             _ if has_lost => {
                 // The person waits for any page that the journal has forgotten.
                 app::use_a_page(store);
-                sleep(QUIET + MINUTE).await;
+                sleep(if round == 3 { store.open_for } else { QUIET } + MINUTE).await;
                 app::review(store).await;
             }
             _ => sleep(QUIET + MINUTE).await,
         }
         sleep(MINUTE * 6).await;
     }
-    let has_page =
-        store.provider(|it, now| it.pages.iter().any(|page| app::can_be_paid(store, page, now)));
-    store.ensure(has_lost && has_page, "a good card never paid");
+    store.ensure(false, "a good card never paid");
 }
 
 /// While its record is damaged, a paid cart is not `NotPaid`, and its payment is not left in silence.
