@@ -118,7 +118,7 @@ pub const MUTANTS: &[Mutant] = &[
         wrong: "shopeazy_core::new_idempotency_key()",
     },
     Mutant {
-        name: "a key that is retired while a payment is in doubt",
+        name: "a refusal that is believed beside a payment in doubt",
         file: "shopeazy-journal/src/cart/record/paying.rs",
         right: "self.has_payment_in_doubt() || evidence.is_unproven",
         wrong: "false",
@@ -224,5 +224,11 @@ pub const MUTANTS: &[Mutant] = &[
         file: "shopeazy-journal/src/cart/recovery/watcher.rs",
         right: "Cart::from_row(row).is_err()",
         wrong: "false",
+    },
+    Mutant {
+        name: "a key that is retired while a payment is in doubt",
+        file: "shopeazy-journal/src/cart/record/paying.rs",
+        right: "self.sending = None;\n        let was_in_doubt",
+        wrong: "self.sending = { if rejection == Some(Rejection::KeyReused) { self.payment_key.retire() } None };\n        let was_in_doubt",
     },
 ];

@@ -6,7 +6,7 @@ use shopeazy_journal::{Conflict, Error, Event, Outcome, Paid, Reason, Stage, Sta
 use storefront_client::Client;
 use storefront_client::models::{Customer, NewOrder, Order, OrderLine, PayOrder};
 
-use super::store::{Process, Role, Store, Told};
+use super::store::{Process, Role, StartedPayment, Store, Told};
 use crate::database::NAME;
 use crate::life::{Life, MILLISECOND};
 use crate::provider::{Money, Page, number_in};
@@ -59,10 +59,14 @@ pub async fn confirm(store: &Store, life: Life) {
 pub async fn abandon(store: &Store, life: Life) {
     let started = store.records.borrow().started.clone();
     if !started.is_empty() {
-        let ((id, order), process) = (store.choose(started), store.process(Role::Other));
-        store.records.borrow_mut().abandoned.push((order, store.now()));
-        process.lives(life, process.checkout().abandon(&id)).await;
+        abandon_this(store, life, store.choose(started)).await;
     }
+}
+
+pub async fn abandon_this(store: &Store, life: Life, StartedPayment { id, order }: StartedPayment) {
+    let process = store.process(Role::Other);
+    store.records.borrow_mut().abandoned.push((order, store.now()));
+    process.lives(life, process.checkout().abandon(&id)).await;
 }
 
 async fn act_on(store: &Store, process: &Process<'_>, outcome: Result<Outcome, Error>) {
@@ -93,7 +97,8 @@ async fn act_on(store: &Store, process: &Process<'_>, outcome: Result<Outcome, E
 fn note_started(store: &Store, process: &Process<'_>, started: &Started) {
     let number = started.payment().and_then(|payment| payment.field("number")?.as_u64()).unwrap();
     process.is_told(Told::Started(number as usize));
-    store.records.borrow_mut().started.push((started.id().into(), number_in(&started.order().id)));
+    let payment = StartedPayment { id: started.id().into(), order: number_in(&started.order().id) };
+    store.records.borrow_mut().started.push(payment);
 }
 
 pub async fn recover(store: &Store, life: Life) {
@@ -157,7 +162,6 @@ pub async fn review(store: &Store) {
     match money {
         Some(Money { order, .. }) => {
             let id = format!("order_{order}");
-            store.records.borrow_mut().is_closed_by_a_person |= !status.order_ids().contains(&id);
             let _ = process.journal.mark_paid(NAME, id).await;
         }
         None if has_page => {}

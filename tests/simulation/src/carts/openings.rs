@@ -13,21 +13,28 @@ use crate::world::{Fate, HOUR, MINUTE, SECOND};
 pub async fn play(store: &Store) {
     let uses_pages = store.provider(|provider, _| provider.uses_pages);
     let (number, weather) = (store.seed % 64, store.weather);
-    if number >= 8 || !matches!(weather, Weather::Stormy | Weather::LostCommits) {
+    if number >= 10 || matches!(weather, Weather::Calm | Weather::Forgetful) {
         return;
     }
     let fates = std::mem::replace(&mut store.world.state().fates, Box::new(std::iter::empty()));
     let lucks = (store.database.table().luck.take(), store.lookups.lock().unwrap().luck.take());
     let work = std::mem::take(&mut store.world.state().work);
-    match (number % 4, uses_pages) {
+    match (number, uses_pages) {
+        _ if weather == Weather::InABrowser => a_refusal_of_the_browsers_own_copy(store).await,
         (_, false) if weather == Weather::LostCommits => {
             a_mark_beside_a_forgotten_request(store).await
         }
         (0, true) => a_tap_every_few_minutes(store).await,
         (1, true) => a_2xx_that_comes_after_the_next_page(store).await,
         (2, true) => a_failure_that_is_older_than_the_page(store).await,
+        (3, true) => an_abandon_with_an_old_id(store).await,
+        (4, true) => a_stray_refusal_beside_a_lost_page(store).await,
+        (5, true) if weather == Weather::Stormy => another_store_key_beside_a_page(store).await,
         (_, true) => a_cart_that_is_erased_while_its_key_is_held(store).await,
         (0 | 1, false) => a_failed_order_whose_request_still_runs(store).await,
+        (2 | 3, false) => a_tap_next_day_while_lookups_are_down(store).await,
+        (4 | 5, false) => a_new_store_key_beside_a_slow_payment(store).await,
+        (6 | 7, false) => an_order_that_is_cancelled_after_a_decline(store).await,
         (_, false) => a_sleep_through_the_order(store).await,
     }
     let mut state = store.world.state();
@@ -55,12 +62,13 @@ async fn a_tap_every_few_minutes(store: &Store) {
 }
 
 async fn a_2xx_that_comes_after_the_next_page(store: &Store) {
-    script(store, [Fate::Delivered, Fate::Slow(SECOND)]);
     let later = async {
         sleep(QUIET + MINUTE).await;
         pay(store, Whole, 1, 3).await
     };
-    tokio::join!(pay(store, Paused { after: SECOND / 2, time: QUIET * 2 - MINUTE }, 1, 2), later);
+    // The response is then on its way.
+    let life = Paused { after: 20 * MILLISECOND, time: QUIET * 2 - MINUTE };
+    tokio::join!(pay(store, life, 1, 2), later);
 }
 
 async fn a_failure_that_is_older_than_the_page(store: &Store) {
@@ -89,6 +97,57 @@ async fn a_cart_that_is_erased_while_its_key_is_held(store: &Store) {
     app::erase_or_prune(store).await;
     pay(store, Whole, 1, 3).await;
     app::recover(store, Whole).await;
+}
+
+async fn an_abandon_with_an_old_id(store: &Store) {
+    pay(store, Whole, 1, 2).await;
+    app::abandon(store, Whole).await;
+    let next = pay(store, Whole, 1, 3).await;
+    let old = store.records.borrow().started[0].clone();
+    app::abandon_this(store, Whole, old).await;
+    store.ensure(pay(store, Whole, 1, 3).await == next, "an old id abandoned the next payment");
+}
+
+async fn a_stray_refusal_beside_a_lost_page(store: &Store) {
+    lose_the_page(store).await;
+    sleep(10 * SECOND).await;
+    script(store, [Fate::Refused(400, "{}")]);
+    store.ensure(pay(store, Whole, 1, 2).await == Told::Pending, "a stray refusal was believed");
+}
+
+async fn another_store_key_beside_a_page(store: &Store) {
+    pay(store, Whole, 1, 2).await;
+    app::rotate_store_key(store, false).await;
+    store.ensure(pay(store, Whole, 1, 2).await == Told::Pending, "another store got a cart's page");
+}
+
+/// The first copy has been done.
+async fn a_refusal_of_the_browsers_own_copy(store: &Store) {
+    script(store, [Fate::Delivered, Fate::ResponseLost, Fate::Refused(404, "<html>")]);
+    store.lookups.lock().unwrap().script.push_back(LookupFate::Fails);
+    pay(store, Whole, 1, 2).await;
+}
+
+/// By then the server has forgotten the key.
+async fn a_tap_next_day_while_lookups_are_down(store: &Store) {
+    lose_the_page(store).await;
+    sleep(25 * HOUR).await;
+    store.lookups.lock().unwrap().are_down = true;
+    pay(store, Whole, 1, 3).await;
+}
+
+async fn a_new_store_key_beside_a_slow_payment(store: &Store) {
+    script(store, [Fate::Delivered, Fate::Slow(2 * MINUTE)]);
+    pay(store, Killed(SECOND), 1, 2).await;
+    sleep(10 * SECOND).await;
+    app::rotate_store_key(store, true).await;
+    pay(store, Whole, 1, 3).await;
+}
+
+async fn an_order_that_is_cancelled_after_a_decline(store: &Store) {
+    pay(store, Whole, 1, 0).await;
+    store.provider(|provider, _| provider.cancelled.push((provider.declined[0], 410)));
+    store.ensure(pay(store, Whole, 1, 2).await == Told::Paid, "a cancelled order held up its cart");
 }
 
 async fn a_failed_order_whose_request_still_runs(store: &Store) {

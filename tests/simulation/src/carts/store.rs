@@ -81,19 +81,23 @@ pub struct Lookups {
     pub failed: Vec<usize>,
 }
 
+#[derive(Clone)]
+pub struct StartedPayment {
+    pub id: String,
+    pub order: usize,
+}
+
 /// What the app and its people have done.
 #[derive(Default)]
 pub struct Records {
     /// The orders that it was told are paid, as `Paid` or as `PaidTwice`, and has acknowledged.
     pub shipped: Vec<usize>,
     pub refunded: Vec<usize>,
-    /// The id and the order of each payment that it was given as `Started`.
-    pub started: Vec<(String, usize)>,
+    pub started: Vec<StartedPayment>,
     /// The orders that it has tried to abandon, and when.
     pub abandoned: Vec<(usize, Duration)>,
     /// When a person set out to mark the cart as not paid.
     pub marked_not_paid: Vec<Duration>,
-    pub is_closed_by_a_person: bool,
     /// When it set out to erase or prune the cart.
     pub erased: Vec<Duration>,
     /// Events that it has acknowledged, and may acknowledge again.

@@ -11,6 +11,11 @@ use crate::life::{Life, MILLISECOND};
 use crate::world::{HOUR, MINUTE};
 
 pub async fn live(shop: &Shop) {
+    if shop.choose(0..20) == 0 {
+        write(shop, Life::Whole, 2).await;
+        sleep(25 * HOUR).await;
+        drop(shop.housekeeper().prune(24 * HOUR).await);
+    }
     for round in 0..ROUNDS as u32 {
         tokio::join!(process(shop, round), process(shop, round), process(shop, round));
         sleep(MINUTE * shop.choose([0, 0, 0, 0, 1, 10, 14, 16, 25 * 60])).await;

@@ -2,7 +2,7 @@
 
 use tokio::time::sleep;
 
-use super::calls::{finish_all, once};
+use super::calls::{finish, finish_all, once};
 use super::shop::{Card, MENTION, Shop, Weather};
 use crate::life::Life::{Dropped, Killed, Paused, Whole};
 use crate::life::MILLISECOND;
@@ -15,11 +15,15 @@ pub async fn play(shop: &Shop) {
         return;
     }
     let luck = shop.database.table().luck.take();
-    match shop.choose(0..5) {
+    match shop.choose(0..9) {
         0 => taps_beside_a_slow_one(shop).await,
         1 => a_mention_after_a_decline(shop).await,
         2 => a_first_commit_that_is_overtaken(shop).await,
         3 => a_late_request_that_holds_the_key(shop).await,
+        4 => a_twin_beside_a_slow_sender(shop).await,
+        5 => a_sender_that_wakes_after_its_lease(shop).await,
+        6 => a_tap_with_a_wrong_header(shop).await,
+        7 => a_success_whose_entry_is_lost(shop).await,
         _ => a_decline_that_comes_after_the_lease(shop).await,
     }
     shop.database.table().luck = luck;
@@ -83,4 +87,46 @@ async fn a_decline_that_comes_after_the_lease(shop: &Shop) {
         once(shop, Paused { after: 50 * MILLISECOND, time: 20 * SECOND }, Card::BAD, false),
         later
     );
+}
+
+async fn a_twin_beside_a_slow_sender(shop: &Shop) {
+    shop.world.state().fates_first([Fate::Slow(20 * SECOND)]);
+    let twin = async {
+        sleep(8 * SECOND).await;
+        once(shop, Whole, Card::GOOD, false).await
+    };
+    tokio::join!(once(shop, Whole, Card::GOOD, false), twin);
+    let ended = shop.callers.borrow()[0].ended;
+    let has_waited = shop.world.state().sent.iter().all(|it| it.caller == 0 || it.at >= ended);
+    shop.ensure(has_waited, "a twin sent beside a sender that was at work");
+}
+
+/// It is paused between two attempts, and another card is declined meanwhile.
+async fn a_sender_that_wakes_after_its_lease(shop: &Shop) {
+    shop.world.state().fates_first([Fate::ResetBeforeWork, Fate::Delivered, Fate::Delivered]);
+    let other = async {
+        sleep(8 * SECOND).await;
+        once(shop, Whole, Card::BAD, false).await
+    };
+    tokio::join!(once(shop, Paused { after: MOMENT, time: 20 * SECOND }, Card::GOOD, false), other);
+    shop.ensure(shop.world.state().server.ledger.is_empty(), "a sender went on without its lease");
+}
+
+/// The server takes the two for one request, and would refuse the second.
+async fn a_tap_with_a_wrong_header(shop: &Shop) {
+    let never = Fate::Delayed(MINUTE, Box::new(Fate::ResetBeforeWork));
+    shop.world.state().fates_first([Fate::Slow(SECOND), never, Fate::Delivered, Fate::Delivered]);
+    once(shop, Dropped(MOMENT), Card::GOOD, false).await;
+    once(shop, Dropped(MOMENT), Card::GOOD, true).await;
+    sleep(10 * SECOND).await;
+    shop.ensure(finish(shop, Whole).await, "another tap's header hid a payment");
+}
+
+async fn a_success_whose_entry_is_lost(shop: &Shop) {
+    shop.world.state().fates_first([Fate::Slow(SECOND)]);
+    let restore = async {
+        sleep(MOMENT).await;
+        shop.database.table().lose_commits(usize::MAX);
+    };
+    tokio::join!(once(shop, Whole, Card::GOOD, false), restore);
 }
