@@ -11,8 +11,6 @@ use crate::session::Purchase;
 use crate::view::{View, provider_page};
 
 const CHECKING: &str = "We are checking your payment";
-/// Reloads the page. It adds nothing to the history, and needs no script.
-const REFRESH: &str = r#"<meta http-equiv="refresh" content="2">"#;
 const STYLE: &str = "
     body { max-width: 26rem; margin: 3rem auto; padding: 0 1rem; font: 1rem/1.5 system-ui; overflow-wrap: anywhere }
     h1 { font-size: 1.6rem; line-height: 1.2 }
@@ -45,7 +43,7 @@ pub fn purchase(purchase: &Purchase, draft: &Draft, view: &View) -> Response {
 <p>You can also <a id="retry" href="{path}/form">try again now</a>. You will not be charged twice.</p>"#,
                 escape(&draft.quantity)
             );
-            page(CHECKING, REFRESH, &body)
+            page(CHECKING, &refresh(&path, 2), &body)
         }
         View::Review(orders) => {
             let quote = if orders.is_empty() { purchase.cart() } else { orders.join(" and ") };
@@ -76,16 +74,15 @@ fn open_payment(path: &str, started: &Started) -> Response {
         Some(url) => {
             let url = escape(url.as_str());
             let body = format!(
-                r#"<p>You have begun to pay for {goods}.</p>
+                r#"<p>You have begun to pay for {goods}. If you have just paid, this page will soon say so.</p>
 <a id="continue" class="button" href="{url}">Continue</a>{restart}"#
             );
-            page("Your payment is not finished", "", &body)
+            page("Your payment is not finished", &refresh(path, 20), &body)
         }
         // The card may have been charged at once, while the lookup was down.
         None => {
-            let refresh = format!(r#"<meta http-equiv="refresh" content="2; url={path}">"#);
             let body = format!("<p>It is for {goods}. This page will tell you how it ends.</p>");
-            page(CHECKING, &refresh, &(body + &restart))
+            page(CHECKING, &refresh(path, 2), &(body + &restart))
         }
     }
 }
@@ -104,6 +101,11 @@ pub fn failure(error: anyhow::Error) -> Response {
 pub fn problem(status: StatusCode, text: &str) -> Response {
     let body = format!(r#"<p>{}</p><p><a href="/">Back to the shop</a></p>"#, escape(text));
     (status, page("Sorry", "", &body)).into_response()
+}
+
+/// Loads the page again, with no script.
+fn refresh(path: &str, seconds: u32) -> String {
+    format!(r#"<meta http-equiv="refresh" content="{seconds}; url={path}">"#)
 }
 
 fn goods(input: &NewOrder) -> String {

@@ -69,11 +69,11 @@ impl Shop {
             PayOrder::new().with_extra("card", card.trim()).with_extra("returnUrl", return_url);
         match self.checkout(purchase).pay(&input, &payment).await {
             Ok(Outcome::Started(started)) => Ok(view::provider_page(&started)),
-            Ok(Outcome::Pending(error)) | Err(error) if view::needs_words(&error) => {
+            Ok(Outcome::Pending(error)) | Err(error) => {
                 let status = self.journal.cart_status(cart(purchase)).await.unwrap_or_default();
-                Err(view::advice(&error, status.as_ref().and_then(|it| it.order_ids().last())))
+                view::advice(&error, status.as_ref()).map_or(Ok(None), Err)
             }
-            _ => Ok(None),
+            Ok(_) => Ok(None),
         }
     }
 

@@ -55,7 +55,7 @@ impl View {
                     _ => Self::review(status),
                 }
             }
-            Some(Outcome::Pending(_)) => Self::new(
+            Some(Outcome::Pending(_)) if !is_unpaid(status) => Self::new(
                 "checking",
                 "This can take a few minutes, and this page will tell you how it ends. You can also pay again now. You will not be charged twice.",
             ),
@@ -67,14 +67,19 @@ impl View {
                 let why = why.message().unwrap_or("The payment failed.");
                 open(format!("Declined: {why} You can try another card."))
             }
-            None => open("You have not been charged.".into()),
+            Some(Outcome::Pending(_)) | None => open("You have not been charged.".into()),
         })
     }
 
     fn started(started: &Started) -> Self {
         let (goods, page) = (goods(started.input()), provider_page(started));
         let view = match page {
-            Some(_) => Self::new("started", format!("You have begun to pay for {goods}.")),
+            Some(_) => Self::new(
+                "started",
+                format!(
+                    "You have begun to pay for {goods}. If you have just paid, this page will soon say so."
+                ),
+            ),
             // The card may have been charged at once, while the lookup was down.
             None => Self::new(
                 "checking",
@@ -105,16 +110,21 @@ pub(crate) fn provider_page(started: &Started) -> Option<String> {
     (url.starts_with("https://") || url.starts_with("http://")).then_some(url)
 }
 
-/// Whether the journal's view would leave this error untold.
-pub(crate) fn needs_words(error: &Error) -> bool {
-    !error.may_have_applied() || error.kind() == ErrorKind::Storage
+/// Whether no payment is open, or in doubt for more than its decline. In a page even a decline leaves
+/// `may_have_applied`, since the browser may have sent the request twice.
+fn is_unpaid(status: &Status) -> bool {
+    matches!(status.state(), Stage::NotPaid | Stage::InDoubt) && !status.awaits_payment()
 }
 
-/// The error's own text is for a developer.
-pub(crate) fn advice(error: &Error, last_order: Option<&String>) -> String {
+/// `None` if the cart may have been charged, which its view tells. The error's own text is for a developer.
+pub(crate) fn advice(error: &Error, status: Option<&Status>) -> Option<String> {
     if error.kind() == ErrorKind::Storage {
-        return "This browser's storage is full or blocked. Free it, and try again.".into();
+        return Some("This browser's storage is full or blocked. Free it, and try again.".into());
     }
+    if error.may_have_applied() && !status.is_some_and(is_unpaid) {
+        return None;
+    }
+    let last_order = status.and_then(|it| it.order_ids().last());
     let advice = match (error.retry_after(), error.message(), last_order) {
         (_, _, Some(order)) if error.conflict() == Some(Conflict::TooManyOrders) => format!(
             "This purchase was changed too often today. Start a new one, or contact us and quote {order}."
@@ -126,5 +136,5 @@ pub(crate) fn advice(error: &Error, last_order: Option<&String>) -> String {
         (_, Some(reason), _) if error.declined() => format!("The order was refused: {reason}"),
         _ => "We cannot take payments at the moment. Please try again later.".into(),
     };
-    format!("You have not been charged. {advice}")
+    Some(format!("You have not been charged. {advice}"))
 }

@@ -110,7 +110,7 @@ async fn stages(task: &Value) -> Result<Value, Error> {
                 _ => journal.status(name).await,
             };
             stages[table][name] = match status {
-                Ok(status) => json!(status.map(|it| it.state().to_string())),
+                Ok(status) => status.map_or("none".into(), |it| it.state().to_string()).into(),
                 Err(error) => format!("{:?}", error.kind()).into(),
             };
         }

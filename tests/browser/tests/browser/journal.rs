@@ -38,6 +38,7 @@ async fn an_action_happens_once_in_strict_transactions_until_it_is_pruned() {
     }
     assert_eq!((rig.orders(), run("return [...durabilities]").await), (1, json!(["strict"])));
 
+    rig.fake.advance_clock(std::time::Duration::from_hours(72));
     run("const now = Date.now; Date.now = () => now() + 72 * 3600e3").await;
     assert_eq!(browser.run(task.clone()).await["pruned"], 1);
     assert_eq!(browser.run(task).await["ids"][0], "order_2");

@@ -18,7 +18,7 @@ const OPEN_AS_AN_OLD_TAB: &str = "const [done] = arguments, opening = indexedDB.
     opening.onsuccess = () => done('opened');
     opening.onerror = () => done(opening.error.name);";
 
-/// Each stage, and the names that have it after the migration.
+/// Each stage or kind of error, and the names that have it after the migration.
 const CARTS: [(&str, &str); 5] = [
     (
         "paid",
@@ -39,7 +39,7 @@ const CARTS: [(&str, &str); 5] = [
     ),
     ("needs review", "review-unexplained once-in-doubt damaged-cart damaged-paid-cart"),
 ];
-const ENTRIES: [(&str, &str); 3] = [
+const ENTRIES: [(&str, &str); 4] = [
     (
         "done",
         "entry-done entry-inherited entry-marked-done entry-merchant-done entry-upload-done
@@ -49,10 +49,12 @@ const ENTRIES: [(&str, &str); 3] = [
     (
         "in doubt",
         "entry-in-doubt-applied entry-in-doubt-key-expired entry-in-doubt-not-applied
-        entry-key-reused entry-killed entry-merchant-in-doubt entry-resting entry-several-requests
+        entry-key-reused entry-killed entry-merchant-in-doubt entry-several-requests
         entry-stopped-by-decline entry-upload-in-doubt once-in-doubt/pay",
     ),
-    ("needs review", "damaged-entry"),
+    ("Storage", "damaged-entry"),
+    // It was declined, so nothing is done or in doubt.
+    ("none", "entry-resting"),
 ];
 
 async fn restore(browser: &Chromium, store: &str) {

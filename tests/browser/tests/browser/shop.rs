@@ -123,6 +123,6 @@ async fn start_fake() -> (FakeShopEazy, Arc<AtomicBool>) {
 fn serve(fake: &FakeShopEazy, data: &TempDir, port: u16) -> Command {
     let mut command = Command::new(&*PROGRAM);
     command.args(["--port", &port.to_string(), "--fake", &fake.url(), "--quiet", "1", "--data"]);
-    command.arg(data.path());
+    command.arg(data.path()).env("TMPDIR", data.path());
     command
 }

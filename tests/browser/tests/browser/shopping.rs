@@ -200,9 +200,12 @@ async fn what_stops_a_payment_before_it_is_sent_is_put_in_a_shoppers_words(shopp
     shopper.pay(2, "good").await;
     shopper.sees("You have not been charged. We cannot take payments at the moment.").await;
 
+    // An earlier decline must not hide the reason.
+    shopper.pay(1, "bad").await;
+    shopper.sees("Declined").await;
     fake.inject_at(route::CREATE_ORDER, Fault::RateLimit(Duration::from_secs(600)));
     shopper.pay(2, "good").await;
     shopper.sees("You have not been charged. Please try again in 10 min.").await;
     shopper.sees_form_with(2).await;
-    assert_eq!(shopper.shop.received("/pay"), 0);
+    assert_eq!((shopper.shop.sold(), shopper.shop.received("/pay")), (vec![], 1));
 }

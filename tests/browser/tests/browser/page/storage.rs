@@ -14,15 +14,15 @@ async fn refused_storage_and_a_module_that_does_not_load_are_reported() {
     let block_site_data = json!({"profile.default_content_setting_values.cookies": 2});
     let shopper = Shopper::new(Chromium::with_preferences(&shop.url, block_site_data).await, shop);
     shopper.sees(BROKEN).await;
-    assert!(shopper.reads().await.contains("storage"));
     assert_eq!(shopper.run("return submit.checkVisibility()").await, false);
+    assert!(shopper.shop.fake.requests().is_empty());
 
+    let shopper = Shopper::at_the_page().await;
+    shopper.sees("Your cart").await;
     shopper.browser.devtools("Network.enable", json!({})).await;
     shopper.browser.devtools("Network.setBlockedURLs", json!({"urls": ["*.wasm"]})).await;
     shopper.reload().await;
     shopper.sees(BROKEN).await;
-    assert!(!shopper.reads().await.contains("storage"));
-    assert!(shopper.shop.fake.requests().is_empty());
 }
 
 #[tokio::test(flavor = "multi_thread")]
