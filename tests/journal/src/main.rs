@@ -74,7 +74,7 @@ async fn main() -> Result<()> {
     let mut replicas = (0..REPLICAS).map(start).collect::<Result<Vec<_>>>()?;
     while fake.ledger().payments.len() < checkouts {
         ensure!(started.elapsed() < LONGEST, "the checkouts did not finish");
-        tokio::time::sleep(Duration::from_millis(random.u64(20..200))).await;
+        tokio::time::sleep(Duration::from_millis(random.u64(20..500))).await;
         let number = random.usize(..REPLICAS);
         kills += usize::from(!replicas[number].has_finished()?);
         replicas[number] = start(number)?;

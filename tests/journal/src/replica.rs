@@ -10,7 +10,8 @@ use storefront_client::{Advice, Client, Error, RetryPolicy};
 
 /// The card that the fake declines.
 pub const EMPTY: &str = "empty";
-const AT_A_TIME: usize = 8;
+/// Many, since those that meet the lease of a killed process wait five seconds.
+const AT_A_TIME: usize = 64;
 const PAUSE: Duration = Duration::from_millis(50);
 const REPORT_EVERY: Duration = Duration::from_secs(30);
 
