@@ -231,4 +231,10 @@ pub const MUTANTS: &[Mutant] = &[
         right: "self.sending = None;\n        let was_in_doubt",
         wrong: "self.sending = { if rejection == Some(Rejection::KeyReused) { self.payment_key.retire() } None };\n        let was_in_doubt",
     },
+    Mutant {
+        name: "an old store key that pays for a cart that was passed on",
+        file: "shopeazy-journal/src/cart/pay/mod.rs",
+        right: "!cart.is_of(&owner)",
+        wrong: "false",
+    },
 ];

@@ -30,10 +30,12 @@ pub async fn play(store: &Store) {
         (3, true) => an_abandon_with_an_old_id(store).await,
         (4, true) => a_stray_refusal_beside_a_lost_page(store).await,
         (5, true) if weather == Weather::Stormy => another_store_key_beside_a_page(store).await,
+        (6, true) => two_pages_that_are_both_paid(store).await,
         (_, true) => a_cart_that_is_erased_while_its_key_is_held(store).await,
         (0 | 1, false) => a_failed_order_whose_request_still_runs(store).await,
         (2 | 3, false) => a_tap_next_day_while_lookups_are_down(store).await,
-        (4 | 5, false) => a_new_store_key_beside_a_slow_payment(store).await,
+        (4, false) => a_new_store_key_beside_a_slow_payment(store).await,
+        (5, false) => a_new_store_key_during_the_order(store).await,
         (6 | 7, false) => an_order_that_is_cancelled_after_a_decline(store).await,
         (_, false) => a_sleep_through_the_order(store).await,
     }
@@ -108,6 +110,18 @@ async fn an_abandon_with_an_old_id(store: &Store) {
     store.ensure(pay(store, Whole, 1, 3).await == next, "an old id abandoned the next payment");
 }
 
+async fn two_pages_that_are_both_paid(store: &Store) {
+    pay(store, Whole, 1, 2).await;
+    app::abandon(store, Whole).await;
+    pay(store, Whole, 1, 3).await;
+    store.provider(|provider, now| (0..2).for_each(|page| provider.pay_page(page, now)));
+    sleep(HOUR).await;
+    app::recover(store, Whole).await;
+    let records = store.records.borrow();
+    let is_told = records.shipped.len() == 1 && records.refunded.len() == 1;
+    store.ensure(is_told, "two payments did not give both `Paid` and `PaidTwice`");
+}
+
 async fn a_stray_refusal_beside_a_lost_page(store: &Store) {
     lose_the_page(store).await;
     sleep(10 * SECOND).await;
@@ -141,6 +155,17 @@ async fn a_new_store_key_beside_a_slow_payment(store: &Store) {
     pay(store, Killed(SECOND), 1, 2).await;
     sleep(10 * SECOND).await;
     app::rotate_store_key(store, true).await;
+    pay(store, Whole, 1, 3).await;
+}
+
+async fn a_new_store_key_during_the_order(store: &Store) {
+    script(store, [Fate::Slow(SECOND), Fate::Slow(2 * MINUTE)]);
+    let rotate = async {
+        sleep(SECOND / 2).await;
+        app::rotate_store_key(store, true).await;
+    };
+    tokio::join!(pay(store, Killed(3 * SECOND), 1, 2), rotate);
+    sleep(10 * SECOND).await;
     pay(store, Whole, 1, 3).await;
 }
 
