@@ -14,7 +14,7 @@ use crate::client::Bearer;
 use crate::clock::{Instant, timeout};
 use crate::error::FailedAttempt;
 use crate::lock::lock;
-use crate::retry::{CallClass, Operation, Place, Retries, Turn};
+use crate::retry::{CallClass, Operation, PacerTurn, Place, Retries};
 use crate::wait::Wait;
 
 /// A wait shorter than this is not split to look at the time left again.
@@ -24,7 +24,7 @@ const SHORT_WAIT: Duration = Duration::from_millis(200);
 pub(super) struct Admission<'a> {
     plan: &'a Plan,
     place: Place<'a>,
-    turn: Turn,
+    turn: PacerTurn,
     /// Its position among the requests of its tenant.
     number: u64,
     /// When it was given, or when its request could leave if that was later.
@@ -40,7 +40,7 @@ impl<'a> Admission<'a> {
             return None;
         }
         let place = plan.client.shared.places.try_take(plan.client.authorizer.tenant.id())?;
-        Some(Self::new(plan, place, Turn::UNPACED))
+        Some(Self::new(plan, place, PacerTurn::UNPACED))
     }
 
     /// Gives up once too little time is left for a response. Without `retries` the attempt has its
@@ -59,7 +59,7 @@ impl<'a> Admission<'a> {
         let (class, awaited) = (CallClass::of(&plan.request, time), Mutex::new(Wait::Place));
         let mut admitted = pin!(async {
             loop {
-                let mut turn = Turn::UNPACED;
+                let mut turn = PacerTurn::UNPACED;
                 if is_pacing(plan, retries) {
                     *lock(&awaited) = Wait::Pacer;
                     turn = tenant.pacer.turn(class.clone(), max_wait().unwrap_or_default()).await;
@@ -75,7 +75,7 @@ impl<'a> Admission<'a> {
                     }
                 };
                 // Pacing may have begun meanwhile.
-                if turn != Turn::UNPACED || !is_pacing(plan, retries) {
+                if turn != PacerTurn::UNPACED || !is_pacing(plan, retries) {
                     return Self::new(plan, place, turn);
                 }
             }
@@ -91,7 +91,7 @@ impl<'a> Admission<'a> {
         }
     }
 
-    fn new(plan: &'a Plan, place: Place<'a>, turn: Turn) -> Self {
+    fn new(plan: &'a Plan, place: Place<'a>, turn: PacerTurn) -> Self {
         let number = plan.client.authorizer.tenant.pacer.next_number();
         Self { plan, place, turn, number, since: Instant::now(), awaited: None }
     }

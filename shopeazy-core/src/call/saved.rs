@@ -53,12 +53,12 @@ const VERSION: u64 = 1;
 /// # Ok(()) }
 /// ```
 #[derive(Clone, PartialEq, Eq)]
-pub struct SavedCall(Arc<Record>);
+pub struct SavedCall(Arc<SavedRecord>);
 
 /// Version 1. Changing it, or how `owner` or `checksum` is made, takes a new version.
 #[derive(Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
-struct Record {
+struct SavedRecord {
     version: u64,
     saved_at: u64,
     api: Api,
@@ -123,7 +123,7 @@ impl SavedCall {
     ) -> Self {
         let KeyScope { api, base_url, owner } = scope;
         let text = |value: &HeaderValue| String::from_utf8_lossy(value.as_bytes()).into_owned();
-        let mut record = Record {
+        let mut record = SavedRecord {
             version: VERSION,
             saved_at,
             api,
@@ -178,7 +178,7 @@ impl SavedCall {
     }
 }
 
-impl Record {
+impl SavedRecord {
     fn restore(&self, request: &mut Request) -> Result<(), Cause> {
         let damaged = |part| Cause::invalid_request(format!("the saved call's {part} is damaged"));
         check_path(&self.path)?;
@@ -242,7 +242,7 @@ impl Serialize for SavedCall {
 impl<'de> Deserialize<'de> for SavedCall {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let json = Value::deserialize(deserializer).map_err(|error| format!("is damaged: {error}"));
-        json.and_then(Record::read).map(|record| Self(Arc::new(record))).map_err(|problem| {
+        json.and_then(SavedRecord::read).map(|record| Self(Arc::new(record))).map_err(|problem| {
             de::Error::custom(format!(
                 "the saved call {problem}; its write may have happened, so keep it and check first"
             ))

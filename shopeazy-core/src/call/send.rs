@@ -46,7 +46,7 @@ pub(super) async fn send<T>(
     let attempts = journal.as_ref().map_or(0, |journal| journal.sent_before);
     // The call counts as running before it is checked, so a journal cannot take it in between.
     let run = plan.history.begin();
-    let mut sender = Sender { plan, journal, run, attempts, token_serial: None };
+    let mut sender = CallSender { plan, journal, run, attempts, token_serial: None };
     if let Err(mistake) = plan.mistake() {
         return Err(sender.end(mistake.into(), None));
     }
@@ -103,7 +103,7 @@ pub(super) async fn send<T>(
     }
 }
 
-struct Sender<'a, 'journal> {
+struct CallSender<'a, 'journal> {
     plan: &'a Plan,
     journal: Option<&'a mut Supervision<'journal>>,
     run: Run<'a>,
@@ -113,7 +113,7 @@ struct Sender<'a, 'journal> {
     token_serial: Option<u64>,
 }
 
-impl Sender<'_, '_> {
+impl CallSender<'_, '_> {
     /// Sends at most one request, and succeeds only on a whole 2xx that decodes.
     async fn attempt<T>(
         &mut self,

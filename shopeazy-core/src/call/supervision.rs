@@ -163,11 +163,11 @@ impl Supervision<'_> {
 /// Whether a body is a bare value, or an object with an `error`.
 fn is_unlike_a_model(body: &[u8]) -> bool {
     #[derive(Deserialize)]
-    struct Object {
+    struct JsonObject {
         error: Option<IgnoredAny>,
     }
     !matches!(json::trimmed(body), [] | [b'[', ..])
-        && !serde_json::from_str(&json::mended(body)).is_ok_and(|it: Object| it.error.is_none())
+        && !serde_json::from_str(&json::mended(body)).is_ok_and(|it: JsonObject| it.error.is_none())
 }
 
 impl Evidence {

@@ -12,7 +12,7 @@ use crate::clock::{SystemClock, WallClock};
 use crate::error::Error;
 use crate::owner::Api;
 use crate::retry::Places;
-use crate::transport::{BaseUrl, PlatformTransport, Settings, Transport};
+use crate::transport::{BaseUrl, PlatformTransport, Transport, TransportSettings};
 
 const DEFAULT_BASE_URL: &str = "https://api.shopeazy.co";
 const SDK_USER_AGENT: &str = concat!("shopeazy-rust-unofficial/", env!("CARGO_PKG_VERSION"));
@@ -51,7 +51,7 @@ pub struct ClientBuilder<Client> {
     allow_http: bool,
     timeout: Duration,
     max_in_flight: usize,
-    http: Settings,
+    http: TransportSettings,
     client: PhantomData<fn() -> Client>,
 }
 
@@ -64,7 +64,7 @@ impl<Client: ApiClient> ClientBuilder<Client> {
             allow_http: false,
             timeout: Duration::from_secs(30),
             max_in_flight: 256,
-            http: Settings {
+            http: TransportSettings {
                 connect_timeout: None,
                 max_idle_connections: None,
                 app_name: None,
@@ -208,9 +208,12 @@ impl<Client: ApiClient> ClientBuilder<Client> {
     }
 }
 
-trait MakeTransport: FnOnce(&Settings, &BaseUrl) -> Result<Box<dyn Transport>, Cause> {}
+trait MakeTransport: FnOnce(&TransportSettings, &BaseUrl) -> Result<Box<dyn Transport>, Cause> {}
 
-impl<F: FnOnce(&Settings, &BaseUrl) -> Result<Box<dyn Transport>, Cause>> MakeTransport for F {}
+impl<F: FnOnce(&TransportSettings, &BaseUrl) -> Result<Box<dyn Transport>, Cause>> MakeTransport
+    for F
+{
+}
 
 impl<Client> fmt::Debug for ClientBuilder<Client> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

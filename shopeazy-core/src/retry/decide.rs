@@ -14,7 +14,7 @@ const SHORTEST_LATE_DELAY: Duration = Duration::from_secs(1);
 
 /// All that the decision depends on, besides the policy and the time spent.
 #[derive(Clone, Copy)]
-pub(super) struct Setback {
+pub(super) struct LastFailure {
     pub advice: Advice,
     /// A cached token got a 401, and the call has yet to try the one that replaces it.
     pub has_new_token: bool,
@@ -41,35 +41,35 @@ pub(super) enum Next {
 }
 
 impl RetryPolicy {
-    pub(super) fn decide(&self, setback: &Setback, elapsed: Duration) -> Next {
+    pub(super) fn decide(&self, failure: &LastFailure, elapsed: Duration) -> Next {
         let has_attempts = match self.max_attempts {
-            Some(most) => setback.failures < most,
-            None => setback.failures - setback.rate_limited < USUAL_ATTEMPTS,
+            Some(most) => failure.failures < most,
+            None => failure.failures - failure.rate_limited < USUAL_ATTEMPTS,
         };
-        let needed = setback.time_for_response.max(SHORTEST_ATTEMPT);
+        let needed = failure.time_for_response.max(SHORTEST_ATTEMPT);
         let longest_wait = self.max_elapsed.saturating_sub(elapsed).checked_sub(needed);
         let Some(longest_wait) = longest_wait.filter(|_| has_attempts) else { return Next::GiveUp };
-        if setback.has_new_token {
+        if failure.has_new_token {
             return Next::UseNewToken;
         }
-        if setback.advice != Advice::Retry {
+        if failure.advice != Advice::Retry {
             return Next::GiveUp;
         }
 
-        let is_late = self.max_attempts.is_none() && setback.failures >= USUAL_ATTEMPTS;
+        let is_late = self.max_attempts.is_none() && failure.failures >= USUAL_ATTEMPTS;
         let backoff =
-            if is_late { setback.backoff.max(SHORTEST_LATE_DELAY) } else { setback.backoff };
-        let asked = setback.retry_after.unwrap_or_default();
+            if is_late { failure.backoff.max(SHORTEST_LATE_DELAY) } else { failure.backoff };
+        let asked = failure.retry_after.unwrap_or_default();
         let Some(spare) = longest_wait.checked_sub(backoff.max(asked)) else { return Next::GiveUp };
         let spread = asked.min(2 * LONGEST_SPREAD).mul_f64(self.jitter).min(spare / 2);
-        Next::Wait(backoff.max(asked + spread.mul_f64(setback.random_share)))
+        Next::Wait(backoff.max(asked + spread.mul_f64(failure.random_share)))
     }
 }
 
 #[test]
-fn each_setback_has_its_next_step() {
+fn each_failure_has_its_next_step() {
     let seconds = Duration::from_secs;
-    let first = Setback {
+    let first = LastFailure {
         advice: Advice::Retry,
         has_new_token: false,
         retry_after: None,
@@ -79,19 +79,19 @@ fn each_setback_has_its_next_step() {
         backoff: Duration::from_millis(250),
         random_share: 1.0,
     };
-    let refused = Setback { advice: Advice::FixRequest, ..first };
+    let refused = LastFailure { advice: Advice::FixRequest, ..first };
     let rows = [
         (first, 0, Next::Wait(first.backoff)),
         (first, 119, Next::GiveUp),
         (refused, 0, Next::GiveUp),
-        (Setback { has_new_token: true, ..refused }, 0, Next::UseNewToken),
-        (Setback { failures: 8, ..first }, 0, Next::GiveUp),
-        (Setback { failures: 8, rate_limited: 1, ..first }, 0, Next::Wait(seconds(1))),
-        (Setback { retry_after: Some(seconds(30)), ..first }, 0, Next::Wait(seconds(31))),
-        (Setback { retry_after: Some(seconds(30)), ..first }, 100, Next::GiveUp),
-        (Setback { time_for_response: seconds(30), ..first }, 100, Next::GiveUp),
+        (LastFailure { has_new_token: true, ..refused }, 0, Next::UseNewToken),
+        (LastFailure { failures: 8, ..first }, 0, Next::GiveUp),
+        (LastFailure { failures: 8, rate_limited: 1, ..first }, 0, Next::Wait(seconds(1))),
+        (LastFailure { retry_after: Some(seconds(30)), ..first }, 0, Next::Wait(seconds(31))),
+        (LastFailure { retry_after: Some(seconds(30)), ..first }, 100, Next::GiveUp),
+        (LastFailure { time_for_response: seconds(30), ..first }, 100, Next::GiveUp),
     ];
-    for (row, (setback, elapsed, next)) in rows.into_iter().enumerate() {
-        assert_eq!(RetryPolicy::default().decide(&setback, seconds(elapsed)), next, "row {row}");
+    for (row, (failure, elapsed, next)) in rows.into_iter().enumerate() {
+        assert_eq!(RetryPolicy::default().decide(&failure, seconds(elapsed)), next, "row {row}");
     }
 }

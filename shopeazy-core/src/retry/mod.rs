@@ -14,7 +14,7 @@ mod tenant;
 
 pub use budget::RetryBudget;
 pub(crate) use line::{CallClass, Operation};
-pub(crate) use pacer::Turn;
+pub(crate) use pacer::PacerTurn;
 pub(crate) use places::{Place, Places};
 pub use policy::{RetryEvent, RetryPolicy};
 pub(crate) use retries::{Resend, Retries};

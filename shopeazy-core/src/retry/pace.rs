@@ -41,7 +41,7 @@ pub(super) enum StopPacing {
 
 /// A request's place in the rounds.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) struct Ticket {
+pub(super) struct PaceTicket {
     round: u32,
     /// How many of its round have left, itself included.
     count: f64,
@@ -105,18 +105,22 @@ impl Pace {
         Duration::from_secs_f64(self.round.rate.recip())
     }
 
-    pub(super) fn ticket(&mut self, now: Instant, is_pressed: bool) -> Ticket {
+    pub(super) fn ticket(&mut self, now: Instant, is_pressed: bool) -> PaceTicket {
         self.is_pressed = is_pressed;
         self.round.sent += 1.0;
         let elapsed = now - *self.round.began.get_or_insert(now);
-        Ticket { round: self.round.number, count: self.round.sent, elapsed }
+        PaceTicket { round: self.round.number, count: self.round.sent, elapsed }
     }
 
     /// Notes a response. A request that left before pacing began has no ticket.
     ///
     /// A refusal comes no later than a success, so the requests before this one that have not been
     /// refused are taken to have passed.
-    pub(super) fn note(&mut self, ticket: Option<Ticket>, is_refused: bool) -> Option<StopPacing> {
+    pub(super) fn note(
+        &mut self,
+        ticket: Option<PaceTicket>,
+        is_refused: bool,
+    ) -> Option<StopPacing> {
         let Some(ticket) = ticket else {
             self.burst += f64::from(!is_refused);
             return None;
@@ -153,7 +157,7 @@ impl Pace {
 
     fn judge(
         &mut self,
-        Ticket { count, elapsed, .. }: Ticket,
+        PaceTicket { count, elapsed, .. }: PaceTicket,
         is_limited: bool,
     ) -> Option<StopPacing> {
         let Round { kind, rate, refused, .. } = self.round;

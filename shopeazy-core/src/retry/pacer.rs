@@ -8,7 +8,7 @@ use tracing::Instrument;
 
 use super::line::{CallClass, Line, Operation};
 use super::onset::Onset;
-use super::pace::{Pace, StopPacing, Ticket};
+use super::pace::{Pace, PaceTicket, StopPacing};
 use crate::clock::{Instant, sleep};
 use crate::lock::lock;
 use crate::request::Request;
@@ -29,9 +29,9 @@ const STALLED: Duration = Duration::from_secs(1);
 
 /// Permission to send one request.
 #[derive(Clone, Copy, PartialEq)]
-pub(crate) struct Turn(Option<Ticket>);
+pub(crate) struct PacerTurn(Option<PaceTicket>);
 
-impl Turn {
+impl PacerTurn {
     pub(crate) const UNPACED: Self = Self(None);
 }
 
@@ -41,7 +41,7 @@ pub(crate) struct Pacer {
     is_on: AtomicBool,
     requests: AtomicU64,
     state: Mutex<PacerState>,
-    queues: PerRuntime<Arc<Queue>>,
+    queues: PerRuntime<Arc<PacerQueue>>,
 }
 
 #[derive(Default)]
@@ -61,10 +61,10 @@ struct Pacing {
 /// `Some` while a `Dispatcher` serves it. The callers do not pass the turn on themselves, since one
 /// that its app has stopped polling would hold up the rest.
 #[derive(Default)]
-struct Queue(Mutex<Option<ActiveQueue>>);
+struct PacerQueue(Mutex<Option<ActiveQueue>>);
 
 struct ActiveQueue {
-    line: Line<CallClass, Turn>,
+    line: Line<CallClass, PacerTurn>,
     /// When its task last ran. That stops with an idle runtime, or in a forked child.
     at: Instant,
 }
@@ -80,7 +80,7 @@ impl Pacer {
         lock(&self.state).has_given_up()
     }
 
-    pub(crate) async fn turn(self: &Arc<Self>, class: CallClass, max_wait: Duration) -> Turn {
+    pub(crate) async fn turn(self: &Arc<Self>, class: CallClass, max_wait: Duration) -> PacerTurn {
         loop {
             let queue = self.queues.current();
             let (needs_dispatcher, turn) = {
@@ -115,7 +115,7 @@ impl Pacer {
     }
 
     /// Notes that the rate limit let a request through.
-    pub(crate) fn passed(&self, turn: Turn, now: Instant) {
+    pub(crate) fn passed(&self, turn: PacerTurn, now: Instant) {
         let state = &mut *lock(&self.state);
         match state.pacing {
             Some(_) => self.note(state, turn, false, now),
@@ -126,7 +126,7 @@ impl Pacer {
     /// Notes a 429 to the request of this number. `is_first` if its call has had none before.
     pub(crate) fn limited(
         &self,
-        turn: Turn,
+        turn: PacerTurn,
         number: u64,
         operation: Operation,
         is_first: bool,
@@ -155,7 +155,7 @@ impl Pacer {
         self.note(state, turn, true, now);
     }
 
-    fn note(&self, state: &mut PacerState, turn: Turn, is_refused: bool, now: Instant) {
+    fn note(&self, state: &mut PacerState, turn: PacerTurn, is_refused: bool, now: Instant) {
         let pace = state.pacing.as_mut().map(|pacing| &mut pacing.pace);
         if let Some(stop) = pace.and_then(|pace| pace.note(turn.0, is_refused)) {
             (state.pacing, state.found_useless) =
@@ -165,19 +165,19 @@ impl Pacer {
     }
 
     /// Fails with the time until the next turn.
-    fn take_turn(&self, line: Option<&Line<CallClass, Turn>>) -> Result<Turn, Duration> {
+    fn take_turn(&self, line: Option<&Line<CallClass, PacerTurn>>) -> Result<PacerTurn, Duration> {
         let (now, mut state) = (Instant::now(), lock(&self.state));
         if state.pacing.take_if(|pacing| line.is_none() && now >= pacing.ends).is_some() {
             self.is_on.store(false, Relaxed);
         }
-        let Some(pacing) = &mut state.pacing else { return Ok(Turn::UNPACED) };
+        let Some(pacing) = &mut state.pacing else { return Ok(PacerTurn::UNPACED) };
         let due = pacing.last_turn + pacing.pace.interval();
         if now < due {
             return Err(due - now);
         }
         pacing.last_turn = due + (now - due).saturating_sub(CATCH_UP);
         let is_pressed = line.is_some_and(|line| line.is_too_long(pacing.pace.interval()));
-        Ok(Turn(Some(pacing.pace.ticket(now, is_pressed))))
+        Ok(PacerTurn(Some(pacing.pace.ticket(now, is_pressed))))
     }
 }
 
@@ -190,7 +190,7 @@ impl PacerState {
 /// Hands out turns until its queue is empty.
 struct Dispatcher {
     pacer: Arc<Pacer>,
-    queue: Option<Arc<Queue>>,
+    queue: Option<Arc<PacerQueue>>,
 }
 
 impl Dispatcher {

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use http::StatusCode;
 
-use super::decide::{Next, Setback};
+use super::decide::{LastFailure, Next};
 use super::policy::SHORTEST_ATTEMPT;
 use super::schedule::{backoff, random_share};
 use super::{RetryBudget, RetryEvent, RetryPolicy, Tenant};
@@ -87,7 +87,7 @@ impl<'a> Retries<'a> {
         let is_limited = failed.status() == Some(StatusCode::TOO_MANY_REQUESTS);
         self.failures = self.failures.saturating_add(1);
         self.rate_limited = self.rate_limited.saturating_add(is_limited.into());
-        let setback = Setback {
+        let last = LastFailure {
             advice,
             has_new_token: resend == Resend::WithNewToken && !self.has_renewed_token,
             retry_after: failed.retry_after,
@@ -102,7 +102,7 @@ impl<'a> Retries<'a> {
             backoff: backoff(self.policy, self.waits),
             random_share: random_share(),
         };
-        match self.policy.decide(&setback, self.started.elapsed()) {
+        match self.policy.decide(&last, self.started.elapsed()) {
             Next::GiveUp => None,
             Next::UseNewToken => {
                 self.has_renewed_token = true;

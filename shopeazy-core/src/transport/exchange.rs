@@ -86,7 +86,7 @@ pub(crate) fn is_replay(headers: &HeaderMap) -> bool {
 
 /// The settings of a client that its transport carries out. `None` leaves the choice to it.
 #[derive(Clone)]
-pub(crate) struct Settings {
+pub(crate) struct TransportSettings {
     pub connect_timeout: Option<Duration>,
     pub max_idle_connections: Option<usize>,
     pub app_name: Option<String>,

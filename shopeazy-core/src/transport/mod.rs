@@ -10,7 +10,7 @@ mod native;
 
 pub(crate) use base_url::BaseUrl;
 pub use exchange::{BoxFuture, RawRequest, RawResponse, Transport};
-pub(crate) use exchange::{IDEMPOTENT_REPLAY, Settings, is_replay, request_id};
+pub(crate) use exchange::{IDEMPOTENT_REPLAY, TransportSettings, is_replay, request_id};
 #[cfg(target_arch = "wasm32")]
 pub(crate) use fetch::FetchTransport as PlatformTransport;
 #[cfg(not(target_arch = "wasm32"))]

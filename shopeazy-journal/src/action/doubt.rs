@@ -18,9 +18,9 @@ pub(super) const QUIET: u64 = 15 * MINUTE;
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub(crate) struct Doubt {
     /// What the holder of the lease is sending, unless that is one of `requests` again.
-    pub sending: Option<Request>,
+    pub sending: Option<StoredRequest>,
     /// Oldest first.
-    pub requests: Vec<Request>,
+    pub requests: Vec<StoredRequest>,
     /// The last moment at which one of those can have left.
     pub last_sent: u64,
     pub holder: Option<KeyHolder>,
@@ -29,7 +29,7 @@ pub(crate) struct Doubt {
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
-pub(crate) struct Request {
+pub(crate) struct StoredRequest {
     pub hash: RequestHash,
     /// It is sent under the entry's key, and not under its own.
     pub call: SavedCall,
@@ -51,7 +51,7 @@ pub(crate) enum KeyHolder {
     Finished,
 }
 
-impl Request {
+impl StoredRequest {
     /// The hash leaves the headers out, as the server does, but a wrong one can get it refused.
     pub(super) fn is_copy_of(&self, other: &Self) -> bool {
         self.hash == other.hash && self.call.__headers() == other.call.__headers()
@@ -64,8 +64,9 @@ impl Doubt {
         self.sending.is_some() || !self.requests.is_empty() || self.holder.is_some()
     }
 
-    pub(super) fn begin_sending(&mut self, request: &Request) -> Result<(), Cause> {
-        let clashes = |it: &Request| it.hash != request.hash && (request.is_upload || it.is_upload);
+    pub(super) fn begin_sending(&mut self, request: &StoredRequest) -> Result<(), Cause> {
+        let clashes =
+            |it: &StoredRequest| it.hash != request.hash && (request.is_upload || it.is_upload);
         if self.requests.iter().any(clashes) || (request.is_upload && self.holder.is_some()) {
             let why = "the request has changed while an upload is in doubt, \
                        and the server cannot compare those";
@@ -129,7 +130,7 @@ impl Doubt {
 
     /// What `finish` may send, latest first. A request from before a decline is among them only if
     /// it can do no more than fetch the response of the key's holder.
-    pub(super) fn resendable(&self) -> impl Iterator<Item = &Request> {
+    pub(super) fn resendable(&self) -> impl Iterator<Item = &StoredRequest> {
         let is_harmless = match self.holder {
             Some(KeyHolder::Finished) => true,
             // With one request in doubt, that is the holder.

@@ -5,7 +5,7 @@ use shopeazy_core::__private::journal::{Failure, Owner, Untaken, Write};
 use shopeazy_core::{Call, Conflict, Error, ErrorKind, Response};
 use tracing::Instrument;
 
-use super::doubt::Request;
+use super::doubt::StoredRequest;
 use super::entry::Entry;
 use super::finish::resend;
 use super::rules::{Begun, Intent};
@@ -195,7 +195,7 @@ impl Journal {
         write: &Write<T>,
         owner: &Owner,
     ) -> Intent {
-        let request = Request {
+        let request = StoredRequest {
             hash: self.signer.hash(&Digest::of(&write.compared())),
             call: write.save(owner),
             expects: write.expected(),

@@ -5,7 +5,7 @@ use shopeazy_core::__private::journal::{Evidence, Owner, Refusal};
 use shopeazy_core::__private::{Cause, KeyScope};
 use shopeazy_core::{Conflict, IdempotencyKey};
 
-use super::doubt::{Doubt, QUIET, Request};
+use super::doubt::{Doubt, QUIET, StoredRequest};
 use super::entry::{Action, Entry, Progress, Success, check_key_lives, taken_by};
 use crate::format::{LastResponse, StoredResponse};
 use crate::keys::{Purpose, RequestHash, Signer};
@@ -16,7 +16,7 @@ pub(super) struct Intent {
     pub name: String,
     pub signer: Signer,
     pub owner: Owner,
-    pub request: Request,
+    pub request: StoredRequest,
     /// `None` for `once`.
     pub version: Option<u64>,
 }
@@ -52,7 +52,7 @@ pub(super) struct Resends {
     pub owner: Owner,
     /// For `latest`, which resends only a version below its own.
     pub below: Option<u64>,
-    pub tried: Vec<Request>,
+    pub tried: Vec<StoredRequest>,
     /// The last one was refused, perhaps for its headers, so only it with other headers may follow,
     /// unless the server has said that some request holds the key.
     pub only: Option<RequestHash>,
@@ -111,7 +111,7 @@ impl Entry {
         so_far: &Resends,
         sender: SenderId,
         now: u64,
-    ) -> Result<Option<(Attempt, Request)>, Cause> {
+    ) -> Result<Option<(Attempt, StoredRequest)>, Cause> {
         let Some(action) = self.live_action() else { return Ok(None) };
         action.check_owner(&so_far.owner)?;
         let Some(doubt) = action.doubt() else { return Ok(None) };
@@ -119,7 +119,7 @@ impl Entry {
             return Ok(None);
         }
         let resend_until = so_far.below.map(|_| action.first_sent.saturating_add(QUIET));
-        let is_due = |request: &&Request| {
+        let is_due = |request: &&StoredRequest| {
             (doubt.holder.is_some()
                 || so_far.only.as_ref().is_none_or(|only| *only == request.hash))
                 && !so_far.tried.iter().any(|tried| tried.is_copy_of(request))
@@ -201,7 +201,7 @@ impl Entry {
         }
     }
 
-    fn attempt(&self, action: &Action, request: &Request) -> Attempt {
+    fn attempt(&self, action: &Action, request: &StoredRequest) -> Attempt {
         Attempt {
             operation: action.operation.clone(),
             key: action.key.clone(),

@@ -3,7 +3,7 @@
 use super::Migration;
 use super::carts::PaidThroughOnce;
 use super::v1::{OldDoubt, OldEntry, OldEntryState};
-use crate::action::doubt::{Doubt, KeyHolder, Request};
+use crate::action::doubt::{Doubt, KeyHolder, StoredRequest};
 use crate::action::entry::{Action, Entry, Progress, Success};
 use crate::format::unsigned;
 use crate::store::Row;
@@ -56,7 +56,7 @@ impl Migration {
         for attempt in &old.attempts {
             let request =
                 attempt.notes.variant.as_ref().or(old.requests.get(attempt.request.as_str()))?;
-            doubt.sending = Some(Request {
+            doubt.sending = Some(StoredRequest {
                 hash: self.signer.hash(&attempt.request),
                 call: request.call.clone(),
                 expects: request.expects,

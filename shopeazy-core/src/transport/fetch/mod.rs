@@ -14,7 +14,7 @@ use web_sys::{
     RequestCache, RequestInit, RequestRedirect, Response,
 };
 
-use super::{BaseUrl, BoxFuture, RawRequest, RawResponse, Settings, Transport, body};
+use super::{BaseUrl, BoxFuture, RawRequest, RawResponse, Transport, TransportSettings, body};
 use crate::cause::{Cause, ErrorKind};
 
 pub(crate) struct FetchTransport {
@@ -31,7 +31,7 @@ impl Drop for Abort {
 }
 
 impl FetchTransport {
-    pub(crate) fn new(settings: &Settings, _: &BaseUrl) -> Result<Self, Cause> {
+    pub(crate) fn new(settings: &TransportSettings, _: &BaseUrl) -> Result<Self, Cause> {
         let lacking = [
             (settings.connect_timeout.is_some(), "connect_timeout"),
             (settings.max_idle_connections.is_some(), "max_idle_connections"),

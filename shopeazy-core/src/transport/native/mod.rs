@@ -11,7 +11,7 @@ use std::{iter, mem};
 use bytes::Bytes;
 
 use self::pool::Pools;
-use super::{BaseUrl, BoxFuture, RawRequest, RawResponse, Settings, Transport, body};
+use super::{BaseUrl, BoxFuture, RawRequest, RawResponse, Transport, TransportSettings, body};
 use crate::cause::{Cause, ErrorKind};
 
 pub(crate) struct NativeTransport {
@@ -20,7 +20,7 @@ pub(crate) struct NativeTransport {
 }
 
 impl NativeTransport {
-    pub(crate) fn new(settings: &Settings, base_url: &BaseUrl) -> Result<Self, Cause> {
+    pub(crate) fn new(settings: &TransportSettings, base_url: &BaseUrl) -> Result<Self, Cause> {
         let pools = Pools::new(settings.clone(), base_url.clone())?;
         Ok(Self { pools, max_response_size: settings.max_response_size })
     }

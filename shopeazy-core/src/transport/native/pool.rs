@@ -12,19 +12,19 @@ use crate::cause::Cause;
 use crate::clock::Instant;
 use crate::lock::lock;
 use crate::runtime::{PerRuntime, forks};
-use crate::transport::{BaseUrl, Settings};
+use crate::transport::{BaseUrl, TransportSettings};
 
 /// A replacement is kept this long, so that a steady trickle of failures is no storm of handshakes.
 const LEAST_LIFE_IF_SILENT: Duration = Duration::from_secs(1);
 const LEAST_LIFE_IF_ANSWERING: Duration = Duration::from_secs(10);
 
 pub(super) struct Pools {
-    settings: Settings,
+    settings: TransportSettings,
     base_url: BaseUrl,
-    current: PerRuntime<Mutex<Option<Arc<Pool>>>>,
+    current: PerRuntime<Mutex<Option<Arc<HttpPool>>>>,
 }
 
-struct Pool {
+struct HttpPool {
     client: reqwest::Client,
     /// When it replaced another pool, if it did.
     replaced_at: Option<Instant>,
@@ -36,7 +36,7 @@ struct Pool {
 
 /// One request's use of a pool. Unless that ends well, the pool is suspected. A timeout is a drop.
 pub(super) struct PoolUse {
-    pool: Arc<Pool>,
+    pool: Arc<HttpPool>,
     answered_before: u32,
     /// Nothing suggests a dead connection.
     pub ended_well: bool,
@@ -44,7 +44,7 @@ pub(super) struct PoolUse {
 
 impl Pools {
     /// Fails now if the settings cannot be used.
-    pub(super) fn new(settings: Settings, base_url: BaseUrl) -> Result<Self, Cause> {
+    pub(super) fn new(settings: TransportSettings, base_url: BaseUrl) -> Result<Self, Cause> {
         let pools = Self { settings, base_url, current: PerRuntime::default() };
         pools.acquire()?.ended_well = true;
         Ok(pools)
@@ -67,9 +67,9 @@ impl Pools {
         Ok(PoolUse { pool: Arc::clone(pool), answered_before, ended_well: false })
     }
 
-    fn open(&self, replaced_at: Option<Instant>) -> Result<Arc<Pool>, Cause> {
+    fn open(&self, replaced_at: Option<Instant>) -> Result<Arc<HttpPool>, Cause> {
         let client = setup::client(&self.settings, &self.base_url)?;
-        Ok(Arc::new(Pool {
+        Ok(Arc::new(HttpPool {
             client,
             replaced_at,
             answered: 0.into(),
@@ -87,7 +87,7 @@ impl PoolUse {
 
 impl Drop for PoolUse {
     fn drop(&mut self) {
-        let Pool { replaced_at, answered, is_suspect, .. } = &*self.pool;
+        let HttpPool { replaced_at, answered, is_suspect, .. } = &*self.pool;
         if self.ended_well {
             answered.fetch_add(1, Relaxed);
             return;

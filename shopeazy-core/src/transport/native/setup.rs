@@ -7,7 +7,7 @@ use reqwest::{Proxy, redirect, retry};
 use super::describe;
 use super::handshakes::OneAtATime;
 use crate::cause::{Cause, ErrorKind};
-use crate::transport::{BaseUrl, Settings};
+use crate::transport::{BaseUrl, TransportSettings};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 const MAX_IDLE_CONNECTIONS: usize = 128;
@@ -16,7 +16,10 @@ const IDLE_TIMEOUT: Duration = Duration::from_secs(50);
 /// A quiet connection is probed after this long, and has as long again to respond.
 const PROBE: Duration = Duration::from_secs(10);
 
-pub(super) fn client(settings: &Settings, base_url: &BaseUrl) -> Result<reqwest::Client, Cause> {
+pub(super) fn client(
+    settings: &TransportSettings,
+    base_url: &BaseUrl,
+) -> Result<reqwest::Client, Cause> {
     let mut builder = reqwest::Client::builder()
         // reqwest would resend after REFUSED_STREAM or GOAWAY. Allowing it no retries also
         // stops it from keeping a copy of each request.
@@ -54,7 +57,7 @@ fn proxy(url: &str) -> Result<Proxy, Cause> {
 #[cfg(any(feature = "rustls", feature = "native-tls"))]
 fn with_tls(
     builder: reqwest::ClientBuilder,
-    settings: &Settings,
+    settings: &TransportSettings,
     base_url: &BaseUrl,
 ) -> Result<reqwest::ClientBuilder, Cause> {
     // Named outright, so that the features which another crate gives reqwest do not choose.
@@ -80,7 +83,7 @@ fn with_tls(
 #[cfg(not(any(feature = "rustls", feature = "native-tls")))]
 fn with_tls(
     builder: reqwest::ClientBuilder,
-    settings: &Settings,
+    settings: &TransportSettings,
     base_url: &BaseUrl,
 ) -> Result<reqwest::ClientBuilder, Cause> {
     if base_url.is_https() || !settings.root_certificates.is_empty() {

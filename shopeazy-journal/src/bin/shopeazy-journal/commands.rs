@@ -5,17 +5,17 @@ use std::time::Duration;
 use shopeazy_journal::{Error, Journal, Stage};
 
 use crate::arguments::Command;
-use crate::exit::{Exit, Failure};
-use crate::item::{Found, Item};
+use crate::exit::{Exit, ToolError};
+use crate::item::{Item, Shown};
 
 /// A journal that needed it has been migrated by now.
 pub async fn run(
     journal: &Journal,
     command: &Command,
     patience: Duration,
-) -> Result<Found, Failure> {
+) -> Result<Shown, ToolError> {
     let missing = |what| {
-        Failure::new(Exit::NotFoundOrRefused, format!("the journal has no {what} of this name"))
+        ToolError::new(Exit::NotFoundOrRefused, format!("the journal has no {what} of this name"))
     };
     let show_cart = async |name| match journal.cart_status(name).await? {
         Some(status) => Ok(Item::cart(&status, patience)),
@@ -26,24 +26,24 @@ pub async fn run(
         None => Err(missing("action")),
     };
     Ok(match command {
-        Command::List => Found::List(list(journal, patience).await?),
-        Command::Cart { cart } => Found::One(show_cart(cart).await?),
-        Command::Action { action } => Found::One(show_action(action).await?),
+        Command::List => Shown::List(list(journal, patience).await?),
+        Command::Cart { cart } => Shown::One(show_cart(cart).await?),
+        Command::Action { action } => Shown::One(show_action(action).await?),
         Command::MarkPaid { cart, order_id } => {
             journal.mark_paid(cart, order_id).await?;
-            Found::Marked(show_cart(cart).await?)
+            Shown::Marked(show_cart(cart).await?)
         }
         Command::MarkNotPaid { cart } => {
             journal.mark_not_paid(cart).await?;
-            Found::Marked(show_cart(cart).await?)
+            Shown::Marked(show_cart(cart).await?)
         }
         Command::MarkDone { action } => {
             journal.mark_done(action).await?;
-            Found::Marked(show_action(action).await?)
+            Shown::Marked(show_action(action).await?)
         }
-        Command::Erase { cart } if journal.erase(cart).await? => Found::Done("The cart is erased."),
+        Command::Erase { cart } if journal.erase(cart).await? => Shown::Done("The cart is erased."),
         Command::Erase { .. } => return Err(missing("cart")),
-        Command::Migrate => Found::Done("The journal is up to date."),
+        Command::Migrate => Shown::Done("The journal is up to date."),
     })
 }
 

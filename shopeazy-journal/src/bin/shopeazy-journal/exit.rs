@@ -14,18 +14,18 @@ pub enum Exit {
     Failed = 4,
 }
 
-pub struct Failure {
+pub struct ToolError {
     pub exit: Exit,
     pub message: String,
 }
 
-impl Failure {
+impl ToolError {
     pub fn new(exit: Exit, message: impl Display) -> Self {
         Self { exit, message: message.to_string() }
     }
 }
 
-impl From<Error> for Failure {
+impl From<Error> for ToolError {
     fn from(error: Error) -> Self {
         let exit = match error.kind() {
             ErrorKind::InvalidConfig => Exit::Usage,

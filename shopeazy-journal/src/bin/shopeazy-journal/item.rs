@@ -10,7 +10,7 @@ use shopeazy_journal::{Error, Stage, Status, Unfinished};
 const KEY_LIFE: Duration = Duration::from_hours(23);
 
 /// What a command has to show.
-pub enum Found {
+pub enum Shown {
     List(Vec<Item>),
     One(Item),
     /// As it stands after the mark.
@@ -18,7 +18,7 @@ pub enum Found {
     Done(&'static str),
 }
 
-impl Found {
+impl Shown {
     pub fn items(&self) -> &[Item] {
         match self {
             Self::List(items) => items,

@@ -15,8 +15,8 @@ use shopeazy_journal::Journal;
 
 use crate::arguments::{Arguments, Command};
 use crate::escape::escape;
-use crate::exit::{Exit, Failure};
-use crate::item::Found;
+use crate::exit::{Exit, ToolError};
+use crate::item::Shown;
 
 fn main() -> ExitCode {
     let exit = Arguments::read().map_or_else(
@@ -31,10 +31,10 @@ fn main() -> ExitCode {
     ExitCode::from(exit as u8)
 }
 
-fn run(arguments: &Arguments) -> Result<Exit, Failure> {
+fn run(arguments: &Arguments) -> Result<Exit, ToolError> {
     let url = location::url(arguments.journal.clone())?;
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
-    let runtime = runtime.map_err(|error| Failure::new(Exit::Failed, error))?;
+    let runtime = runtime.map_err(|error| ToolError::new(Exit::Failed, error))?;
     let found = runtime.block_on(async {
         if let Command::Migrate = arguments.command {
             Journal::migrate(&url).await?;
@@ -51,15 +51,15 @@ fn run(arguments: &Arguments) -> Result<Exit, Failure> {
     match io::stdout().write_all(text.as_bytes()).and_then(|()| io::stdout().flush()) {
         // A reader such as `head` may leave early, which changes nothing about the journal.
         Err(error) if error.kind() != ErrorKind::BrokenPipe => {
-            Err(Failure::new(Exit::Failed, format!("the output could not be written: {error}")))
+            Err(ToolError::new(Exit::Failed, format!("the output could not be written: {error}")))
         }
         _ => Ok(exit_for(&found)),
     }
 }
 
-fn exit_for(found: &Found) -> Exit {
+fn exit_for(found: &Shown) -> Exit {
     match found {
-        Found::Marked(_) => Exit::Fine,
+        Shown::Marked(_) => Exit::Fine,
         _ if found.items().iter().any(|item| item.needs_person) => Exit::NeedsPerson,
         _ => Exit::Fine,
     }

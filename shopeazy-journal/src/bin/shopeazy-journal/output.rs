@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use crate::escape::escape;
-use crate::item::{Found, Item};
+use crate::item::{Item, Shown};
 
 const HEADINGS: [&str; 10] = [
     "KIND",
@@ -18,9 +18,9 @@ const HEADINGS: [&str; 10] = [
     "WHY",
 ];
 
-pub fn text(found: &Found) -> String {
+pub fn text(found: &Shown) -> String {
     match found {
-        Found::Done(what) => format!("{what}\n"),
+        Shown::Done(what) => format!("{what}\n"),
         _ => table(found.items()),
     }
 }
@@ -72,11 +72,11 @@ fn age(seconds: u64) -> String {
 }
 
 /// An array for a list, and otherwise an object.
-pub fn json(found: &Found) -> String {
+pub fn json(found: &Shown) -> String {
     let value = match found {
-        Found::List(items) => json!(items),
-        Found::One(item) | Found::Marked(item) => json!(item),
-        Found::Done(what) => json!({ "done": what }),
+        Shown::List(items) => json!(items),
+        Shown::One(item) | Shown::Marked(item) => json!(item),
+        Shown::Done(what) => json!({ "done": what }),
     };
     // JSON itself escapes only the first 32 characters.
     let escape_unit = |unit: u16| match u8::try_from(unit) {

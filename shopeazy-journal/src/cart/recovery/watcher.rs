@@ -32,7 +32,7 @@ pub(super) struct Watcher {
 }
 
 /// A cart's name, with its store's app unless the client could not be had.
-pub(super) struct Found {
+pub(super) struct FoundCart {
     name: String,
     store: Option<(Client, App)>,
 }
@@ -85,7 +85,7 @@ impl Watcher {
         carts.map(watch_one).buffer_unordered(CARTS_AT_ONCE).filter_map(std::future::ready)
     }
 
-    pub(super) async fn find(&self, name: String) -> Found {
+    pub(super) async fn find(&self, name: String) -> FoundCart {
         let store = async {
             let shop = self.client_for.call(name.clone()).await?;
             let app = self.payments.app(&shop, None).await.map_err(|cause| cause.to_string())?;
@@ -93,11 +93,11 @@ impl Watcher {
         };
         let warn = |why: &String| tracing::warn!(target: "shopeazy", "recovery has no client for a cart: {why}");
         let store = store.await.inspect_err(warn).ok();
-        Found { name, store }
+        FoundCart { name, store }
     }
 
     /// The cart's events that are due. They then come again only after a while.
-    pub(super) async fn take_events(&self, Found { name, store }: Found) -> Vec<Event> {
+    pub(super) async fn take_events(&self, FoundCart { name, store }: FoundCart) -> Vec<Event> {
         let (mut slot, span) =
             (Slot::<Cart>::new(&self.payments.journal, &name), trace::span("recovery", &name));
         let app = store.map(|(_, app)| app);

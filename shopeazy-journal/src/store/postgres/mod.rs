@@ -49,7 +49,7 @@ struct Reading {
 pub(super) async fn open(url: &str, settings: Settings) -> Result<Store, Cause> {
     let (pool, thread) = (Pool::new(url, settings)?, Thread::start()?);
     let opening = thread.handle.spawn(async move {
-        let schema::Found { schema, secret } = schema::prepare(&pool, settings).await?;
+        let schema::FoundTables { schema, secret } = schema::prepare(&pool, settings).await?;
         Ok::<_, Cause>(Postgres { pool, schema, secret, reading: Mutex::default() })
     });
     let database = opening.await.map_err(failed)??;

@@ -29,14 +29,14 @@ const JOURNALS: &str = "
     FROM pg_tables WHERE tablename = 'shopeazy_journal_schema'
     ORDER BY array_position(current_schemas(false), schemaname)";
 
-pub(super) struct Found {
+pub(super) struct FoundTables {
     /// Quoted, with its dot.
     pub schema: String,
     pub secret: String,
 }
 
 /// Where the tables are up to date, it needs no right to create or change any.
-pub(super) async fn prepare(pool: &Pool, settings: Settings) -> Result<Found, Cause> {
+pub(super) async fn prepare(pool: &Pool, settings: Settings) -> Result<FoundTables, Cause> {
     // A failure leaves a transaction open, so its connection must go.
     let find = |client: Arc<Client>| async move {
         find(&client, settings).await.map_err(Trouble::Database)
@@ -55,7 +55,7 @@ pub(super) async fn prepare(pool: &Pool, settings: Settings) -> Result<Found, Ca
     }
     let query = &format!("SELECT max(secret) FROM {schema}{VERSION_TABLE}");
     let secret = pool.run(|client| async move { Ok(one(&client, query).await?) }).await?;
-    Ok(Found { schema, secret: sql::check_secret(secret)? })
+    Ok(FoundTables { schema, secret: sql::check_secret(secret)? })
 }
 
 /// Gives the tables' schema, quoted.

@@ -12,7 +12,7 @@ use super::Sqlite;
 use super::files::{self, Files};
 use super::forks::OpenFile;
 use super::schema;
-use super::url::Location;
+use super::url::SqliteFile;
 use crate::store::database::{Settings, storage};
 use crate::store::sql::failed;
 
@@ -27,7 +27,7 @@ const BOUNDED_LOG: &str = "PRAGMA journal_size_limit = 4194304";
 /// 3.51.3, which mended a race between connections that could lose commits when the log starts anew.
 const OLDEST_SQLITE: i32 = 3_051_003;
 
-pub(super) fn connect(location: &Location, settings: Settings) -> Result<Sqlite, Cause> {
+pub(super) fn connect(location: &SqliteFile, settings: Settings) -> Result<Sqlite, Cause> {
     check_library(rusqlite::version_number())?;
     let (path, may_create) =
         (Path::new(&location.name), settings.may_create && !location.is_read_only);

@@ -5,7 +5,7 @@ use shopeazy_core::__private::Cause;
 
 use crate::store::sql::{UNKNOWN, WRONG_VALUE, bad_parameter};
 
-pub(super) struct Location {
+pub(super) struct SqliteFile {
     /// A path, or for a database in memory, what SQLite calls it.
     pub name: String,
     pub is_in_memory: bool,
@@ -13,7 +13,7 @@ pub(super) struct Location {
     pub vfs: Option<String>,
 }
 
-pub(super) fn parse(url: &str) -> Result<Location, Cause> {
+pub(super) fn parse(url: &str) -> Result<SqliteFile, Cause> {
     let refuse = |why| Err(Cause::invalid_config(format!("the database's URL {why}")));
     // Trimming it could switch a shop to another file, which knows none of its keys.
     if url.contains(char::is_control) {
@@ -22,7 +22,7 @@ pub(super) fn parse(url: &str) -> Result<Location, Cause> {
     let rest = url.trim_start_matches("sqlite://").trim_start_matches("sqlite:");
     let (path, query) = rest.split_once('?').unwrap_or((rest, ""));
     let Ok(path) = percent_decode_str(path).decode_utf8() else { return refuse("is not UTF-8") };
-    let mut location = Location {
+    let mut location = SqliteFile {
         name: path.to_string(),
         is_in_memory: path == ":memory:",
         is_read_only: false,
