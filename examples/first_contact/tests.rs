@@ -18,8 +18,10 @@ struct Reply {
     body: Value,
 }
 
+type Change = fn(&mut Reply);
+
 /// Serves the fake through `change`, which can rewrite each reply.
-async fn front(fake: &FakeShopEazy, change: fn(&mut Reply)) -> String {
+async fn front(fake: &FakeShopEazy, change: Change) -> String {
     let behind = fake.url();
     let forward = move |request: Request| {
         let url = format!("{behind}{}", request.uri());
@@ -41,7 +43,7 @@ async fn front(fake: &FakeShopEazy, change: fn(&mut Reply)) -> String {
     url
 }
 
-async fn contact(fake: &FakeShopEazy, change: fn(&mut Reply)) -> Report {
+async fn contact(fake: &FakeShopEazy, change: Change) -> Report {
     let report = try_guesses(&Store::fake(front(fake, change).await)).await.unwrap();
     let (ledger, text) = (fake.ledger(), report.to_string());
     assert!(ledger.orders.len() <= 1 && ledger.product_updates.is_empty());
@@ -66,7 +68,7 @@ async fn the_fake_confirms_every_guess() {
 
 #[tokio::test]
 async fn each_broken_reply_is_named() {
-    let breaks: [(Guess, fn(&mut Reply)); _] = [
+    let breaks: [(Guess, Change); _] = [
         (Guess::OrderShape, |reply| {
             if reply.body.get("accessToken").is_some() {
                 reply.body = json!({ "order": reply.body, "hidden@example.com": ["hidden"] });
