@@ -106,7 +106,9 @@ impl Logs<'_> {
 
     fn an_open_call_ends_in_an_event(&self) {
         let Self { store, callers, table, .. } = self;
-        let is_paid = callers.iter().any(|it| it.told == Told::Paid);
+        // `told` has only the last event of a pass, which `PaidTwice` can be.
+        let is_paid = callers.iter().any(|it| it.told == Told::Paid)
+            || !store.records.borrow().shipped.is_empty();
         let events =
             callers.iter().filter(|it| matches!(it.told, Told::NotPaid | Told::NeedsReview));
         let last_event = events.filter_map(|it| it.ended).max();
