@@ -54,7 +54,8 @@ pub(super) fn decode<T: Decode>(json: &[u8]) -> Result<T, Cause> {
 /// Reads what was stored before the model gained a required field, as it may with ShopEazy's own
 /// spec. Such a field gets the first of these values that its type takes.
 fn with_blanks<T: DeserializeOwned>(stored: &str) -> Option<T> {
-    let blanks = [json!(""), json!(0), json!(false), json!([]), json!({}), Value::Null];
+    // `{}` goes before `[]`, which a model also takes, and to which no field could be added.
+    let blanks = [json!(""), json!(0), json!(false), json!({}), json!([]), Value::Null];
     let mut json: Value = serde_json::from_str(stored).ok()?;
     // The field that was added last, and the blanks that it has yet to try.
     let (mut added, mut untried) = (None, blanks.iter());
