@@ -139,9 +139,13 @@ impl Ending {
     }
 }
 
-/// Ends a turn that has left nothing open, so that the call can take another.
+/// Ends a turn, so that the call can take another. It is owed an event, since it may make no more commits.
 pub(super) async fn release(turn: &mut Turn<Cart>) -> Result<(), Cause> {
-    Ending::Settled.record(turn).await
+    let release = |cart: &mut Cart, sender, now| {
+        cart.call_ended(&CallEnd::Pending, sender, now);
+        Ok(())
+    };
+    turn.update(release).await
 }
 
 /// Recovery reads no cart that is finished, and this one's shopper is left waiting.
