@@ -122,7 +122,9 @@ fn check<T>(
                 .is_some_and(|it| it.request.caller == process.number && it.at > known_from);
             let is_stored =
                 table.row.as_ref().is_some_and(|row| row.details.contains(r#""done":"#));
-            let must_be = has_heard && !table.failed.contains(&process.number);
+            // The entry of `latest` has room for its highest version only.
+            let is_current = version_key.as_ref().is_none_or(|current| current == key);
+            let must_be = has_heard && is_current && !table.failed.contains(&process.number);
             shop.ensure(is_stored || !must_be, "a success was not stored");
         }
         Err(error) => {

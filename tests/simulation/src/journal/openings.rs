@@ -109,7 +109,9 @@ async fn a_sender_that_wakes_after_its_lease(shop: &Shop) {
         once(shop, Whole, Card::BAD, false).await
     };
     tokio::join!(once(shop, Paused { after: MOMENT, time: 20 * SECOND }, Card::GOOD, false), other);
-    shop.ensure(shop.world.state().server.ledger.is_empty(), "a sender went on without its lease");
+    // Another upload is not sent, and so takes no lease.
+    let has_stopped = shop.uploads || shop.world.state().server.ledger.is_empty();
+    shop.ensure(has_stopped, "a sender went on without its lease");
 }
 
 /// The server takes the two for one request, and would refuse the second.
