@@ -83,7 +83,8 @@ pub fn read_files(folder: &Path) -> Result<Files> {
         entry.depth() == 0 || !(name.starts_with('.') || name == "target")
     };
     let entries = WalkDir::new(folder).into_iter().filter_entry(is_source).flatten();
-    let entries = entries.filter(|entry| entry.file_type().is_file());
+    // By its path, so that a link to a page of the manual counts as that page.
+    let entries = entries.filter(|entry| entry.path().is_file());
     let read = |path: &Path| -> Result<_> {
         let text =
             fs::read_to_string(path).with_context(|| format!("cannot read {}", path.display()))?;
