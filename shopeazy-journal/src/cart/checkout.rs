@@ -110,8 +110,8 @@ impl Checkout {
     ///
     /// # Errors
     ///
-    /// [`Lookup`](crate::ErrorKind::Lookup) if the cart seems unpaid, and the lookup has failed for an
-    /// order that is not watched, such as one that was declined. Call it again later: a webhook should
+    /// [`Lookup`](crate::ErrorKind::Lookup) if the cart seems unpaid, and the lookup of one of its
+    /// orders has failed, so that it may be paid after all. Call it again later: a webhook should
     /// answer with a 5xx. Otherwise as for [`outcome`](Self::outcome).
     pub fn confirm(&self) -> impl Future<Output = Result<Option<Outcome>, Error>> + Send + use<> {
         self.clone().read(Before::LookUp)
@@ -169,7 +169,11 @@ impl Checkout {
         };
         let outcome = outcome.instrument(trace::span("confirm", &self.cart)).await;
         let may_be_paid = !slot.is_in_touch() || slot.seen().may_be_paid();
-        outcome.map_err(|cause| Failure::new(READING, cause).judge(may_be_paid))
+        outcome.map_err(|cause| {
+            let failure = Failure::new(READING, cause);
+            let is_unanswered = failure.kind() == ErrorKind::Lookup;
+            failure.judge(may_be_paid || is_unanswered)
+        })
     }
 
     async fn look_up(
@@ -195,8 +199,7 @@ impl Checkout {
                 it.standing.is_some() && it.question.order.started_id.as_ref() == Some(id)
             })
         };
-        let is_unchecked = abandoned.is_none()
-            && answers.iter().any(|it| it.standing.is_none() && !it.question.order.is_watched());
+        let is_unchecked = abandoned.is_none() && answers.iter().any(|it| it.standing.is_none());
         let abandoned = abandoned.as_ref().filter(has_answered).cloned();
         let note = move |cart: &mut Cart, now| {
             if cart.exists() && cart.open_for(&app, now) {
@@ -206,7 +209,7 @@ impl Checkout {
             Ok(())
         };
         slot.update(note).await?;
-        // Recovery will not look again, so a webhook must fail, and be sent again.
+        // Nobody may be told that it is unpaid, and a webhook must fail so that it is sent again.
         match is_unchecked && !slot.seen().may_be_paid() {
             true => Err(Cause::temporary(ErrorKind::Lookup, "the lookup of an order has failed")),
             false => Ok(()),

@@ -109,7 +109,9 @@ impl Ending {
                 failure
             }
         };
-        Ok(Outcome::Pending(failure.judge(may_be_paid)))
+        // The order that gave no answer is watched, so it may have been paid since it was given up.
+        let is_unanswered = failure.kind() == ErrorKind::Lookup;
+        Ok(Outcome::Pending(failure.judge(may_be_paid || is_unanswered)))
     }
 
     async fn record(&self, turn: &mut Turn<Cart>) -> Result<(), Cause> {
