@@ -24,14 +24,10 @@ impl App {
 
     pub async fn keep(&self, outcome: Option<&Outcome>) -> Result<()> {
         match outcome {
-            // A webhook names only the order.
-            Some(Outcome::Started(it) | Outcome::StartedEarlier(it)) => {
-                self.records.note_order(&it.order().id, it.cart()).await
-            }
             Some(Outcome::Paid(it) | Outcome::PaidEarlier(it)) => {
                 self.handle(&Event::Paid(it.clone())).await
             }
-            Some(Outcome::Declined(_) | Outcome::Pending(_)) | None => Ok(()),
+            _ => Ok(()),
         }
     }
 
@@ -50,7 +46,7 @@ impl App {
         match event {
             Event::Paid(paid) => self.records.add_sale(paid).await?,
             Event::NotPaid(_) => {} // A shop that reserves stock would release it here.
-            Event::NeedsReview(review) => eprintln!("Cart {} needs review: {review}", event.cart()),
+            Event::NeedsReview(review) => self.records.add_review(review).await?,
         }
         Ok(event.acknowledge().await?)
     }

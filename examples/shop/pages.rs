@@ -53,6 +53,9 @@ pub fn purchase(purchase: &Purchase, draft: &Draft, view: &View) -> Response {
             );
             page("Please contact us", "", &(body + &another("Start a new purchase")))
         }
+        View::PaidInThePast => {
+            page("Paid", "", &format!("<p>This purchase is paid.</p>{}", another("Buy another")))
+        }
         View::Paid(paid) => {
             let (goods, order) = (goods(paid.input()), escape(&paid.order().id));
             let body = format!("<p>Thank you. We will send {goods} ({order}).</p>");

@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use anyhow::Result;
 use rusqlite::{Connection, OptionalExtension, Params, Row};
-use shopeazy_journal::Paid;
+use shopeazy_journal::{Paid, Review};
 
 use crate::form::{Draft, quantity};
 use crate::session::Purchase;
@@ -16,6 +16,7 @@ const TABLES: &str = "
         name TEXT NOT NULL DEFAULT '', note TEXT, PRIMARY KEY (shopper, number)
     );
     CREATE TABLE IF NOT EXISTS orders (id TEXT PRIMARY KEY, cart TEXT NOT NULL);
+    CREATE TABLE IF NOT EXISTS reviews (cart TEXT, what TEXT, PRIMARY KEY (cart, what));
     CREATE TABLE IF NOT EXISTS sales (
         cart TEXT PRIMARY KEY, order_id TEXT NOT NULL, customer TEXT NOT NULL, quantity INTEGER NOT NULL
     );";
@@ -35,6 +36,18 @@ impl Records {
         let (order, input) = (paid.order().id.clone(), paid.input());
         let sale = (paid.cart().to_owned(), order, input.customer.name.clone(), quantity(input));
         self.write("INSERT INTO sales VALUES (?1, ?2, ?3, ?4) ON CONFLICT DO NOTHING", sale).await
+    }
+
+    pub async fn has_sale(&self, cart: &str) -> Result<bool> {
+        let sale = self.read("SELECT 1 FROM sales WHERE cart = ?1", [cart.to_owned()], |_| Ok(()));
+        Ok(sale.await?.is_some())
+    }
+
+    /// For the staff. Once a second payment is acknowledged, only this says that it needs a refund.
+    pub async fn add_review(&self, review: &Review) -> Result<()> {
+        let what = format!("{}: {}", review.reason(), review.order_ids().join(", "));
+        let sql = "INSERT INTO reviews VALUES (?1, ?2) ON CONFLICT DO NOTHING";
+        self.write(sql, [review.cart().to_owned(), what]).await
     }
 
     pub async fn note_order(&self, id: &str, cart: &str) -> Result<()> {

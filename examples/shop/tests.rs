@@ -113,3 +113,35 @@ async fn no_text_becomes_markup_or_a_script() -> Result<()> {
     assert!(page.contains("We are checking") && !page.contains("javascript:"), "{page}");
     Ok(())
 }
+
+#[tokio::test]
+async fn a_page_that_was_given_up_is_never_called_unpaid_unchecked() -> Result<()> {
+    let rig = Rig::start().await?;
+    rig.pay(1, "Sipho").await?;
+    rig.fake.fail_page("order_1");
+    let come_back = async || rig.http.get(format!("{}/purchases/1/return", rig.url)).send().await;
+    assert!(come_back().await?.text().await?.contains("Declined"));
+
+    rig.fake.respond(route::READ_ORDER, |_, usual| usual.with_field("status", "?"));
+    rig.fake.complete_page("order_1");
+    assert!(come_back().await?.text().await?.contains("We cannot check"));
+    Ok(())
+}
+
+#[tokio::test]
+async fn a_transfer_after_a_decline_is_a_sale_and_stays_one_when_it_is_erased() -> Result<()> {
+    let rig = Rig::start().await?;
+    rig.fake.refuse(route::PAY_ORDER, StatusCode::PAYMENT_REQUIRED, "card_declined", "No");
+    rig.pay(1, "Sipho").await?;
+    rig.fake.pay_by_transfer("order_1");
+    rig.http.post(format!("{}/webhook", rig.url)).body(r#"{"orderId":"order_1"}"#).send().await?;
+    assert_eq!(rig.sales(), [("order_1".into(), 2)]);
+
+    let db = rusqlite::Connection::open(rig.folder.path().join("shop.db"))?;
+    let cart: String = db.query_row("SELECT cart FROM sales", [], |row| row.get(0))?;
+    let url = format!("sqlite://{}/journal.db", rig.folder.path().display());
+    assert!(shopeazy_journal::Journal::open(url).await?.erase(cart).await?);
+    assert!(rig.pay(1, "Sipho").await?.contains("Buy another"));
+    assert_eq!(rig.fake.ledger().payments.len(), 1);
+    Ok(())
+}

@@ -16,6 +16,8 @@ pub enum View {
     /// With the orders to quote.
     Review(Vec<String>),
     Paid(Paid),
+    /// The journal has erased its details, or has lost them.
+    PaidInThePast,
 }
 
 impl View {
@@ -49,7 +51,13 @@ impl View {
 
     /// A new name before this could pay for the same goods twice.
     pub fn allows_another(&self) -> bool {
-        matches!(self, Self::Paid(_) | Self::Review(_) | Self::Open { is_at_limit: true, .. })
+        matches!(
+            self,
+            Self::Paid(_)
+                | Self::PaidInThePast
+                | Self::Review(_)
+                | Self::Open { is_at_limit: true, .. }
+        )
     }
 }
 
@@ -58,6 +66,9 @@ pub fn provider_page(started: &Started) -> Option<Url> {
     let url = Url::parse(started.payment()?.field("redirectUrl")?.as_str()?).ok()?;
     matches!(url.scheme(), "http" | "https").then_some(url)
 }
+
+pub const UNCHECKED: &str =
+    "We cannot check your last payment now. If you have paid, we will find it.";
 
 /// For an error that has charged nothing. Its own text is for the log.
 pub fn not_charged(error: &Error, last_order: Option<&String>) -> String {

@@ -9,7 +9,7 @@ use axum::http::{HeaderMap, StatusCode};
 use axum::response::{IntoResponse, Redirect, Response};
 use axum::routing::{get, post};
 use serde::Deserialize;
-use shopeazy_journal::{Outcome, Stage};
+use shopeazy_journal::{Conflict, ErrorKind, Outcome, Stage, Status};
 use storefront_client::models::PayOrder;
 
 use crate::form::PayForm;
@@ -76,11 +76,14 @@ async fn pay(
 }
 
 /// The shopper's coming back proves nothing, so this only looks the order up.
-async fn came_back(State(app): State<App>, purchase: Purchase) -> Redirect {
-    if let Err(error) = app.confirm(&purchase.cart()).await {
+async fn came_back(State(app): State<App>, purchase: Purchase) -> Result<Redirect, Failure> {
+    let note = app.confirm(&purchase.cart()).await.err().map(|error| {
         eprintln!("Cart {} was not confirmed: {error:#}", purchase.cart());
-    }
-    Redirect::to(&purchase.path())
+        view::UNCHECKED.to_owned()
+    });
+    let (draft, _) = app.records.draft(&purchase).await?;
+    app.records.save_draft(&purchase, &draft, note).await?;
+    Ok(Redirect::to(&purchase.path()))
 }
 
 #[derive(Deserialize)]
@@ -136,6 +139,10 @@ impl App {
         let mistake = order.as_ref().err().map(ToString::to_string);
         self.records.save_draft(purchase, &form.draft, mistake).await?;
         let Ok(order) = order else { return Ok(purchase.path()) };
+        // A journal that was restored may have forgotten the sale.
+        if self.records.has_sale(&cart).await? {
+            return Ok(purchase.path());
+        }
         // No field of a payment is documented. These two are the fake's.
         let payment = PayOrder::new()
             .with_extra("card", form.card.trim())
@@ -143,14 +150,21 @@ impl App {
 
         let outcome = self.checkout(&cart).pay(&order, &payment).await;
         self.keep(outcome.as_ref().ok()).await?;
+        // A webhook names only the order, and even a declined one can be paid by transfer.
+        let status = self.journal.cart_status(&cart).await?;
+        let orders = status.as_ref().map_or(&[][..], Status::order_ids);
+        for order in orders {
+            self.records.note_order(order, &cart).await?;
+        }
         if let Err(error) | Ok(Outcome::Pending(error)) = &outcome {
             eprintln!("Cart {cart}: {error}");
-            if !error.may_have_applied() {
-                let status = self.journal.cart_status(&cart).await?;
-                let last_order = status.as_ref().and_then(|it| it.order_ids().last());
-                let note = view::not_charged(error, last_order);
-                self.records.save_draft(purchase, &form.draft, Some(note)).await?;
-            }
+            let note = match error.may_have_applied() {
+                false => Some(view::not_charged(error, orders.last())),
+                true => (error.kind() == ErrorKind::Lookup
+                    && !status.as_ref().is_some_and(Status::may_be_paid))
+                .then(|| view::UNCHECKED.into()),
+            };
+            self.records.save_draft(purchase, &form.draft, note).await?;
         }
         let page = match &outcome {
             Ok(Outcome::Started(started)) => view::provider_page(started),
@@ -172,8 +186,16 @@ impl App {
             // A damaged cart has a status, but no outcome.
             Some(status) if status.state() == Stage::NeedsReview => None,
             Some(status) if status.awaits_payment() => self.confirm(&cart).await?,
-            _ => self.checkout(&cart).outcome().await?,
+            _ => match self.checkout(&cart).outcome().await {
+                Err(error) if error.conflict() == Some(Conflict::AlreadyPaid) => {
+                    return Ok(View::PaidInThePast);
+                }
+                outcome => outcome?,
+            },
         };
-        Ok(View::of(outcome, self.journal.cart_status(&cart).await?, note))
+        Ok(match View::of(outcome, self.journal.cart_status(&cart).await?, note) {
+            View::Open { .. } if self.records.has_sale(&cart).await? => View::PaidInThePast,
+            view => view,
+        })
     }
 }
