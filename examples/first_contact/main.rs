@@ -1,7 +1,7 @@
 //! Tries this SDK's guesses about ShopEazy, and says what to do about each that is wrong.
 //!
 //! It never sends a payment, and changes no product. Its output has field names and types, and no
-//! values, so it can go into a bug report.
+//! values, so it can go into a bug report. Read it first, since the key of a map can look like a name.
 
 mod cors;
 mod orders;
@@ -80,12 +80,12 @@ async fn run(Arguments { item, store_id, product_id, origin, .. }: Arguments) ->
         let fake = FakeShopEazy::start().await;
         return try_guesses(&Store::fake(fake.url())).await;
     };
-    let variable = |name| env::var(name).with_context(|| format!("{name} is needed"));
+    let variable = |name| env::var(name).ok().with_context(|| format!("{name} is needed"));
     let product = match store_id.zip(product_id) {
         Some((store_id, id)) => Some(Product { token: variable("SHOPEAZY_TOKEN")?, store_id, id }),
         None => None,
     };
-    let url = variable("SHOPEAZY_BASE_URL").unwrap_or(SHOPEAZY.into());
+    let url = env::var_os("SHOPEAZY_BASE_URL").unwrap_or(SHOPEAZY.into()).to_string_lossy().into();
     try_guesses(&Store { url, store_key: variable("SHOPEAZY_STORE_KEY")?, item, origin, product })
         .await
 }

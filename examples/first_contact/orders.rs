@@ -46,7 +46,7 @@ pub async fn try_guesses(store: &Store, report: &mut Report) -> Result<()> {
 
     let mut placed = place(CUSTOMER, &key).await;
     let is_key_held =
-        placed.as_ref().is_err_and(|error| error.http_status() == Some(StatusCode::CONFLICT));
+        placed.as_ref().is_err_and(|error| error.code() == Some(&ErrorCode::IdempotencyKeyReused));
     if is_key_held {
         key = new_idempotency_key();
         placed = place(CUSTOMER, &key).await;
