@@ -18,6 +18,7 @@ use crate::format::Digest;
 pub(crate) struct Signer(Arc<str>);
 
 /// What a name's key is for. Each number counts the keys before it.
+#[cfg_attr(not(feature = "checkout"), expect(dead_code, reason = "only a cart pays"))]
 pub(crate) enum Purpose<'a> {
     Order { input: &'a RequestHash, number: u64 },
     Payment { number: u64 },

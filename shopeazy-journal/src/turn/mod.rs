@@ -35,7 +35,6 @@ pub(crate) struct Turn<R: Leased> {
 pub(crate) struct Caller {
     pub sender: SenderId,
     /// Another call has had a turn since this one began.
-    #[cfg_attr(not(feature = "checkout"), expect(dead_code))]
     pub has_waited: bool,
 }
 
