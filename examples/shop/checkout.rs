@@ -23,12 +23,10 @@ impl App {
     }
 
     pub async fn keep(&self, outcome: Option<&Outcome>) -> Result<()> {
-        match outcome {
-            Some(Outcome::Paid(it) | Outcome::PaidEarlier(it)) => {
-                self.handle(&Event::Paid(it.clone())).await
-            }
-            _ => Ok(()),
+        if let Some(Outcome::Paid(paid) | Outcome::PaidEarlier(paid)) = outcome {
+            self.handle(&Event::Paid(paid.clone())).await?;
         }
+        Ok(())
     }
 
     /// Finds the payments of shoppers who never came back, and those that a crash hid.

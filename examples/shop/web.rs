@@ -158,11 +158,13 @@ impl App {
         }
         if let Err(error) | Ok(Outcome::Pending(error)) = &outcome {
             eprintln!("Cart {cart}: {error}");
-            let note = match error.may_have_applied() {
-                false => Some(view::not_charged(error, orders.last())),
-                true => (error.kind() == ErrorKind::Lookup
-                    && !status.as_ref().is_some_and(Status::may_be_paid))
-                .then(|| view::UNCHECKED.into()),
+            let seems_unpaid = !status.as_ref().is_some_and(Status::may_be_paid);
+            let note = if !error.may_have_applied() {
+                Some(view::not_charged(error, orders.last()))
+            } else if error.kind() == ErrorKind::Lookup && seems_unpaid {
+                Some(view::UNCHECKED.into())
+            } else {
+                None
             };
             self.records.save_draft(purchase, &form.draft, note).await?;
         }
