@@ -85,6 +85,7 @@ pub mod __private {
     pub use crate::history::{key_expired, key_life_left};
     pub use crate::key::random_uuid;
     pub use crate::list::Page;
+    pub use crate::model::for_generated_code::*;
     pub use crate::model::{
         Case, Decode, Fields, Fit, Misfit, Object, Probe, Reader, Tag, Union, Unlisted,
         UnlistedCase, UnlistedText, Writer, deserialize_object, deserialize_union, fit_union,

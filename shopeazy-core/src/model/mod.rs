@@ -2,6 +2,7 @@
 
 mod decode;
 mod fit;
+pub(crate) mod for_generated_code;
 mod nullable;
 mod object;
 mod open_enum;

@@ -1,0 +1,1 @@
+//! What generated code names of the models, by way of `__private`.
