@@ -4,6 +4,7 @@ mod admit;
 mod correct;
 mod decode;
 pub mod journal;
+mod observer;
 mod pages;
 mod plan;
 mod response;
@@ -106,7 +107,8 @@ impl<T, Kind> Call<T, Kind> {
     /// [`ErrorKind`](crate::ErrorKind) for the causes and [`Error::advice`] for what to do.
     pub async fn send(self) -> Result<Response<T>, Error> {
         let span = trace::call_span(&self.plan);
-        let sending = pin!(send::send(&self.plan, &self.decoder, None));
+        let mut nobody = observer::Nobody;
+        let sending = pin!(send::send(&self.plan, &self.decoder, &mut nobody));
         let result = sending.instrument(span.clone()).await;
         result.inspect(|response| trace::call_succeeded(&span, response)).map_err(|ended| {
             let Ended { attempt, in_doubt, attempts, number } = *ended;

@@ -57,6 +57,10 @@ impl Plan {
         }
     }
 
+    pub(super) fn timeout_per_attempt(&self) -> Duration {
+        self.timeout.unwrap_or(self.client.shared.timeout)
+    }
+
     /// Fails with the first mistake made while building.
     pub(super) fn mistake(&self) -> Result<(), Cause> {
         self.request.check()?;

@@ -7,12 +7,12 @@ use http::header::{ACCEPT, AUTHORIZATION, USER_AGENT};
 use http::{HeaderMap, HeaderValue, StatusCode};
 
 use super::admit::Admission;
-use super::supervision::Supervision;
+use super::observer::Observer;
 use super::{Decoder, Plan, Response, trace};
 use crate::cause::{Cause, ErrorKind};
 use crate::client::no_token_within;
 use crate::clock::timeout;
-use crate::error::{Error, FailedAttempt, Verdict};
+use crate::error::{FailedAttempt, Verdict};
 use crate::history::Run;
 use crate::owner::Fingerprint;
 use crate::request::JSON;
@@ -37,40 +37,41 @@ pub(super) struct Ended {
 pub(super) async fn send<T>(
     plan: &Plan,
     decoder: &Decoder<T>,
-    journal: Option<&mut Supervision<'_>>,
+    observer: &mut impl Observer,
 ) -> Result<Response<T>, Box<Ended>> {
-    let mut retries = plan.retry.as_ref().map(|policy| match &journal {
-        Some(journal) => Retries::resume(policy, journal.began.instant, journal.sent_before),
-        None => Retries::start(policy),
-    });
-    let attempts = journal.as_ref().map_or(0, |journal| journal.sent_before);
-    // The call counts as running before it is checked, so a journal cannot take it in between.
+    let attempts = observer.earlier_requests();
+    let mut retries =
+        plan.retry.as_ref().map(|policy| Retries::new(policy, observer.began(), attempts));
+    // The call counts as running before it is checked, so nothing can take it in between.
     let run = plan.history.begin();
-    let mut sender = CallSender { plan, journal, run, attempts, token_serial: None };
+    let mut sender = Sender { plan, observer, run, attempts, token_serial: None };
     if let Err(mistake) = plan.mistake() {
         return Err(sender.end(mistake.into(), None));
     }
-    let per_attempt = plan.timeout.unwrap_or(plan.client.shared.timeout);
+    let per_attempt = plan.timeout_per_attempt();
     let tenant = &*plan.client.authorizer.tenant;
-    let mut last_failure: Option<Error> = None;
+    let mut last_failure: Option<FailedAttempt> = None;
     loop {
-        let mut admission = match Admission::at_once(plan, retries.as_ref()) {
-            Some(admission) => admission,
-            None => {
-                let waited = Admission::in_time(plan, retries.as_ref(), per_attempt).await;
-                // If an earlier attempt failed, its error is more use than "the turn never came".
-                let last_said =
-                    |cause: Cause| last_failure.take().map_or(cause.into(), |it| it.0.attempt);
-                waited.map_err(last_said).map_err(|attempt| sender.end(attempt, None))?
-            }
+        let admitted = match Admission::at_once(plan, retries.as_ref()) {
+            Some(admission) => Ok(admission),
+            None => Admission::in_time(plan, retries.as_ref(), per_attempt).await,
         };
-        let time_left = retries.as_ref().map(Retries::attempt_limit);
-        let limit = time_left.map_or(per_attempt, |left| left.min(per_attempt));
+        let mut admission = match admitted {
+            Ok(admission) => admission,
+            // If an earlier attempt failed, its error is more use than "the turn never came".
+            Err(cause) => return Err(sender.end(last_failure.unwrap_or(cause.into()), None)),
+        };
+        let limit = match &retries {
+            Some(retries) => retries.attempt_limit().min(per_attempt),
+            None => per_attempt,
+        };
         let number = sender.attempts + 1;
         let failed = match sender.attempt(decoder, &mut admission, limit).await {
             Ok(response) => {
                 admission.end(retries.as_ref(), None);
-                retries.iter().for_each(Retries::note_success);
+                if let Some(retries) = &retries {
+                    retries.note_success();
+                }
                 trace::attempt_succeeded(&response);
                 return Ok(response);
             }
@@ -79,33 +80,32 @@ pub(super) async fn send<T>(
         admission.end(retries.as_ref(), Some(&failed));
         let verdict = sender.note(&failed);
         let resend = sender.drop_rejected_token(&failed, verdict);
-        let delay =
-            retries.as_mut().and_then(|it| it.next_delay(&failed, verdict.advice, resend, tenant));
-        let Some((retries, delay)) = retries.as_ref().zip(delay) else {
+
+        let Some(retries) = &mut retries else { return Err(sender.end(failed, Some(number))) };
+        let Some(delay) = retries.next_delay(&failed, verdict.advice, resend, tenant) else {
             return Err(sender.end(failed, Some(number)));
         };
         let error = plan.error(failed, sender.run.in_doubt(), sender.attempts);
         trace::will_retry(plan, number, &error, delay);
+        let has_time = retries.wait(&error, delay).await;
+        let failed = error.0.attempt;
         // Responses may have slowed during the wait, and a late resend would turn a 429 into doubt.
-        let is_too_late = || {
-            error.http_status() == Some(StatusCode::TOO_MANY_REQUESTS)
-                && retries.max_wait(tenant).is_none()
-        };
-        if !retries.wait(&error, delay).await || is_too_late() {
-            return Err(sender.end(error.0.attempt, None));
+        let is_too_late = failed.status() == Some(StatusCode::TOO_MANY_REQUESTS)
+            && retries.max_wait(tenant).is_none();
+        if !has_time || is_too_late {
+            return Err(sender.end(failed, None));
         }
-        if let Some(journal) = &mut sender.journal
-            && let Err(cause) = journal.before_resend().await
-        {
+        if let Err(cause) = sender.observer.before_resend().await {
             return Err(sender.end(cause.into(), None));
         }
-        last_failure = Some(error);
+        last_failure = Some(failed);
     }
 }
 
-struct CallSender<'a, 'journal> {
+/// One await of a call.
+struct Sender<'a, O> {
     plan: &'a Plan,
-    journal: Option<&'a mut Supervision<'journal>>,
+    observer: &'a mut O,
     run: Run<'a>,
     /// Requests started so far.
     attempts: u32,
@@ -113,7 +113,7 @@ struct CallSender<'a, 'journal> {
     token_serial: Option<u64>,
 }
 
-impl CallSender<'_, '_> {
+impl<O: Observer> Sender<'_, O> {
     /// Sends at most one request, and succeeds only on a whole 2xx that decodes.
     async fn attempt<T>(
         &mut self,
@@ -130,10 +130,7 @@ impl CallSender<'_, '_> {
             Ok(result) => result.err(),
             Err(_) if admission.awaited == Some(Wait::Token) => Some(no_token_within(limit)),
             Err(_) if admission.awaited == Some(Wait::Place) => Some(Wait::Place.ran_out()),
-            Err(_) if self.attempts == attempts_before => {
-                let why = format!("the journal's database did not respond within {limit:?}");
-                Some(Cause::new(ErrorKind::Storage, why))
-            }
+            Err(_) if self.attempts == attempts_before => Some(self.observer.too_slow(limit)),
             Err(_) => Some(Cause::new(ErrorKind::Timeout, format!("timed out after {limit:.1?}"))),
         };
         let Some(response) = response else {
@@ -141,11 +138,7 @@ impl CallSender<'_, '_> {
             return Err(Box::new(cause.into()));
         };
         if problem.is_none() && response.status.is_success() {
-            let decoded = match &mut self.journal {
-                Some(journal) => journal.decode(decoder, &response),
-                None => decoder.decode(&response),
-            };
-            match decoded {
+            match self.observer.decode(decoder, &response) {
                 Ok(value) => {
                     let RawResponse { status, headers, .. } = response;
                     let (key, attempts) = (self.plan.request.key.clone(), self.attempts);
@@ -165,26 +158,24 @@ impl CallSender<'_, '_> {
         response: &mut Option<RawResponse>,
     ) -> Result<(), Cause> {
         let Plan { client, request, history, .. } = self.plan;
-        let store_key = self.journal.as_ref().and_then(|journal| journal.fresh_store_key());
-        let bearer = match store_key.or_else(|| client.authorizer.fixed()) {
+        let bearer = match self.observer.bearer().or_else(|| client.authorizer.fixed()) {
             Some(bearer) => bearer,
             None => admission.bearer(limit).await?,
         };
         if let Some(key) = request.key.as_ref().filter(|_| client.fetches_its_owner()) {
             self.run.use_store_key(Fingerprint::new(bearer.header.as_bytes(), key))?;
         }
-        match &mut self.journal {
-            Some(journal) => journal.before_send(client, &bearer).await?,
-            None => self.plan.lineage.admit(|| self.plan.member())?,
-        }
+        self.plan.lineage.admit(|| self.plan.member())?;
+        self.observer.before_send(client, &bearer).await?;
         match request.key {
             // Checked last, since the pacer and the token may have taken a while.
             Some(_) => _ = history.key_life_left(client.now())?,
             None => history.freeze(),
         }
         let request = raw_request(self.plan, bearer.header, wants_json)?;
-        (self.attempts, self.token_serial) = (self.attempts + 1, bearer.serial);
-        self.journal.iter_mut().for_each(|journal| journal.evidence.sent += 1);
+        self.attempts += 1;
+        self.token_serial = bearer.serial;
+        self.observer.request_started();
         self.run.start_attempt();
         client.shared.transport.exchange(request, response).await
     }
@@ -194,7 +185,7 @@ impl CallSender<'_, '_> {
         // A browser can resend a request unseen, and this response says nothing of the first copy.
         let may_be_a_repeat =
             failed.response.is_some() && self.plan.client.shared.transport.may_repeat_unseen();
-        self.journal.iter_mut().for_each(|journal| journal.evidence.note(failed, may_be_a_repeat));
+        self.observer.attempt_failed(failed, may_be_a_repeat);
         let (may_have_applied, _) = failed.taken_alone();
         self.run.end_attempt(may_have_applied || may_be_a_repeat);
         failed.verdict(self.plan.state(failed, self.run.in_doubt()))

@@ -7,6 +7,7 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 
 use super::decode::{Decoder, no_body};
+use super::observer::Observer;
 use crate::cause::{Cause, ErrorKind};
 use crate::client::{Bearer, ClientCore};
 use crate::clock::Instant;
@@ -97,7 +98,7 @@ impl Began {
 
     /// How much of the policy's time is left.
     pub fn time_left(self, policy: &RetryPolicy) -> Duration {
-        policy.time_to_send().0.saturating_sub(self.elapsed())
+        policy.time_to_send().saturating_sub(self.elapsed())
     }
 
     /// The policy's wait after so many tries of something other than a request, if it allows another.
@@ -106,22 +107,21 @@ impl Began {
     }
 }
 
-impl Supervision<'_> {
+impl Observer for Supervision<'_> {
+    fn began(&self) -> Instant {
+        self.began.instant
+    }
+
+    fn earlier_requests(&self) -> u32 {
+        self.sent_before
+    }
+
     /// The first request takes the store key that the journal has just fetched.
-    pub(super) fn fresh_store_key(&self) -> Option<Bearer> {
+    fn bearer(&self) -> Option<Bearer> {
         self.store_key.clone().filter(|_| self.evidence.sent == 0)
     }
 
-    pub(super) async fn before_resend(&mut self) -> Result<(), Cause> {
-        self.evidence.refusal = None;
-        self.gate.before_resend(self.evidence).await
-    }
-
-    pub(super) async fn before_send(
-        &mut self,
-        client: &ClientCore,
-        bearer: &Bearer,
-    ) -> Result<(), Cause> {
+    async fn before_send(&mut self, client: &ClientCore, bearer: &Bearer) -> Result<(), Cause> {
         if self.store_key.as_ref().is_some_and(|recorded| recorded.header != bearer.header) {
             let why = "the store key has changed, and a key means nothing under another owner";
             return Err(Cause::conflict(Conflict::OtherOwner, why));
@@ -135,13 +135,18 @@ impl Supervision<'_> {
         Ok(())
     }
 
+    fn too_slow(&self, limit: Duration) -> Cause {
+        let why = format!("the journal's database did not respond within {limit:?}");
+        Cause::new(ErrorKind::Storage, why)
+    }
+
+    fn request_started(&mut self) {
+        self.evidence.sent += 1;
+    }
+
     /// Decodes a whole 2xx, and keeps it if it shows the write done. Anything on the way can answer
     /// 200, so it must be what the call expects, unless the server marks it as its own replay.
-    pub(super) fn decode<T>(
-        &mut self,
-        decoder: &Decoder<T>,
-        response: &RawResponse,
-    ) -> Result<T, Cause> {
+    fn decode<T>(&mut self, decoder: &Decoder<T>, response: &RawResponse) -> Result<T, Cause> {
         let is_replay = is_replay(&response.headers);
         let is_empty =
             json::trimmed(&response.body).is_empty() && response.status != StatusCode::NO_CONTENT;
@@ -157,6 +162,15 @@ impl Supervision<'_> {
             self.success = Some(response.clone());
         }
         decoded
+    }
+
+    fn attempt_failed(&mut self, failed: &FailedAttempt, may_be_a_repeat: bool) {
+        self.evidence.note(failed, may_be_a_repeat);
+    }
+
+    async fn before_resend(&mut self) -> Result<(), Cause> {
+        self.evidence.refusal = None;
+        self.gate.before_resend(self.evidence).await
     }
 }
 
@@ -177,7 +191,7 @@ impl Evidence {
     }
 
     /// A response says nothing about the request before it, of which this `may_be_a_repeat`.
-    pub(super) fn note(&mut self, attempt: &FailedAttempt, may_be_a_repeat: bool) {
+    fn note(&mut self, attempt: &FailedAttempt, may_be_a_repeat: bool) {
         let is_reused = attempt.status() == Some(StatusCode::CONFLICT)
             && attempt.said.code == Some(ErrorCode::IdempotencyKeyReused);
         self.refusal = match is_reused {

@@ -125,9 +125,9 @@ impl RetryPolicy {
         Self { on_retry: Some(Arc::new(hook)), ..self }
     }
 
-    /// How long after its start an await may begin a request, and how long that may then take.
-    pub(crate) fn time_to_send(&self) -> (Duration, Duration) {
-        (self.max_elapsed.max(SHORTEST_ATTEMPT), SHORTEST_ATTEMPT)
+    /// How long after its start an await may begin a request.
+    pub(crate) fn time_to_send(&self) -> Duration {
+        self.max_elapsed.max(SHORTEST_ATTEMPT)
     }
 
     /// The wait after this many rounds of something other than a plain resend, if another may follow.

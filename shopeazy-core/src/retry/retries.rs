@@ -31,12 +31,8 @@ pub(crate) struct Retries<'a> {
 }
 
 impl<'a> Retries<'a> {
-    pub(crate) fn start(policy: &'a RetryPolicy) -> Self {
-        Self::resume(policy, Instant::now(), 0)
-    }
-
-    /// For an await that has already spent some of its time and attempts.
-    pub(crate) fn resume(policy: &'a RetryPolicy, started: Instant, failures: u32) -> Self {
+    /// For an await that began at `started`, and has already had so many `failures`.
+    pub(crate) fn new(policy: &'a RetryPolicy, started: Instant, failures: u32) -> Self {
         Self { policy, started, failures, rate_limited: 0, has_renewed_token: false, waits: 0 }
     }
 

@@ -38,7 +38,7 @@ impl Owner {
         if !client.fetches_its_owner() {
             return Ok(Self { client, store_key: None });
         }
-        let mut retries = policy.map(|policy| Retries::resume(policy, started, 0));
+        let mut retries = policy.map(|policy| Retries::new(policy, started, 0));
         loop {
             let cause = match timeout(client.shared.timeout, client.bearer()).await {
                 Ok(Ok(bearer)) => {

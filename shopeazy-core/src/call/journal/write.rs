@@ -118,10 +118,10 @@ impl<T> Write<T> {
     /// Without a policy, a call may wait for a place as long as for a response, on top of the
     /// default policy's time for the journal.
     fn time_to_send(&self) -> Duration {
-        let per_attempt = self.plan.timeout.unwrap_or(self.plan.client.shared.timeout);
+        let per_attempt = self.plan.timeout_per_attempt();
         match &self.plan.retry {
-            Some(policy) => policy.time_to_send().0,
-            None => RetryPolicy::default().time_to_send().0.saturating_add(per_attempt),
+            Some(policy) => policy.time_to_send(),
+            None => RetryPolicy::default().time_to_send().saturating_add(per_attempt),
         }
     }
 
@@ -174,7 +174,7 @@ impl<T> Write<T> {
         };
         let (plan, span) = (&*self.plan, trace::call_span(&self.plan));
         let result = {
-            let sending = pin!(send::send(plan, &self.decoder, Some(&mut supervision)));
+            let sending = pin!(send::send(plan, &self.decoder, &mut supervision));
             sending.instrument(span.clone()).await
         };
         let Supervision { evidence, success, .. } = supervision;
