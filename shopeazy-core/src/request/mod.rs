@@ -46,6 +46,8 @@ pub(crate) struct Body {
 #[must_use]
 pub struct Request {
     pub(crate) operation: Cow<'static, str>,
+    /// `operation` is a name from the spec, and not a path that may hold ids.
+    pub(crate) is_generated: bool,
     pub(crate) safety: Safety,
     pub(crate) method: Method,
     /// The path before its parameters are filled in, which is fit for a trace.
@@ -63,12 +65,12 @@ pub struct Request {
 impl Request {
     /// A generated operation that changes nothing.
     pub fn read(operation: &'static str, method: Method, path: &'static str) -> Self {
-        Self::new(operation.into(), Safety::Read, method, path.into())
+        Self::generated(operation, Safety::Read, method, path)
     }
 
     /// A generated write that the server does not deduplicate.
     pub fn unkeyed_write(operation: &'static str, method: Method, path: &'static str) -> Self {
-        Self::new(operation.into(), Safety::UnkeyedWrite, method, path.into())
+        Self::generated(operation, Safety::UnkeyedWrite, method, path)
     }
 
     /// A generated write that the server deduplicates by `key`.
@@ -78,7 +80,7 @@ impl Request {
         path: &'static str,
         key: impl IntoIdempotencyKey,
     ) -> Self {
-        Self::new(operation.into(), Safety::KeyedWrite, method, path.into()).key(key)
+        Self::generated(operation, Safety::KeyedWrite, method, path).key(key)
     }
 
     /// A GET of a path that the caller gave.
@@ -104,6 +106,7 @@ impl Request {
     ) -> Self {
         Self {
             operation,
+            is_generated: false,
             safety,
             method,
             template: path.clone(),
@@ -115,6 +118,15 @@ impl Request {
             paging: None,
             mistake: None,
         }
+    }
+
+    fn generated(
+        operation: &'static str,
+        safety: Safety,
+        method: Method,
+        path: &'static str,
+    ) -> Self {
+        Self { is_generated: true, ..Self::new(operation.into(), safety, method, path.into()) }
     }
 
     fn raw(safety: Safety, method: Method, path: &str) -> Self {

@@ -20,7 +20,7 @@ pub(crate) struct CallClass {
 /// A raw call's path holds ids, so only its method and depth count.
 #[derive(Clone, PartialEq)]
 pub(crate) enum Operation {
-    Generated(&'static str),
+    Generated(Cow<'static, str>),
     Raw(Method, usize),
 }
 
@@ -32,11 +32,10 @@ impl CallClass {
 
 impl Operation {
     pub(crate) fn of(request: &Request) -> Self {
-        let depth = || request.path.bytes().filter(|it| *it == b'/').count();
-        match request.operation {
-            Cow::Borrowed(name) => Self::Generated(name),
-            Cow::Owned(_) => Self::Raw(request.method.clone(), depth()),
+        if request.is_generated {
+            return Self::Generated(request.operation.clone());
         }
+        Self::Raw(request.method.clone(), request.path.matches('/').count())
     }
 }
 
