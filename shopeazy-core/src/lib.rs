@@ -60,7 +60,7 @@ mod list;
 
 pub use call::{Call, Raw, RawCall, Response, SavedCall, Typed};
 pub use cause::ErrorKind;
-pub use client::{ApiClient, ClientBuilder, Credentials, TemporaryError, Token};
+pub use client::{ApiClient, Attempt, ClientBuilder, Credentials, TemporaryError, Token};
 pub use conflict::Conflict;
 pub use error::{Advice, Error, ErrorCode};
 pub use http::{HeaderMap, Method, StatusCode};

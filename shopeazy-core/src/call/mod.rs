@@ -197,7 +197,8 @@ impl<T, Kind> Call<T, Kind> {
         self
     }
 
-    /// Resends while that is safe and the [`RetryPolicy`] allows.
+    /// Resends while that is safe and the [`RetryPolicy`] allows. This replaces the client's
+    /// [`default_retry`](crate::ClientBuilder::default_retry).
     pub fn retry(mut self, policy: &RetryPolicy) -> Self {
         self.plan.retry = Some(policy.clone());
         self
@@ -329,7 +330,7 @@ impl<T, Kind> fmt::Debug for Call<T, Kind> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Call")
             .field("operation", &self.plan.request.operation)
-            .field("retry", &self.plan.retry)
+            .field("retry", &self.plan.policy())
             .finish_non_exhaustive()
     }
 }

@@ -57,6 +57,12 @@ impl Plan {
         }
     }
 
+    /// The call's own policy, or else its client's. A journal asks for that itself, if it wants it.
+    pub(super) fn policy(&self) -> Option<&RetryPolicy> {
+        let default = self.client.default_retry().filter(|_| !self.is_journalled);
+        self.retry.as_ref().or(default)
+    }
+
     pub(super) fn timeout_per_attempt(&self) -> Duration {
         self.timeout.unwrap_or(self.client.shared.timeout)
     }

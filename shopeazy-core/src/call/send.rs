@@ -10,8 +10,8 @@ use super::admit::Admission;
 use super::observer::Observer;
 use super::{Decoder, Plan, Response, trace};
 use crate::cause::{Cause, ErrorKind};
-use crate::client::no_token_within;
-use crate::clock::timeout;
+use crate::client::{Attempt, no_token_within};
+use crate::clock::{Instant, timeout};
 use crate::error::{FailedAttempt, Verdict};
 use crate::history::Run;
 use crate::owner::Fingerprint;
@@ -40,11 +40,11 @@ pub(super) async fn send<T>(
     observer: &mut impl Observer,
 ) -> Result<Response<T>, Box<Ended>> {
     let attempts = observer.earlier_requests();
-    let mut retries =
-        plan.retry.as_ref().map(|policy| Retries::new(policy, observer.began(), attempts));
+    let mut retries = plan.policy().map(|policy| Retries::new(policy, observer.began(), attempts));
     // The call counts as running before it is checked, so nothing can take it in between.
     let run = plan.history.begin();
-    let mut sender = Sender { plan, observer, run, attempts, token_serial: None };
+    let mut sender =
+        Sender { plan, observer, run, attempts, request_started: None, token_serial: None };
     if let Err(mistake) = plan.mistake() {
         return Err(sender.end(mistake.into(), None));
     }
@@ -109,19 +109,44 @@ struct Sender<'a, O> {
     run: Run<'a>,
     /// Requests started so far.
     attempts: u32,
+    /// When the current attempt's request started, if it got that far.
+    request_started: Option<Instant>,
     /// Which cached token the latest request had.
     token_serial: Option<u64>,
 }
 
 impl<O: Observer> Sender<'_, O> {
-    /// Sends at most one request, and succeeds only on a whole 2xx that decodes.
+    /// Sends at most one request, and tells the app's hooks of it.
     async fn attempt<T>(
         &mut self,
         decoder: &Decoder<T>,
         admission: &mut Admission<'_>,
         limit: Duration,
     ) -> Result<Response<T>, Box<FailedAttempt>> {
-        let attempts_before = self.attempts;
+        self.request_started = None;
+        let result = self.exchange_and_decode(decoder, admission, limit).await;
+        if let Some(started) = self.request_started {
+            self.plan.client.shared.hooks.report(|| Attempt {
+                operation: self.plan.request.operation.clone(),
+                number: self.attempts,
+                http_status: match &result {
+                    Ok(response) => Some(response.status),
+                    Err(failed) => failed.status(),
+                },
+                error_kind: result.as_ref().err().map(|failed| failed.cause.kind),
+                elapsed: started.elapsed(),
+            });
+        }
+        result
+    }
+
+    /// Succeeds only on a whole 2xx that decodes.
+    async fn exchange_and_decode<T>(
+        &mut self,
+        decoder: &Decoder<T>,
+        admission: &mut Admission<'_>,
+        limit: Duration,
+    ) -> Result<Response<T>, Box<FailedAttempt>> {
         let mut response = None;
         let wants_json = decoder.wants_json();
         let ended =
@@ -130,7 +155,7 @@ impl<O: Observer> Sender<'_, O> {
             Ok(result) => result.err(),
             Err(_) if admission.awaited == Some(Wait::Token) => Some(no_token_within(limit)),
             Err(_) if admission.awaited == Some(Wait::Place) => Some(Wait::Place.ran_out()),
-            Err(_) if self.attempts == attempts_before => Some(self.observer.too_slow(limit)),
+            Err(_) if self.request_started.is_none() => Some(self.observer.too_slow(limit)),
             Err(_) => Some(Cause::new(ErrorKind::Timeout, format!("timed out after {limit:.1?}"))),
         };
         let Some(response) = response else {
@@ -147,7 +172,9 @@ impl<O: Observer> Sender<'_, O> {
                 Err(cause) => problem = response.cut_json().or(Some(cause)),
             }
         }
-        Err(Box::new(FailedAttempt::new(response, problem, self.plan.client.now())))
+        let mut failed = FailedAttempt::new(response, problem, self.plan.client.now());
+        failed.shows_message = self.plan.client.shows_server_messages();
+        Err(Box::new(failed))
     }
 
     async fn exchange(
@@ -174,6 +201,7 @@ impl<O: Observer> Sender<'_, O> {
         }
         let request = raw_request(self.plan, bearer.header, wants_json)?;
         self.attempts += 1;
+        self.request_started = Some(Instant::now());
         self.token_serial = bearer.serial;
         self.observer.request_started();
         self.run.start_attempt();
@@ -219,6 +247,7 @@ fn raw_request(
     headers.insert(AUTHORIZATION, authorization);
     headers.insert(USER_AGENT, shared.user_agent.clone());
     headers.insert(ACCEPT, if wants_json { JSON } else { ANYTHING });
+    shared.hooks.add_headers(&mut headers)?;
     request.add_headers(&mut headers)?;
     Ok(RawRequest {
         method: request.method.clone(),

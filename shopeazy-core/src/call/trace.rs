@@ -1,8 +1,7 @@
 //! A span per call and an event per attempt, in OpenTelemetry's HTTP names.
 //!
-//! Nothing here may record a token, key, body, query or filled-in path.
+//! Nothing here may record a token, key, body, query, filled-in path or server's message.
 
-use std::fmt::Display;
 use std::time::Duration;
 
 use http::StatusCode;
@@ -64,7 +63,7 @@ pub(super) fn ended_in(error: Error, attempt: Option<u32>) -> Error {
         None => tracing::warn!(
             target: TARGET,
             { "error.type" = ?error.kind(), shopeazy.may_have_applied = error.may_have_applied() },
-            "{error}",
+            "{}", error.for_trace(),
         ),
     }
     error
@@ -91,8 +90,10 @@ pub(super) fn attempt_succeeded<T>(response: &Response<T>) {
 }
 
 fn attempt_failed(attempt: u32, error: &Error, in_doubt: Option<bool>, retry_in: Option<Duration>) {
-    let message: &dyn Display =
-        if in_doubt.is_some() { error } else { &error.0.attempt.cause.message };
+    let message = || match in_doubt {
+        Some(_) => error.for_trace(),
+        None => error.0.attempt.cause.to_string(),
+    };
     tracing::warn!(
         target: TARGET,
         {
@@ -105,6 +106,6 @@ fn attempt_failed(attempt: u32, error: &Error, in_doubt: Option<bool>, retry_in:
             shopeazy.may_have_applied = in_doubt,
             shopeazy.retry_delay_ms = retry_in.map(|delay| i64::try_from(delay.as_millis()).unwrap_or(i64::MAX)),
         },
-        "{message}",
+        "{}", message(),
     );
 }

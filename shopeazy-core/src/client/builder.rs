@@ -2,16 +2,17 @@
 
 use std::fmt;
 use std::marker::PhantomData;
+use std::sync::Arc;
 use std::time::Duration;
 
-use http::HeaderValue;
+use http::{HeaderMap, HeaderValue};
 
-use super::{ClientCore, Credentials, Shared};
+use super::{Attempt, ClientCore, Credentials, Hooks, Shared};
 use crate::cause::Cause;
 use crate::clock::{SystemClock, WallClock};
 use crate::error::Error;
 use crate::owner::Api;
-use crate::retry::Places;
+use crate::retry::{Places, RetryPolicy};
 use crate::transport::{BaseUrl, PlatformTransport, Transport, TransportSettings};
 
 const DEFAULT_BASE_URL: &str = "https://api.shopeazy.co";
@@ -51,6 +52,11 @@ pub struct ClientBuilder<Client> {
     allow_http: bool,
     timeout: Duration,
     max_in_flight: usize,
+    hooks: Hooks,
+    default_retry: Option<RetryPolicy>,
+    shows_server_messages: bool,
+    /// The first default header that was refused, which `build` reports.
+    mistake: Option<Cause>,
     http: TransportSettings,
     client: PhantomData<fn() -> Client>,
 }
@@ -64,6 +70,10 @@ impl<Client: ApiClient> ClientBuilder<Client> {
             allow_http: false,
             timeout: Duration::from_secs(30),
             max_in_flight: 256,
+            hooks: Hooks::default(),
+            default_retry: None,
+            shows_server_messages: false,
+            mistake: None,
             http: TransportSettings {
                 connect_timeout: None,
                 max_idle_connections: None,
@@ -143,6 +153,66 @@ impl<Client: ApiClient> ClientBuilder<Client> {
         self
     }
 
+    /// Sends this header with every request, unless the call sets one of the same name. No saved
+    /// call or journal stores it.
+    ///
+    /// A header that [`Call::header`](crate::Call::header) refuses fails [`build`](Self::build), as
+    /// do `Content-Type` and `Content-Encoding`.
+    pub fn default_header(mut self, name: impl AsRef<str>, value: impl AsRef<str>) -> Self {
+        if let Err(mistake) = self.hooks.set_default_header(name.as_ref(), value.as_ref()) {
+            self.mistake.get_or_insert(mistake);
+        }
+        self
+    }
+
+    /// Retries every call by this policy, unless the call has a [`retry`](crate::Call::retry) of
+    /// its own. Without it, nothing retries by itself.
+    ///
+    /// It covers lists, resumed calls, and a journal's `once` and `latest`. It does not cover a
+    /// checkout, which has its own policy, or the client that a checkout gives to its lookup.
+    pub fn default_retry(mut self, policy: &RetryPolicy) -> Self {
+        self.default_retry = Some(policy.clone());
+        self
+    }
+
+    /// Calls `hook` before each request, inside the call's span, to add headers such as
+    /// `traceparent`. May be called again, and the hooks then run in that order.
+    ///
+    /// The hook gets only the [default headers](Self::default_header), and may change them for this
+    /// request. A header that cannot be a default is dropped, and a call's own header wins. It runs
+    /// on the calling task, so it should not block.
+    pub fn on_request(mut self, hook: impl Fn(&mut HeaderMap) + Send + Sync + 'static) -> Self {
+        self.hooks.on_request.push(Arc::new(hook));
+        self
+    }
+
+    /// Calls `hook` after each request, whether it succeeded or not. May be called again, and the
+    /// hooks then run in that order.
+    ///
+    /// It is not called for a call that fails before its request starts, or whose future is
+    /// dropped. It runs on the calling task, so it should not block.
+    ///
+    #[doc = example!()]
+    /// let shop = Client::builder("sez_pub_test")
+    ///     .base_url(fake.url())
+    ///     .on_attempt(|attempt| println!("{} took {:?}", attempt.operation(), attempt.elapsed()))
+    ///     .build()?;
+    /// shop.orders().create(&input).await?;
+    /// # Ok(()) }
+    /// ```
+    pub fn on_attempt(mut self, hook: impl Fn(&Attempt) + Send + Sync + 'static) -> Self {
+        self.hooks.on_attempt.push(Arc::new(hook));
+        self
+    }
+
+    /// Puts the server's [`message`](crate::Error::message) in an error's `Display` and `Debug`, as
+    /// one line of at most 200 characters. The SDK's traces never have it. Default: `false`, since
+    /// the message may quote what was sent.
+    pub fn show_server_messages(mut self, show: bool) -> Self {
+        self.shows_server_messages = show;
+        self
+    }
+
     /// Builds the client. Nothing is sent.
     ///
     /// # Errors
@@ -183,6 +253,9 @@ impl<Client: ApiClient> ClientBuilder<Client> {
         clock: Box<dyn WallClock>,
         transport: impl MakeTransport,
     ) -> Result<Shared, Cause> {
+        if let Some(mistake) = &self.mistake {
+            return Err(mistake.clone());
+        }
         let base_url = BaseUrl::parse(&self.base_url, self.allow_http)?;
         let user_agent = match &self.http.app_name {
             None => HeaderValue::from_static(SDK_USER_AGENT),
@@ -201,6 +274,9 @@ impl<Client: ApiClient> ClientBuilder<Client> {
             base_url,
             user_agent,
             timeout: self.timeout,
+            hooks: self.hooks.clone(),
+            default_retry: self.default_retry.clone(),
+            shows_server_messages: self.shows_server_messages,
             places: Places::new(self.max_in_flight),
             transport,
             clock,

@@ -6,13 +6,13 @@ use std::time::{Duration, SystemTime};
 
 use http::HeaderValue;
 
-use super::{Authorizer, Bearer, Credentials};
+use super::{Authorizer, Bearer, Credentials, Hooks};
 use crate::cause::Cause;
 use crate::clock::WallClock;
 use crate::error::Error;
 use crate::key::IdempotencyKey;
 use crate::owner::{Api, Fingerprint, KeyScope};
-use crate::retry::Places;
+use crate::retry::{Places, RetryPolicy};
 use crate::transport::{BaseUrl, Transport};
 
 /// What tenants share. It holds no credential.
@@ -21,6 +21,9 @@ pub(crate) struct Shared {
     pub base_url: BaseUrl,
     pub user_agent: HeaderValue,
     pub timeout: Duration,
+    pub hooks: Hooks,
+    pub default_retry: Option<RetryPolicy>,
+    pub shows_server_messages: bool,
     pub places: Places,
     pub transport: Box<dyn Transport>,
     pub clock: Box<dyn WallClock>,
@@ -31,18 +34,35 @@ pub(crate) struct Shared {
 pub struct ClientCore {
     pub(crate) shared: Arc<Shared>,
     pub(crate) authorizer: Arc<Authorizer>,
+    /// A checkout has lent this client to its lookup. The checkout decides when to ask again, and
+    /// it traces the lookup's errors, so the client has no default retry and shows no messages.
+    pub(crate) is_for_lookup: bool,
 }
 
 impl ClientCore {
     pub(crate) fn new(shared: Arc<Shared>, credentials: Credentials) -> Result<Self, Cause> {
-        Ok(Self { shared, authorizer: Arc::new(Authorizer::new(credentials)?) })
+        Ok(Self {
+            shared,
+            authorizer: Arc::new(Authorizer::new(credentials)?),
+            is_for_lookup: false,
+        })
     }
 
     /// The same settings and connections under other credentials.
     pub fn with_credentials(&self, credentials: Credentials) -> Result<Self, Error> {
         self.shared.places.note_tenant();
-        Self::new(Arc::clone(&self.shared), credentials)
-            .map_err(|cause| Error::outside_call("setting credentials", cause))
+        match Self::new(Arc::clone(&self.shared), credentials) {
+            Ok(other) => Ok(Self { is_for_lookup: self.is_for_lookup, ..other }),
+            Err(cause) => Err(Error::outside_call("setting credentials", cause)),
+        }
+    }
+
+    pub(crate) fn default_retry(&self) -> Option<&RetryPolicy> {
+        self.shared.default_retry.as_ref().filter(|_| !self.is_for_lookup)
+    }
+
+    pub(crate) fn shows_server_messages(&self) -> bool {
+        self.shared.shows_server_messages && !self.is_for_lookup
     }
 
     pub(crate) fn now(&self) -> SystemTime {

@@ -5,8 +5,8 @@ use std::time::{Duration, SystemTime};
 use http::header::{DATE, RETRY_AFTER};
 use http::{HeaderMap, StatusCode};
 
-use super::ErrorCode;
 use super::body::{ErrorBody, is_plain};
+use super::{ErrorCode, message};
 use crate::cause::{Cause, ErrorKind};
 use crate::transport::{RawResponse, request_id};
 
@@ -16,6 +16,8 @@ pub(crate) struct FailedAttempt {
     pub response: Option<RawResponse>,
     pub said: ErrorBody,
     pub retry_after: Option<Duration>,
+    /// The app has asked to see the server's message in the error.
+    pub shows_message: bool,
 }
 
 impl FailedAttempt {
@@ -41,11 +43,17 @@ impl FailedAttempt {
             said,
             retry_after: retry_after(&response.headers, now),
             response: Some(response),
+            shows_message: false,
         }
     }
 
     pub(crate) fn status(&self) -> Option<StatusCode> {
         Some(self.response.as_ref()?.status)
+    }
+
+    /// The server's message as one short line, if the app has asked to see it.
+    pub(super) fn shown_message(&self) -> Option<String> {
+        self.said.message.as_deref().filter(|_| self.shows_message).map(message::short_line)
     }
 
     pub(crate) fn request_id(&self) -> Option<&str> {
@@ -55,7 +63,13 @@ impl FailedAttempt {
 
 impl From<Cause> for FailedAttempt {
     fn from(cause: Cause) -> Self {
-        Self { cause, response: None, said: ErrorBody::default(), retry_after: None }
+        Self {
+            cause,
+            response: None,
+            said: ErrorBody::default(),
+            retry_after: None,
+            shows_message: false,
+        }
     }
 }
 

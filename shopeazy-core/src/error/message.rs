@@ -4,6 +4,8 @@ use serde_json::Value;
 
 /// No more parts are added to a message of this many bytes.
 const LONGEST: usize = 16 * 1024;
+/// The most characters of a message that an error's `Display` shows.
+const LONGEST_SHOWN: usize = 200;
 
 /// All the text of the likeliest place that has any. The first is what the spec assumes, and the
 /// rest are where other APIs put it.
@@ -16,6 +18,18 @@ pub(super) fn find(body: &Value) -> Option<String> {
         .or_else(|| join(in_each(errors, "detail")))
         .or_else(|| join(texts(errors)))
         .or_else(|| join(by_field(errors)))
+}
+
+/// The start of a message, with nothing in it that could begin or reorder a line of a log.
+pub(super) fn short_line(message: &str) -> String {
+    let sets_direction = |c| matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+    let is_gap = |c: char| c.is_whitespace() || c.is_control() || sets_direction(c);
+    let words: Vec<_> = message.split(is_gap).filter(|word| !word.is_empty()).collect();
+    let line = words.join(" ");
+    if line.chars().count() <= LONGEST_SHOWN {
+        return line;
+    }
+    line.chars().take(LONGEST_SHOWN - 1).chain(['…']).collect()
 }
 
 /// A string that is not empty.

@@ -31,7 +31,8 @@ use crate::lineage::{Lineage, Member};
 /// Why a call failed, whether it may have gone through anyway, and what to do next.
 ///
 /// `Display` names the operation, the cause and the next step on one line. Neither it nor `Debug`
-/// shows a token, key, body, query or the server's message.
+/// shows a token, key, body or query. They show the server's message only if the client has
+/// [`show_server_messages`](crate::ClientBuilder::show_server_messages).
 ///
 #[doc = example!()]
 /// fake.inject(Fault::LoseAnswer);
@@ -67,6 +68,12 @@ pub(crate) struct Origin {
 }
 
 impl Error {
+    /// What failed, such as `orders.create`. For a raw call it is the method and the path as you
+    /// wrote it. Outside a call it is an activity, such as `building the client`.
+    pub fn operation(&self) -> &str {
+        &self.0.operation
+    }
+
     /// What went wrong.
     pub fn kind(&self) -> ErrorKind {
         self.0.attempt.cause.kind
@@ -207,6 +214,11 @@ impl Error {
         self.0.attempt.retry_after
     }
 
+    /// The same as `Display`, but never with the server's message.
+    pub(crate) fn for_trace(&self) -> String {
+        self.0.describe(None)
+    }
+
     pub(crate) fn new(inner: ErrorInner) -> Self {
         Self(Box::new(inner))
     }
@@ -233,26 +245,40 @@ impl Error {
     }
 }
 
+impl ErrorInner {
+    fn describe(&self, server_message: Option<String>) -> String {
+        let mut text = format!("{} failed", self.operation);
+        if self.attempts > 1 {
+            text += &format!(" after {} attempts", self.attempts);
+        }
+        text += &format!(": {}", self.attempt.cause.message);
+        if let Some(message) = server_message {
+            text += &format!(", saying \"{message}\"");
+        }
+        if let Some(id) = self.attempt.request_id().filter(|id| is_plain(id)) {
+            text += &format!(" (request id {id})");
+        }
+        format!("{text}; {}", self.verdict.next_step)
+    }
+}
+
 impl fmt::Display for ErrorInner {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{} failed", self.operation)?;
-        if self.attempts > 1 {
-            write!(f, " after {} attempts", self.attempts)?;
-        }
-        write!(f, ": {}", self.attempt.cause.message)?;
-        if let Some(id) = self.attempt.request_id().filter(|id| is_plain(id)) {
-            write!(f, " (request id {id})")?;
-        }
-        write!(f, "; {}", self.verdict.next_step)
+        f.write_str(&self.describe(self.attempt.shown_message()))
     }
 }
 
 impl fmt::Debug for ErrorInner {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Error")
+        let mut fields = f.debug_struct("Error");
+        fields
             .field("operation", &self.operation)
             .field("kind", &self.attempt.cause.kind)
-            .field("cause", &self.attempt.cause.message)
+            .field("cause", &self.attempt.cause.message);
+        if let Some(message) = self.attempt.shown_message() {
+            fields.field("message", &message);
+        }
+        fields
             .field("attempts", &self.attempts)
             .field("refused", &self.verdict.refused)
             .field("declined", &self.verdict.declined)

@@ -1,5 +1,6 @@
 //! A request as data, complete before its first attempt.
 
+pub(crate) mod header;
 mod multipart;
 mod params;
 mod path;
@@ -9,7 +10,7 @@ use std::fmt;
 
 use bytes::Bytes;
 use http::Method;
-use http::header::{self, HeaderMap, HeaderName, HeaderValue};
+use http::header::{CONTENT_LENGTH, CONTENT_TYPE, HeaderMap, HeaderName, HeaderValue};
 use serde::Serialize;
 use serde_json::value::RawValue;
 
@@ -23,17 +24,7 @@ use crate::key::{IdempotencyKey, IntoIdempotencyKey};
 use crate::paging::Paging;
 use crate::safety::Safety;
 
-pub(crate) const IDEMPOTENCY_KEY: HeaderName = HeaderName::from_static("idempotency-key");
 pub(crate) const JSON: HeaderValue = HeaderValue::from_static("application/json");
-
-/// Headers that carry a guarantee or the framing, which a caller therefore cannot set.
-const RESERVED_HEADERS: [HeaderName; 5] = [
-    IDEMPOTENCY_KEY,
-    header::AUTHORIZATION,
-    header::HOST,
-    header::CONTENT_LENGTH,
-    header::TRANSFER_ENCODING,
-];
 
 #[derive(Clone)]
 pub(crate) struct Body {
@@ -233,16 +224,7 @@ impl Request {
     /// Sets a header, replacing one of the same name.
     pub(crate) fn header(self, name: &str, value: &str) -> Self {
         self.edit(|request| {
-            let name = HeaderName::try_from(name)
-                .map_err(|_| Cause::invalid_request("a header's name is not valid"))?;
-            let refuse =
-                |why| Cause::invalid_request(format!("the header `{}` {why}", name.as_str()));
-            if RESERVED_HEADERS.contains(&name) {
-                return Err(refuse("is set by the SDK, and cannot be set through `header`"));
-            }
-            let mut value = HeaderValue::try_from(value)
-                .map_err(|_| refuse("has a control or non-ASCII character"))?;
-            value.set_sensitive(true);
+            let (name, value) = header::parse(name, value).map_err(Cause::invalid_request)?;
             request.headers.retain(|(other, _)| *other != name);
             request.headers.push((name, value));
             Ok(())
@@ -315,7 +297,7 @@ impl Request {
 
     /// The media type that is sent, which a header of the caller's may have replaced.
     pub(crate) fn media_type(&self) -> &str {
-        let own = self.headers.iter().find(|(name, _)| name == header::CONTENT_TYPE);
+        let own = self.headers.iter().find(|(name, _)| name == CONTENT_TYPE);
         let value =
             own.map(|(_, value)| value).or(self.body.as_ref().map(|body| &body.content_type));
         value.and_then(|value| value.to_str().ok()).unwrap_or_default().trim_start()
@@ -328,23 +310,26 @@ impl Request {
 
     /// Adds the headers that this request decides. The caller's own come last, and win.
     pub(crate) fn add_headers(&self, headers: &mut HeaderMap) -> Result<(), Cause> {
+        let mut set = |name, value| headers.try_insert(name, value).map_err(|_| too_many_headers());
         if let Some(key) = &self.key {
-            headers.insert(IDEMPOTENCY_KEY, key.header());
+            set(header::IDEMPOTENCY_KEY, key.header())?;
         }
         if let Some(body) = &self.body {
-            headers.insert(header::CONTENT_TYPE, body.content_type.clone());
+            set(CONTENT_TYPE, body.content_type.clone())?;
         }
         // hyper leaves this out, and some proxies then answer 411.
         if self.safety != Safety::Read && self.body.as_ref().is_none_or(|b| b.bytes.is_empty()) {
-            headers.insert(header::CONTENT_LENGTH, HeaderValue::from_static("0"));
+            set(CONTENT_LENGTH, HeaderValue::from_static("0"))?;
         }
         for (name, value) in &self.headers {
-            headers
-                .try_insert(name, value.clone())
-                .map_err(|_| Cause::invalid_request("the request has too many headers"))?;
+            set(name.clone(), value.clone())?;
         }
         Ok(())
     }
+}
+
+pub(crate) fn too_many_headers() -> Cause {
+    Cause::invalid_request("the request has too many headers")
 }
 
 fn fields_of(model: &RawValue) -> Result<Members<'_>, Cause> {

@@ -136,6 +136,7 @@ impl Journal {
             }
             (Err(cause), Ok(write)) => return Err(write.not_sent(cause).judge(false)),
         };
+        write.use_default_retry();
         let mut turn = Turn::new(self, name);
         loop {
             let owner = match write.owner().await {
@@ -219,7 +220,7 @@ impl Journal {
 fn shared<T>(decline: Decline, entry: &Entry, write: &Write<T>) -> Judged {
     match decline.response.as_ref().map(StoredResponse::replay).transpose() {
         Ok(response) => Judged {
-            failure: Failure::declined(write.operation().clone(), response),
+            failure: write.declined(response),
             in_doubt: entry.live_action().is_some(),
             refusal: None,
         },

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use futures_util::{FutureExt, StreamExt, stream};
+use shopeazy_core::__private::journal::client_for_lookup;
 use shopeazy_core::__private::{BoxFuture, Cause, timeout};
 use shopeazy_core::ErrorKind;
 use storefront_client::Client;
@@ -105,7 +106,7 @@ impl AppFunction<Lookup, Standing> {
 
     async fn ask_one(&self, shop: &Client, cart: &str, question: Question) -> Answer {
         let standing = match Purchase::of(cart, &question.order) {
-            Ok(purchase) => self.call(Lookup { shop: shop.clone(), purchase }).await,
+            Ok(purchase) => self.call(Lookup { shop: client_for_lookup(shop), purchase }).await,
             Err(cause) => Err(cause.to_string()),
         };
         if let Err(why) = &standing {

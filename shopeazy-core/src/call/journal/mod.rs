@@ -14,3 +14,11 @@ pub use write::{Compared, Untaken, Write};
 
 pub use super::decode::Expected;
 pub use super::supervision::{Began, Evidence, Gate, Refusal};
+
+use crate::client::{ApiClient, ClientCore};
+
+/// The client that a checkout lends to its lookup. It has no default retry policy, and its errors,
+/// which the journal traces, do not show the server's message.
+pub fn client_for_lookup<Client: ApiClient>(client: &Client) -> Client {
+    Client::from_core(ClientCore { is_for_lookup: true, ..client.core().clone() })
+}

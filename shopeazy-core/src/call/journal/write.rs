@@ -16,6 +16,7 @@ use crate::call::{Call, Decoder, Plan, SavedCall, send, trace};
 use crate::cause::Cause;
 use crate::key::IdempotencyKey;
 use crate::retry::RetryPolicy;
+use crate::transport::RawResponse;
 
 /// A keyed write that a journal has taken, whose response is a `T`.
 #[expect(missing_debug_implementations, reason = "it holds a body")]
@@ -95,6 +96,13 @@ impl<T> Write<T> {
         Self { plan, key, decoder, began, may_be_empty, is_wary: false, sent: 0 }
     }
 
+    /// Gives a write that has no retry policy of its own the default one of its client.
+    pub fn use_default_retry(&mut self) {
+        if self.plan.retry.is_none() {
+            self.plan.retry = self.plan.client.default_retry().cloned();
+        }
+    }
+
     /// Such as `orders.pay`.
     pub fn operation(&self) -> &Cow<'static, str> {
         &self.plan.request.operation
@@ -128,6 +136,13 @@ impl<T> Write<T> {
     /// For what stops it from being sent.
     pub fn not_sent(&self, cause: Cause) -> Failure {
         Failure::new(self.operation().clone(), cause)
+    }
+
+    /// For a decline that another call of the same request has got.
+    pub fn declined(&self, response: Option<RawResponse>) -> Failure {
+        let mut failure = Failure::declined(self.operation().clone(), response);
+        failure.0.attempt.shows_message = self.plan.client.shows_server_messages();
+        failure
     }
 
     /// Learns who the call is sent as.
