@@ -18,7 +18,7 @@ pub use shopeazy_core::BlockingItems;
 #[doc(inline)]
 pub use shopeazy_core::manual;
 pub use shopeazy_core::{
-    Advice, ApiClient, Call, Conflict, Credentials, Error, ErrorCode, ErrorKind, FilePart,
+    Advice, ApiClient, Attempt, Call, Conflict, Credentials, Error, ErrorCode, ErrorKind, FilePart,
     HeaderMap, IdempotencyKey, IntoIdempotencyKey, Items, Method, Multipart, Paging, Raw, RawCall,
     Response, RetryBudget, RetryEvent, RetryPolicy, SavedCall, Secret, StatusCode, TemporaryError,
     Token, Typed, new_idempotency_key,
