@@ -41,5 +41,7 @@ pub use status::{Reason, Stage, Status};
 /// What the simulation builds on. Not a public API: it may change in any release.
 #[doc(hidden)]
 pub mod __private {
-    pub use crate::store::{Change, Commit, Database, Key, Listed, Query, Row, Table, Trouble};
+    pub use crate::store::{
+        Change, Commit, Database, DatabaseError, Key, Listed, Query, Row, Table,
+    };
 }

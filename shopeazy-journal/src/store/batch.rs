@@ -10,7 +10,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use shopeazy_core::__private::Cause;
 
-use super::database::{Change, Commit, Database, Key, Row, Trouble};
+use super::database::{Change, Commit, Database, DatabaseError, Key, Row};
 use super::job::{Edit, Guess, Job};
 
 /// The functions for one row.
@@ -128,9 +128,9 @@ impl Batch {
                     if group.is_settled { group.answer(Ok(())) } else { self.add(group) }
                 }
             }
-            Err(Trouble::Statement(_)) if !self.is_apart => return groups,
-            Err(trouble) => {
-                let cause = trouble.into();
+            Err(DatabaseError::Statement(_)) if !self.is_apart => return groups,
+            Err(error) => {
+                let cause = error.into();
                 groups.into_iter().for_each(|group| group.answer(Err(&cause)));
             }
         }
@@ -139,7 +139,7 @@ impl Batch {
 }
 
 /// Applies each group's functions to its row, which is read unless it was guessed.
-async fn apply(groups: &mut [Group], database: &impl Database) -> Result<(), Trouble> {
+async fn apply(groups: &mut [Group], database: &impl Database) -> Result<(), DatabaseError> {
     if groups.is_empty() {
         return Ok(());
     }
@@ -167,7 +167,7 @@ async fn commit(
     is_shared: bool,
     database: &impl Database,
     commits: &AtomicU64,
-) -> Result<(), Trouble> {
+) -> Result<(), DatabaseError> {
     let changes = Vec::from_iter(groups.iter().filter_map(Group::change));
     if changes.is_empty() {
         return Ok(());

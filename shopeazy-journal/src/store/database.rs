@@ -80,39 +80,43 @@ pub struct Listed {
     pub time: i64,
 }
 
-pub enum Trouble {
+pub enum DatabaseError {
     /// Nothing was changed, and a single row or table may be to blame.
     Statement(Cause),
     /// The database failed. A commit may have landed, or may yet.
-    Database(Cause),
+    Unavailable(Cause),
 }
 
 /// Every change is on disk before it is reported.
 pub trait Database: Send + Sync + 'static {
     /// The time, if it has a clock of its own.
-    fn now(&self) -> impl Future<Output = Result<Option<SystemTime>, Trouble>> + Send {
+    fn now(&self) -> impl Future<Output = Result<Option<SystemTime>, DatabaseError>> + Send {
         async { Ok(None) }
     }
 
     /// A result for each key.
-    fn load(&self, keys: &[&Key])
-    -> impl Future<Output = Result<Vec<Option<Row>>, Trouble>> + Send;
+    fn load(
+        &self,
+        keys: &[&Key],
+    ) -> impl Future<Output = Result<Vec<Option<Row>>, DatabaseError>> + Send;
 
     /// Says which of the changes applied. The others met another revision.
-    fn commit(&self, commit: Commit<'_>)
-    -> impl Future<Output = Result<Vec<bool>, Trouble>> + Send;
+    fn commit(
+        &self,
+        commit: Commit<'_>,
+    ) -> impl Future<Output = Result<Vec<bool>, DatabaseError>> + Send;
 
     fn list(
         &self,
         table: Table,
         query: Query,
-    ) -> impl Future<Output = Result<Vec<Listed>, Trouble>> + Send;
+    ) -> impl Future<Output = Result<Vec<Listed>, DatabaseError>> + Send;
 
     /// The random text that was made with the journal, from which its keys are derived.
     fn secret(&self) -> &str;
 
     /// Comes after everything else.
-    fn close(&self) -> impl Future<Output = Result<(), Trouble>> + Send {
+    fn close(&self) -> impl Future<Output = Result<(), DatabaseError>> + Send {
         async { Ok(()) }
     }
 }
@@ -123,9 +127,9 @@ impl Key {
     }
 }
 
-impl From<Trouble> for Cause {
-    fn from(trouble: Trouble) -> Self {
-        let (Trouble::Statement(cause) | Trouble::Database(cause)) = trouble;
+impl From<DatabaseError> for Cause {
+    fn from(error: DatabaseError) -> Self {
+        let (DatabaseError::Statement(cause) | DatabaseError::Unavailable(cause)) = error;
         cause
     }
 }

@@ -16,8 +16,8 @@ use serde::{Deserialize, Serialize};
 use shopeazy_core::__private::{Cause, SystemClock, WallClock, random_uuid, timeout, unix_seconds};
 
 use super::database::{
-    Change, Commit, Database, Key, Listed, Query, Row, Settings, Table, Trouble, needs_migration,
-    no_journal, no_response_within, storage,
+    Change, Commit, Database, DatabaseError, Key, Listed, Query, Row, Settings, Table,
+    needs_migration, no_journal, no_response_within, storage,
 };
 use super::queue::Store;
 use super::upgrade::{BeginUpgrade, Rewritten};
@@ -71,12 +71,13 @@ pub(crate) async fn open(url: &str, settings: Settings) -> Result<Store, Cause> 
 async fn prepare(
     transaction: &Transaction<'_>,
     begin: Option<BeginUpgrade>,
-) -> Result<String, Trouble> {
+) -> Result<String, DatabaseError> {
     let secrets = transaction.object_store(SECRET)?;
     if let Some(secret) = secrets.get(SECRET).primitive()?.await? {
         return Ok(secret);
     }
-    let begin = begin.ok_or_else(|| Trouble::Database(needs_migration("that is turned off")))?;
+    let begin =
+        begin.ok_or_else(|| DatabaseError::Unavailable(needs_migration("that is turned off")))?;
     let secret = format!("{}{}", random_uuid(), random_uuid());
     secrets.put(secret.as_str()).with_key(SECRET).without_key_type().primitive()?.await?;
     let mut upgrade = begin(&secret, unix_seconds(SystemClock.now()));
@@ -130,9 +131,9 @@ impl IndexedDb {
     async fn transact<T>(
         &self,
         mode: TransactionMode,
-        work: impl AsyncFnOnce(&Transaction<'_>) -> Result<T, Trouble>,
-    ) -> Result<T, Trouble> {
-        let connection = self.connect().await.map_err(Trouble::Database)?;
+        work: impl AsyncFnOnce(&Transaction<'_>) -> Result<T, DatabaseError>,
+    ) -> Result<T, DatabaseError> {
+        let connection = self.connect().await.map_err(DatabaseError::Unavailable)?;
         let strict = TransactionOptions::new().with_durability(TransactionDurability::Strict);
         let result = async {
             let transaction = connection.transaction(STORES).with_mode(mode).with_options(strict);
@@ -158,7 +159,7 @@ impl Database for IndexedDb {
     fn load(
         &self,
         keys: &[&Key],
-    ) -> impl Future<Output = Result<Vec<Option<Row>>, Trouble>> + Send {
+    ) -> impl Future<Output = Result<Vec<Option<Row>>, DatabaseError>> + Send {
         SendWrapper::new(self.transact(TransactionMode::Readonly, async |transaction| {
             let mut rows = Vec::new();
             for key in keys.iter() {
@@ -171,7 +172,7 @@ impl Database for IndexedDb {
     fn commit(
         &self,
         Commit { changes, .. }: Commit<'_>,
-    ) -> impl Future<Output = Result<Vec<bool>, Trouble>> + Send {
+    ) -> impl Future<Output = Result<Vec<bool>, DatabaseError>> + Send {
         SendWrapper::new(self.transact(TransactionMode::Readwrite, async move |transaction| {
             let mut applied = Vec::new();
             for change in changes {
@@ -186,7 +187,7 @@ impl Database for IndexedDb {
         &self,
         table: Table,
         query: Query,
-    ) -> impl Future<Output = Result<Vec<Listed>, Trouble>> + Send {
+    ) -> impl Future<Output = Result<Vec<Listed>, DatabaseError>> + Send {
         SendWrapper::new(self.transact(TransactionMode::Readonly, async move |transaction| {
             let table = transaction.object_store(name_of(table))?;
             let texts = table.get_all::<String>().primitive()?.await?;
@@ -203,7 +204,7 @@ impl Database for IndexedDb {
     }
 }
 
-async fn load(transaction: &Transaction<'_>, key: &Key) -> Result<Option<Row>, Trouble> {
+async fn load(transaction: &Transaction<'_>, key: &Key) -> Result<Option<Row>, DatabaseError> {
     let table = transaction.object_store(name_of(key.table))?;
     let text: Option<String> = table.get(&*key.name).primitive()?.await?;
     Ok(text.as_deref().map(read_row))
@@ -220,7 +221,7 @@ fn read_row(text: &str) -> Row {
 async fn apply(
     transaction: &Transaction<'_>,
     Change { key, from, to }: &Change<'_>,
-) -> Result<bool, Trouble> {
+) -> Result<bool, DatabaseError> {
     if load(transaction, key).await?.map(|row| row.revision) != *from {
         return Ok(false);
     }
@@ -228,8 +229,8 @@ async fn apply(
     match to.cloned() {
         Some(Row { revision, label, time, finished, details }) => {
             let stored = Stored { name: name.to_owned(), revision, label, time, finished, details };
-            let text =
-                serde_json::to_string(&stored).map_err(|it| Trouble::Statement(failed(it)))?;
+            let text = serde_json::to_string(&stored)
+                .map_err(|it| DatabaseError::Statement(failed(it)))?;
             table.put(text).with_key(name).without_key_type().primitive()?.await?;
         }
         None => table.delete(name).primitive()?.await?,
@@ -269,8 +270,8 @@ fn failed(why: impl Display) -> Cause {
     storage(format!("the browser's storage failed ({why})"))
 }
 
-impl From<BrowserError> for Trouble {
+impl From<BrowserError> for DatabaseError {
     fn from(error: BrowserError) -> Self {
-        Self::Database(failed(error))
+        Self::Unavailable(failed(error))
     }
 }

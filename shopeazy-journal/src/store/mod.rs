@@ -24,7 +24,7 @@ mod thread;
 mod upgrade;
 
 pub(crate) use database::Settings;
-pub use database::{Change, Commit, Database, Key, Listed, Query, Row, Table, Trouble};
+pub use database::{Change, Commit, Database, DatabaseError, Key, Listed, Query, Row, Table};
 #[cfg(target_arch = "wasm32")]
 pub(crate) use indexeddb::{open, schema_sql};
 pub(crate) use job::Guess;

@@ -7,7 +7,7 @@ use std::time::{Duration, SystemTime};
 use fastrand::Rng;
 use shopeazy_core::__private::{Cause, WallClock};
 use shopeazy_core::ErrorKind;
-use shopeazy_journal::__private::{self as journal, Commit, Listed, Query, Row, Trouble};
+use shopeazy_journal::__private::{self as journal, Commit, DatabaseError, Listed, Query, Row};
 use shopeazy_journal::Journal;
 use tokio::time::{Instant, sleep};
 
@@ -137,13 +137,13 @@ impl Database {
         luck
     }
 
-    async fn reply<T>(&self, luck: Luck, result: T) -> Result<T, Trouble> {
+    async fn reply<T>(&self, luck: Luck, result: T) -> Result<T, DatabaseError> {
         sleep(LATENCY).await;
         if matches!(luck, Luck::Good | Luck::Slow(_)) {
             return Ok(result);
         }
         self.table().failed.push(self.caller);
-        Err(Trouble::Database(Cause::new(ErrorKind::Storage, "simulated")))
+        Err(DatabaseError::Unavailable(Cause::new(ErrorKind::Storage, "simulated")))
     }
 }
 
@@ -212,11 +212,11 @@ fn is_renewal(commit: &Landed) -> bool {
 }
 
 impl journal::Database for Database {
-    async fn now(&self) -> Result<Option<SystemTime>, Trouble> {
+    async fn now(&self) -> Result<Option<SystemTime>, DatabaseError> {
         Ok(self.clock.as_ref().map(Machine::now))
     }
 
-    async fn load(&self, keys: &[&journal::Key]) -> Result<Vec<Option<Row>>, Trouble> {
+    async fn load(&self, keys: &[&journal::Key]) -> Result<Vec<Option<Row>>, DatabaseError> {
         let luck = self.arrive().await;
         let rows = {
             let mut table = self.table();
@@ -227,7 +227,7 @@ impl journal::Database for Database {
         self.reply(luck, rows).await
     }
 
-    async fn commit(&self, Commit { changes, .. }: Commit<'_>) -> Result<Vec<bool>, Trouble> {
+    async fn commit(&self, Commit { changes, .. }: Commit<'_>) -> Result<Vec<bool>, DatabaseError> {
         let issued = self.table().now();
         let (luck, change) = (self.arrive().await, &changes[0]);
         let applies = {
@@ -245,7 +245,7 @@ impl journal::Database for Database {
         self.reply(luck, vec![applies]).await
     }
 
-    async fn list(&self, of: journal::Table, query: Query) -> Result<Vec<Listed>, Trouble> {
+    async fn list(&self, of: journal::Table, query: Query) -> Result<Vec<Listed>, DatabaseError> {
         let luck = self.arrive().await;
         let row = {
             let table = self.table();

@@ -10,7 +10,7 @@ use tokio_postgres::Client;
 use tokio_postgres::types::{ToSql, Type};
 
 use super::connection::describe;
-use crate::store::database::{Change, Commit, Row, Trouble};
+use crate::store::database::{Change, Commit, DatabaseError, Row};
 use crate::store::sql::{self, Names};
 
 /// How long a shared commit waits for a row that someone else has locked.
@@ -41,7 +41,7 @@ pub(super) async fn commit(
     client: &Client,
     CommitSettings { schema, durability, timeout, commit_statement }: CommitSettings<'_>,
     Commit { changes, is_shared }: Commit<'_>,
-) -> Result<Vec<bool>, Trouble> {
+) -> Result<Vec<bool>, DatabaseError> {
     let begin = begin(
         if is_shared { SHARED_PATIENCE.min(timeout / 4) } else { timeout / 2 },
         timeout,
@@ -54,10 +54,10 @@ pub(super) async fn commit(
         client.batch_execute(commit_statement),
     )
     .await;
-    match begun.and(applied).map_err(Trouble::from) {
-        Err(trouble @ Trouble::Database(_)) => Err(trouble),
+    match begun.and(applied).map_err(DatabaseError::from) {
+        Err(error @ DatabaseError::Unavailable(_)) => Err(error),
         // After a failed statement, that `COMMIT` has rolled back.
-        applied => ended.map_err(|error| Trouble::Database(describe(&error))).and(applied),
+        applied => ended.map_err(|error| DatabaseError::Unavailable(describe(&error))).and(applied),
     }
 }
 

@@ -11,7 +11,7 @@ use tokio_postgres::{AsyncMessage, Client};
 use tokio_util::task::AbortOnDropHandle;
 
 use super::servers::Server;
-use crate::store::database::Trouble;
+use crate::store::database::DatabaseError;
 use crate::store::sql::failed;
 
 /// The server's source file that warns when a commit stops waiting for its standby. The warning has
@@ -47,11 +47,11 @@ impl Connection {
 
     /// A commit whose wait for the synchronous standby is cancelled succeeds, with only a warning. But
     /// a failover would forget it, so nothing may be sent on the strength of it.
-    pub(super) fn check_replication(&self) -> Result<(), Trouble> {
+    pub(super) fn check_replication(&self) -> Result<(), DatabaseError> {
         match self.gave_up_on_standby.load(SeqCst) {
-            true => {
-                Err(Trouble::Database(failed("the synchronous standby did not confirm a commit")))
-            }
+            true => Err(DatabaseError::Unavailable(failed(
+                "the synchronous standby did not confirm a commit",
+            ))),
             false => Ok(()),
         }
     }
@@ -76,7 +76,7 @@ pub(super) fn describe(error: &tokio_postgres::Error) -> Cause {
     failed(in_words(error))
 }
 
-impl From<tokio_postgres::Error> for Trouble {
+impl From<tokio_postgres::Error> for DatabaseError {
     /// The classes are those of bad data, a constraint, a deadlock, a missing table or right, a
     /// limit, a lock, and a trigger.
     fn from(error: tokio_postgres::Error) -> Self {
@@ -87,7 +87,7 @@ impl From<tokio_postgres::Error> for Trouble {
             Some("22" | "23" | "40" | "42" | "54" | "55" | "P0") => {
                 Self::Statement(describe(&error))
             }
-            _ => Self::Database(describe(&error)),
+            _ => Self::Unavailable(describe(&error)),
         }
     }
 }

@@ -21,7 +21,7 @@ use shopeazy_core::__private::Cause;
 use self::commit::CommitSettings;
 use self::pool::Pool;
 use super::database::Settings;
-use super::database::{Commit, Database, Key, Listed, Query, Row, Table, Trouble};
+use super::database::{Commit, Database, DatabaseError, Key, Listed, Query, Row, Table};
 use super::queue::Store;
 use super::sql::failed;
 use super::thread::Thread;
@@ -60,7 +60,7 @@ pub(super) async fn open(url: &str, settings: Settings) -> Result<Store, Cause> 
 }
 
 impl Postgres {
-    async fn reading(&self) -> Result<Reading, Trouble> {
+    async fn reading(&self) -> Result<Reading, DatabaseError> {
         let last = || self.reading.lock().unwrap_or_else(PoisonError::into_inner);
         let is_recent = |Reading { at, .. }: &Reading| {
             at.1.elapsed().is_ok_and(|time| time.max(at.0.elapsed()) < READING_TRUSTED_FOR)
@@ -73,7 +73,7 @@ impl Postgres {
             || self.pool.run(|client| async move { Ok(client.query_typed_one(query, &[]).await?) });
         // This comes first after any idle spell, in which a router may have forgotten the connection.
         let row = match read().await {
-            Err(Trouble::Database(_)) => read().await?,
+            Err(DatabaseError::Unavailable(_)) => read().await?,
             row => row?,
         };
         // With `off`, a commit is reported before it is on disk. The other values are kept.
@@ -85,18 +85,18 @@ impl Postgres {
 }
 
 impl Database for Postgres {
-    async fn now(&self) -> Result<Option<SystemTime>, Trouble> {
+    async fn now(&self) -> Result<Option<SystemTime>, DatabaseError> {
         self.reading().await.map(|reading| Some(reading.time + reading.at.0.elapsed()))
     }
 
-    async fn load(&self, keys: &[&Key]) -> Result<Vec<Option<Row>>, Trouble> {
+    async fn load(&self, keys: &[&Key]) -> Result<Vec<Option<Row>>, DatabaseError> {
         self.reading().await?;
         self.pool
             .run(|client| async move { Ok(rows::load(&client, &self.schema, keys).await?) })
             .await
     }
 
-    async fn commit(&self, commit: Commit<'_>) -> Result<Vec<bool>, Trouble> {
+    async fn commit(&self, commit: Commit<'_>) -> Result<Vec<bool>, DatabaseError> {
         let durability = self.reading().await?.durability;
         let settings = CommitSettings {
             schema: &self.schema,
@@ -107,7 +107,7 @@ impl Database for Postgres {
         self.pool.run(|client| async move { commit::commit(&client, settings, commit).await }).await
     }
 
-    async fn list(&self, table: Table, query: Query) -> Result<Vec<Listed>, Trouble> {
+    async fn list(&self, table: Table, query: Query) -> Result<Vec<Listed>, DatabaseError> {
         self.reading().await?;
         self.pool
             .run(|client| async move { Ok(rows::list(&client, &self.schema, table, query).await?) })
@@ -118,7 +118,7 @@ impl Database for Postgres {
         &self.secret
     }
 
-    async fn close(&self) -> Result<(), Trouble> {
+    async fn close(&self) -> Result<(), DatabaseError> {
         self.pool.close().await;
         Ok(())
     }

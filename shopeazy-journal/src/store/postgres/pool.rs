@@ -15,7 +15,7 @@ use tokio_postgres::types::Type;
 use super::connection::Connection;
 use super::servers::{Server, servers};
 use super::url;
-use crate::store::database::{Settings, Trouble, no_response_within};
+use crate::store::database::{DatabaseError, Settings, no_response_within};
 use crate::store::sql::failed;
 
 /// For a goodbye or a cancellation, which a server that has gone silent never answers.
@@ -46,31 +46,31 @@ impl Pool {
     }
 
     /// This must be run to its end. `work` must leave no transaction open, unless it fails with
-    /// `Trouble::Database`.
-    pub(super) async fn run<T, Work: Future<Output = Result<T, Trouble>>>(
+    /// `DatabaseError::Unavailable`.
+    pub(super) async fn run<T, Work: Future<Output = Result<T, DatabaseError>>>(
         &self,
         work: impl FnOnce(Arc<Client>) -> Work,
-    ) -> Result<T, Trouble> {
+    ) -> Result<T, DatabaseError> {
         self.run_within(self.timeout, work).await
     }
 
-    pub(super) async fn run_within<T, Work: Future<Output = Result<T, Trouble>>>(
+    pub(super) async fn run_within<T, Work: Future<Output = Result<T, DatabaseError>>>(
         &self,
         limit: Duration,
         work: impl FnOnce(Arc<Client>) -> Work,
-    ) -> Result<T, Trouble> {
+    ) -> Result<T, DatabaseError> {
         let connection = self.connections.get().await.map_err(|error| match error {
-            PoolError::Backend(cause) => Trouble::Database(cause),
-            other => Trouble::Database(failed(other)),
+            PoolError::Backend(cause) => DatabaseError::Unavailable(cause),
+            other => DatabaseError::Unavailable(failed(other)),
         })?;
         let Ok(result) = timeout(limit, work(Arc::clone(&connection.client))).await else {
             let server = Arc::clone(&connection.server);
             self.discard_all(connection);
             let _ = timeout(self.parting(), self.cancel_waiting_commits(&server)).await;
-            return Err(Trouble::Database(no_response_within(limit)));
+            return Err(DatabaseError::Unavailable(no_response_within(limit)));
         };
         let result = connection.check_replication().and(result);
-        if let Err(Trouble::Database(_)) = result {
+        if let Err(DatabaseError::Unavailable(_)) = result {
             self.discard_all(connection);
         }
         result

@@ -10,7 +10,7 @@ use tokio_postgres::{Client, Error};
 
 use super::pool::Pool;
 use super::{commit, rows};
-use crate::store::database::{Key, Query, Settings, Table, Trouble};
+use crate::store::database::{DatabaseError, Key, Query, Settings, Table};
 use crate::store::database::{needs_migration, no_journal, storage};
 use crate::store::sql::{self, MIGRATED_AT_ONCE, POSTGRES_SECRET, Schema, VERSION_TABLE};
 use crate::store::upgrade::{BeginUpgrade, Rewritten};
@@ -39,7 +39,7 @@ pub(super) struct FoundTables {
 pub(super) async fn prepare(pool: &Pool, settings: Settings) -> Result<FoundTables, Cause> {
     // A failure leaves a transaction open, so its connection must go.
     let find = |client: Arc<Client>| async move {
-        find(&client, settings).await.map_err(Trouble::Database)
+        find(&client, settings).await.map_err(DatabaseError::Unavailable)
     };
     let (name, version) = pool.run(find).await?;
     let schema = format!("{name}.");
@@ -49,7 +49,7 @@ pub(super) async fn prepare(pool: &Pool, settings: Settings) -> Result<FoundTabl
         let migrate = |client: Arc<Client>| async move {
             migrate(&client, name, upgrade, pool)
                 .await
-                .map_err(|error| Trouble::Database(not_migrated(error)))
+                .map_err(|error| DatabaseError::Unavailable(not_migrated(error)))
         };
         pool.run_within(LONGEST_MIGRATION, migrate).await?;
     }
@@ -60,7 +60,7 @@ pub(super) async fn prepare(pool: &Pool, settings: Settings) -> Result<FoundTabl
 
 /// Gives the tables' schema, quoted.
 async fn find(client: &Client, settings: Settings) -> Result<(String, Schema), Cause> {
-    let run = async |sql: &str| client.batch_execute(sql).await.map_err(Trouble::from);
+    let run = async |sql: &str| client.batch_execute(sql).await.map_err(DatabaseError::from);
     run(&one_at_a_time(settings.timeout)).await?;
     let mut schema = choose(client, false).await?;
     if schema.is_none() && settings.may_create {
@@ -68,7 +68,7 @@ async fn find(client: &Client, settings: Settings) -> Result<(String, Schema), C
         schema = choose(client, true).await?;
     }
     let schema = schema.ok_or_else(no_journal)?;
-    let version = sql::check_version(version(client, &schema).await.map_err(Trouble::from)?)?;
+    let version = sql::check_version(version(client, &schema).await.map_err(DatabaseError::from)?)?;
     run("COMMIT").await?;
     Ok((schema, version))
 }
@@ -121,7 +121,7 @@ fn not_migrated(error: Error) -> Cause {
     let may_not = [SqlState::INSUFFICIENT_PRIVILEGE, SqlState::READ_ONLY_SQL_TRANSACTION];
     match error.code().is_some_and(|code| may_not.contains(code)) {
         true => needs_migration("this role may not change its tables"),
-        false => Trouble::from(error).into(),
+        false => DatabaseError::from(error).into(),
     }
 }
 
@@ -150,7 +150,7 @@ async fn choose(client: &Client, is_new: bool) -> Result<Option<String>, Cause> 
     let rows = client.query_typed(JOURNALS, &[]).await;
     let journals: Result<Vec<(String, bool, bool, bool)>, _> =
         rows.and_then(|rows| rows.iter().map(read).collect());
-    let journals = journals.map_err(Trouble::from)?;
+    let journals = journals.map_err(DatabaseError::from)?;
     let [(ours, true, is_a_roles, has_user), others @ ..] = &journals[..] else { return Ok(None) };
     match others
         .iter()

@@ -17,7 +17,7 @@ use shopeazy_core::__private::Cause;
 use self::files::Files;
 use self::forks::OpenFile;
 use super::database::Settings;
-use super::database::{Commit, Database, Key, Listed, Query, Row, Table, Trouble, storage};
+use super::database::{Commit, Database, DatabaseError, Key, Listed, Query, Row, Table, storage};
 use super::queue::Store;
 use super::sql::failed;
 use super::thread::Thread;
@@ -56,32 +56,32 @@ fn empty_log(connection: &Connection) -> rusqlite::Result<()> {
 impl Sqlite {
     fn with<T>(
         &self,
-        work: impl FnOnce(&mut Connection) -> Result<T, Trouble>,
-    ) -> Result<T, Trouble> {
+        work: impl FnOnce(&mut Connection) -> Result<T, DatabaseError>,
+    ) -> Result<T, DatabaseError> {
         let mut connection = self.connection.lock().unwrap_or_else(PoisonError::into_inner);
-        let closed = || Trouble::Database(storage("the journal has been closed"));
-        self.files.check().map_err(Trouble::Database)?;
+        let closed = || DatabaseError::Unavailable(storage("the journal has been closed"));
+        self.files.check().map_err(DatabaseError::Unavailable)?;
         work(connection.as_mut().ok_or_else(closed)?)
     }
 }
 
 impl Database for Sqlite {
-    async fn load(&self, keys: &[&Key]) -> Result<Vec<Option<Row>>, Trouble> {
+    async fn load(&self, keys: &[&Key]) -> Result<Vec<Option<Row>>, DatabaseError> {
         self.with(|connection| keys.iter().map(|key| Ok(rows::load(connection, key)?)).collect())
     }
 
-    async fn commit(&self, Commit { changes, .. }: Commit<'_>) -> Result<Vec<bool>, Trouble> {
+    async fn commit(&self, Commit { changes, .. }: Commit<'_>) -> Result<Vec<bool>, DatabaseError> {
         self.with(|connection| {
             let transaction =
                 connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
             let applied = changes.iter().map(|change| rows::apply(&transaction, change));
             let applied: Vec<_> = applied.collect::<Result<_, _>>()?;
             let landed = transaction.commit().map_err(failed).and_then(|()| self.files.check());
-            landed.map(|()| applied).map_err(Trouble::Database)
+            landed.map(|()| applied).map_err(DatabaseError::Unavailable)
         })
     }
 
-    async fn list(&self, table: Table, query: Query) -> Result<Vec<Listed>, Trouble> {
+    async fn list(&self, table: Table, query: Query) -> Result<Vec<Listed>, DatabaseError> {
         self.with(|connection| Ok(rows::list(connection, table, query)?))
     }
 
@@ -89,7 +89,7 @@ impl Database for Sqlite {
         &self.secret
     }
 
-    async fn close(&self) -> Result<(), Trouble> {
+    async fn close(&self) -> Result<(), DatabaseError> {
         // The log stays if another connection is open.
         let _ = self.with(|connection| Ok(empty_log(connection)?));
         let _open_file = self.open_file.lock().unwrap_or_else(PoisonError::into_inner).take();
@@ -98,12 +98,12 @@ impl Database for Sqlite {
     }
 }
 
-impl From<rusqlite::Error> for Trouble {
+impl From<rusqlite::Error> for DatabaseError {
     fn from(error: rusqlite::Error) -> Self {
         use ErrorCode::{ConstraintViolation, TooBig, Unknown};
         match error.sqlite_error_code() {
             None | Some(ConstraintViolation | TooBig | Unknown) => Self::Statement(failed(error)),
-            Some(_) => Self::Database(failed(error)),
+            Some(_) => Self::Unavailable(failed(error)),
         }
     }
 }
