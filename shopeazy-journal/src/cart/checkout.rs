@@ -12,7 +12,7 @@ use tracing::Instrument;
 use super::outcome::Outcome;
 use super::pay::{self, PAYING};
 use super::payments::Payments;
-use super::record::{App, Cart, CartState, Setback};
+use super::record::{App, Cart, CartState, LastFailure};
 use crate::journal::check_name;
 use crate::slot::Slot;
 use crate::trace;
@@ -231,8 +231,8 @@ fn standing(slot: &Slot<Cart>) -> Result<Option<Outcome>, Cause> {
     }
     let response = match &cart.setback {
         _ if cart.senders.is_busy(slot.seen_at) => return unknown("a payment is under way".into()),
-        Some(Setback::Declined(response)) => Some(response.replay()?),
-        Some(Setback::Failed) => None,
+        Some(LastFailure::Declined(response)) => Some(response.replay()?),
+        Some(LastFailure::Failed) => None,
         None if cart.may_be_paid() => return unknown("the cart's payment is being checked".into()),
         None => return Ok(None),
     };

@@ -5,7 +5,7 @@ use std::fmt;
 use shopeazy_core::Error;
 
 use super::outcome::{Paid, Receipt};
-use super::record::{Cart, CartState, Notice, Subject};
+use super::record::{Cart, CartState, PendingEvent, Subject};
 use crate::slot::Slot;
 use crate::status::Reason;
 
@@ -43,7 +43,7 @@ pub struct Review {
 }
 
 impl Event {
-    pub(super) fn of(slot: &Slot<Cart>, notice: &Notice) -> Self {
+    pub(super) fn of(slot: &Slot<Cart>, notice: &PendingEvent) -> Self {
         let (cart, receipt) = (slot.seen(), Receipt { slot: slot.clone(), id: Some(notice.id) });
         let review = |reason, order_ids| {
             Self::NeedsReview(Review { receipt: receipt.clone(), order_ids, reason })

@@ -13,7 +13,7 @@ use storefront_client::Client;
 use storefront_client::models::{NewOrder, Order, Payment};
 
 use super::purchase::Purchase;
-use super::record::{Answer, Question, Standing};
+use super::record::{Answer, LookupRequest, Standing};
 
 const TIME_TO_ANSWER: Duration = Duration::from_secs(10);
 /// Of one cart.
@@ -98,13 +98,13 @@ impl AppFunction<Lookup, Standing> {
         &self,
         shop: &Client,
         cart: &str,
-        questions: Vec<Question>,
+        questions: Vec<LookupRequest>,
     ) -> Vec<Answer> {
         let ask = |question| self.ask_one(shop, cart, question);
         stream::iter(questions).map(ask).buffered(AT_ONCE).collect().await
     }
 
-    async fn ask_one(&self, shop: &Client, cart: &str, question: Question) -> Answer {
+    async fn ask_one(&self, shop: &Client, cart: &str, question: LookupRequest) -> Answer {
         let standing = match Purchase::of(cart, &question.order) {
             Ok(purchase) => self.call(Lookup { shop: client_for_lookup(shop), purchase }).await,
             Err(cause) => Err(cause.to_string()),

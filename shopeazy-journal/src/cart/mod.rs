@@ -5,6 +5,8 @@
 pub(crate) mod record;
 
 #[cfg(feature = "checkout")]
+mod admin;
+#[cfg(feature = "checkout")]
 mod checkout;
 #[cfg(feature = "checkout")]
 mod event;
@@ -16,8 +18,6 @@ mod outcome;
 mod pay;
 #[cfg(feature = "checkout")]
 mod payments;
-#[cfg(feature = "checkout")]
-mod people;
 #[cfg(feature = "checkout")]
 mod purchase;
 #[cfg(feature = "checkout")]

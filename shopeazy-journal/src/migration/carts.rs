@@ -6,8 +6,8 @@ use shopeazy_core::{IdempotencyKey, Method};
 use super::Migration;
 use super::v1::{OldCart, OldEntry, OldEntryState, OldOrder, OldOrderState, OldReport, OldVerdict};
 use crate::cart::record::{
-    Cart, CartState, Input, OrderKey, PaymentKey, PaymentState, PlacedOrder, Seal, Setback,
-    Subject, UnansweredOrder,
+    Cart, CartState, Input, LastFailure, OrderKey, PaymentKey, PaymentState, PlacedOrder,
+    StoreIdentity, Subject, UnansweredOrder,
 };
 use crate::format::{Digest, Record, random_id};
 use crate::status::Reason;
@@ -56,10 +56,10 @@ impl Migration {
         let mut cart = Cart {
             since: old.active,
             created: old.created.max(1),
-            owner: Some(Seal { salt: old.seal.key.clone(), scope, fingerprint: None }),
+            owner: Some(StoreIdentity { salt: old.seal.key.clone(), scope, fingerprint: None }),
             payment_key: PaymentKey { number: 0, key, is_inherited: old.heir.is_some() },
             is_owed_an_event: old.calls.open > 0,
-            setback: was_declined.map(|decline| Setback::Declined(decline.response.clone())),
+            setback: was_declined.map(|decline| LastFailure::Declined(decline.response.clone())),
             last_response: old.heard.clone(),
             ..Cart::default()
         };

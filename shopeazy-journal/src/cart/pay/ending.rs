@@ -6,7 +6,7 @@ use shopeazy_core::{Advice, Conflict, Error, ErrorKind};
 
 use super::PAYING;
 use crate::cart::outcome::Outcome;
-use crate::cart::record::{Answer, App, CallEnd, Cart, Input, Setback};
+use crate::cart::record::{Answer, App, CallEnd, Cart, Input, LastFailure};
 use crate::format::{Record, StoredResponse};
 use crate::keys::RequestHash;
 use crate::lease::{Decline, stopped};
@@ -91,7 +91,7 @@ impl Ending {
         // With no last commit, a payment may be on record that this call has not seen.
         let may_be_paid = cart.may_be_paid() || !is_recorded;
         let failure = match self {
-            Self::Accepted { .. } if cart.setback == Some(Setback::Failed) => {
+            Self::Accepted { .. } if cart.setback == Some(LastFailure::Failed) => {
                 return Ok(Outcome::Declined(Failure::declined(PAYING, None).judge(may_be_paid)));
             }
             Self::Declined { failure, .. } | Self::SharedDecline(failure) => {

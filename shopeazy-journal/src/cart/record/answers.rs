@@ -1,6 +1,6 @@
 //! What a lookup's answer changes. Only this, and a person, make a cart paid.
 
-use super::{Cart, CartState, PaymentState, PlacedOrder, Setback, Subject};
+use super::{Cart, CartState, LastFailure, PaymentState, PlacedOrder, Subject};
 use crate::format::DAY;
 use crate::status::Reason;
 
@@ -18,14 +18,14 @@ pub enum Standing {
 
 /// An order as it was before its lookup began.
 #[derive(Clone)]
-pub(crate) struct Question {
+pub(crate) struct LookupRequest {
     pub order: PlacedOrder,
     pub began: u64,
 }
 
 #[derive(Clone)]
 pub(crate) struct Answer {
-    pub question: Question,
+    pub question: LookupRequest,
     /// `None` if the lookup failed.
     pub standing: Option<Standing>,
 }
@@ -36,21 +36,21 @@ impl Cart {
         &self,
         now: u64,
         is_wanted: impl Fn(&PlacedOrder) -> bool,
-    ) -> Vec<Question> {
+    ) -> Vec<LookupRequest> {
         let orders =
             self.orders.iter().filter(|it| it.payment != PaymentState::Paid && is_wanted(it));
-        orders.map(|order| Question { order: order.clone(), began: now }).collect()
+        orders.map(|order| LookupRequest { order: order.clone(), began: now }).collect()
     }
 
     /// The lookups that recovery should make now.
-    pub(crate) fn due_questions(&self, now: u64) -> Vec<Question> {
+    pub(crate) fn due_questions(&self, now: u64) -> Vec<LookupRequest> {
         let is_due =
             |order: &PlacedOrder| order.next_lookup(self.timing).is_some_and(|at| at <= now);
         self.questions(now, |order| !self.senders.is_busy(now) && is_due(order))
     }
 
     /// Takes those on, so that no other replica does. Each counts as failed until it has answered.
-    pub(crate) fn take_due_questions(&mut self, now: u64) -> Vec<Question> {
+    pub(crate) fn take_due_questions(&mut self, now: u64) -> Vec<LookupRequest> {
         let questions = self.due_questions(now);
         for question in &questions {
             self.order_mut(&question.order.id).into_iter().for_each(|it| note_lookup(it, now));
@@ -93,7 +93,7 @@ impl Cart {
         }
     }
 
-    fn note_no_money(&mut self, question: &Question, standing: Standing) {
+    fn note_no_money(&mut self, question: &LookupRequest, standing: Standing) {
         let (id, timing) = (&question.order.id, self.timing);
         let is_being_sent = self.sending.as_ref() == Some(id);
         let Some(order) = self.order_mut(id) else { return };
@@ -116,7 +116,7 @@ impl Cart {
         }
         if was_started && is_given_up {
             self.payment_key.retire();
-            self.setback = has_failed.then_some(Setback::Failed);
+            self.setback = has_failed.then_some(LastFailure::Failed);
         }
     }
 

@@ -9,7 +9,7 @@ use crate::status::Reason;
 /// An event, as it is stored.
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub(crate) struct Notice {
+pub(crate) struct PendingEvent {
     /// Random, so that an acknowledgement cannot hide a later event.
     pub id: u64,
     pub subject: Subject,
@@ -38,7 +38,7 @@ impl Timing {
 impl Cart {
     /// Takes on the events that are due, so that no other replica gives them too. `app` is `None` if
     /// the cart's client could not be had.
-    pub(crate) fn take_due_notices(&mut self, app: Option<&App>, now: u64) -> Vec<Notice> {
+    pub(crate) fn take_due_notices(&mut self, app: Option<&App>, now: u64) -> Vec<PendingEvent> {
         if !self.exists() || self.senders.is_busy(now) {
             return Vec::new();
         }
@@ -48,7 +48,7 @@ impl Cart {
             self.begin_review(Reason::OtherStore, now);
         }
         let again = self.timing.redelivery(now);
-        let is_due = |notice: &&mut Notice| {
+        let is_due = |notice: &&mut PendingEvent| {
             notice.due <= now && (is_ours || notice.subject == Subject::Review(Reason::OtherStore))
         };
         let due = self.notices.iter_mut().filter(is_due);
@@ -70,7 +70,7 @@ impl Cart {
 
     pub(crate) fn notify(&mut self, subject: Subject, due: u64) {
         if self.notices.iter().all(|notice| notice.subject != subject) {
-            self.notices.push(Notice { id: random_id(), subject, due });
+            self.notices.push(PendingEvent { id: random_id(), subject, due });
         }
     }
 

@@ -17,8 +17,8 @@ mod paying;
 use std::collections::BTreeMap;
 
 pub use answers::Standing;
-pub(crate) use answers::{Answer, Question};
-pub(crate) use events::{Notice, Subject};
+pub(crate) use answers::{Answer, LookupRequest};
+pub(crate) use events::{PendingEvent, Subject};
 pub(crate) use order::{Input, OrderKey, PaymentState, PlacedOrder, UnansweredOrder};
 pub use paying::MAX_ORDERS_PER_CART;
 pub(crate) use paying::{AfterFailure, CallEnd, OrderChoice, PaymentAttempt, Rejection};
@@ -46,7 +46,7 @@ pub(crate) struct Cart {
     pub created: u64,
     pub changed: u64,
     /// `None` until a call of `pay` has learned its store key.
-    pub owner: Option<Seal>,
+    pub owner: Option<StoreIdentity>,
     /// That of the app which last worked on it. The marks have no other.
     pub timing: Timing,
     pub senders: Senders,
@@ -58,13 +58,13 @@ pub(crate) struct Cart {
     /// The id of the order that the holder of the lease is sending a payment for.
     pub sending: Option<String>,
     /// The events that the app has yet to acknowledge.
-    pub notices: Vec<Notice>,
+    pub notices: Vec<PendingEvent>,
     /// A call was `Started` or `Pending`, or never returned, and no `Paid` or `NotPaid` has followed.
     pub is_owed_an_event: bool,
     /// Another store's recovery has reported that its own has left it lying.
     pub is_stray: bool,
     /// How the last payment failed, until another is tried.
-    pub setback: Option<Setback>,
+    pub setback: Option<LastFailure>,
     pub last_response: Option<LastResponse>,
 }
 
@@ -87,7 +87,7 @@ pub(crate) enum CartState {
 /// Whose a cart is, without the store key itself.
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub(crate) struct Seal {
+pub(crate) struct StoreIdentity {
     /// It is never sent, and only salts the fingerprint in `scope`.
     pub salt: IdempotencyKey,
     pub scope: KeyScope,
@@ -119,7 +119,7 @@ pub(crate) struct PaymentKey {
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub(crate) enum Setback {
+pub(crate) enum LastFailure {
     Declined(StoredResponse),
     /// It was started, and a lookup then said `Failed`.
     Failed,
@@ -138,7 +138,7 @@ impl Default for Timing {
     }
 }
 
-impl Seal {
+impl StoreIdentity {
     fn of(owner: &Owner) -> Self {
         let salt = new_idempotency_key();
         Self { scope: owner.scope(&salt), salt, fingerprint: Some(owner.short_fingerprint()) }
@@ -197,7 +197,7 @@ impl Cart {
         }
         self.end_lapsed_turn(now);
         self.timing = app.timing;
-        let seal = self.owner.get_or_insert_with(|| Seal::of(&app.owner));
+        let seal = self.owner.get_or_insert_with(|| StoreIdentity::of(&app.owner));
         seal.fingerprint.get_or_insert_with(|| app.owner.short_fingerprint());
         self.is_stray = false;
         self.end_review(Reason::OtherStore, now);
@@ -214,7 +214,7 @@ impl Cart {
     }
 
     fn change_owner(&mut self, new: &Owner) {
-        self.owner = Some(Seal::of(new));
+        self.owner = Some(StoreIdentity::of(new));
         self.payment_key.is_inherited = true;
         self.orders.iter_mut().for_each(|order| order.is_spent = true);
     }

@@ -5,7 +5,7 @@ use shopeazy_core::__private::journal::Evidence;
 use shopeazy_core::{Conflict, IdempotencyKey};
 
 use super::{
-    App, Cart, CartState, Input, OrderKey, PaymentState, PlacedOrder, Setback, Subject,
+    App, Cart, CartState, Input, LastFailure, OrderKey, PaymentState, PlacedOrder, Subject,
     UnansweredOrder,
 };
 use crate::format::{DAY, HOUR, StoredResponse, random_id};
@@ -272,9 +272,9 @@ impl Cart {
         match end {
             CallEnd::Declined(request, response) if was_sender => {
                 self.senders.note_decline(request, Some(response.clone()));
-                self.setback = Some(Setback::Declined(response.clone()));
+                self.setback = Some(LastFailure::Declined(response.clone()));
             }
-            CallEnd::Accepted(request) if self.setback == Some(Setback::Failed) => {
+            CallEnd::Accepted(request) if self.setback == Some(LastFailure::Failed) => {
                 if was_sender {
                     self.senders.note_decline(request, None);
                 }
