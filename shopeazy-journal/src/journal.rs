@@ -11,7 +11,7 @@ use shopeazy_core::Error;
 use crate::clock::Clock;
 use crate::keys::Signer;
 use crate::store::{Database, Guess, Key, Row, Store};
-use crate::turn::Queues;
+use crate::waiting::Queues;
 
 /// The longest name of an action or a cart, in bytes of UTF-8.
 pub const MAX_NAME_BYTES: usize = 512;

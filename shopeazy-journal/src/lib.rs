@@ -22,6 +22,7 @@ mod store;
 mod trace;
 mod turn;
 mod upkeep;
+mod waiting;
 
 pub use action::Unfinished;
 pub use builder::JournalBuilder;

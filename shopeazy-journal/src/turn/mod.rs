@@ -1,20 +1,18 @@
 //! A call's turn as the one sender of a name: it waits, takes the lease, and gives that up.
 
 mod keeper;
-mod queue;
 
 use std::sync::Arc;
 use std::time::Duration;
 
 pub(crate) use keeper::Keeper;
-pub(crate) use queue::Queues;
-use queue::Ticket;
 use shopeazy_core::__private::{Cause, Instant, sleep, timeout};
 use shopeazy_core::ErrorKind;
 
 use crate::journal::Journal;
 use crate::lease::{Decline, Leased, SenderId};
 use crate::slot::Slot;
+use crate::waiting::Ticket;
 
 /// Between two looks at a lease that another process holds. The pause doubles.
 const SHORTEST_PAUSE: Duration = Duration::from_millis(10);

@@ -28,14 +28,14 @@ struct Queue {
 }
 
 /// A call's place in its queue.
-pub(super) struct Ticket {
+pub(crate) struct Ticket {
     queues: Arc<Queues>,
     key: Key,
     front: Option<OwnedMutexGuard<()>>,
 }
 
 impl Queues {
-    pub(super) fn join(self: &Arc<Self>, key: &Key) -> Ticket {
+    pub(crate) fn join(self: &Arc<Self>, key: &Key) -> Ticket {
         let new =
             || Queue { front: Arc::default(), members: 0, turn: None, last_active: Instant::now() };
         let mut queues = self.lock();
@@ -45,7 +45,7 @@ impl Queues {
         Ticket { queues: Arc::clone(self), key: key.clone(), front }
     }
 
-    pub(super) fn note_activity(&self, key: &Key) {
+    pub(crate) fn note_activity(&self, key: &Key) {
         if let Some(queue) = self.lock().get_mut(key) {
             queue.last_active = Instant::now();
         }
@@ -57,22 +57,22 @@ impl Queues {
 }
 
 impl Ticket {
-    pub(super) fn is_at_front(&self) -> bool {
+    pub(crate) fn is_at_front(&self) -> bool {
         self.front.is_some()
     }
 
-    pub(super) fn turn_under_way(&self) -> Option<u64> {
+    pub(crate) fn turn_under_way(&self) -> Option<u64> {
         self.queues.lock().get(&self.key)?.turn
     }
 
-    pub(super) fn note_turn(&self, turn: u64) {
+    pub(crate) fn note_turn(&self, turn: u64) {
         if let Some(queue) = self.queues.lock().get_mut(&self.key).filter(|_| self.is_at_front()) {
             queue.turn = Some(turn);
         }
     }
 
     /// Also ends if the call at the front has gone silent, as when nobody polls its future.
-    pub(super) async fn reach_front(&mut self) {
+    pub(crate) async fn reach_front(&mut self) {
         let front = self.queues.lock().get(&self.key).map(|queue| Arc::clone(&queue.front));
         let Some(front) = front.filter(|_| !self.is_at_front()) else { return };
         let mut locking = pin!(front.lock_owned());
