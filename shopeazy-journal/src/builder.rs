@@ -40,7 +40,7 @@ pub struct JournalBuilder {
 
 impl Journal {
     /// Opens `sqlite://shop.db` or `postgres://user:password@host/database`, and creates the file
-    /// and the tables if they are missing. It [migrates](Self::migrate) those of 0.1. Any number of
+    /// and the tables if they are missing. It [migrates](Self::migrate) those of an earlier release. Any number of
     /// processes may do so at once.
     ///
     /// `sqlite::memory:` is for tests: it ends with the process. In a browser the URL is
@@ -70,11 +70,13 @@ impl Journal {
         }
     }
 
-    /// Brings a journal of 0.1 to this release's format, whole or not at all. It creates none, and
-    /// leaves one that is up to date as it is. [`open`](Self::open) does this too, if its role owns
-    /// the tables.
+    /// Brings a journal of 0.1 or 0.2 to this release's format. It creates none, and leaves one that
+    /// is up to date as it is. [`open`](Self::open) does this too, if its role owns the tables.
     ///
-    /// Afterwards a replica of 0.1 fails and sends nothing. **There is no way back but a backup.**
+    /// The tables change in one transaction, which is brief for 0.2. The carts are then indexed by
+    /// their orders, in small steps. This method waits for those, and `open` leaves them to a task.
+    ///
+    /// Afterwards an older replica fails and sends nothing. **There is no way back but a backup.**
     ///
     /// # Errors
     ///
@@ -82,11 +84,14 @@ impl Journal {
     pub async fn migrate(url: impl AsRef<str>) -> Result<(), Error> {
         let mut builder = Self::builder(url);
         builder.settings.may_create = false;
-        builder.open().await?.close().await
+        let journal = builder.open().await?;
+        let filled = journal.fill_index().await;
+        filled.map_err(|cause| Failure::outside_action("indexing the orders", cause))?;
+        journal.close().await
     }
 
     /// The SQL that creates a new journal in this kind of database, for a team that runs its own
-    /// migrations. It is safe to run again. On the tables of 0.1 it fails: use
+    /// migrations. It is safe to run again. It does not upgrade the tables of an earlier release: use
     /// [`migrate`](Self::migrate) for those. Nothing is opened.
     ///
     /// # Errors
@@ -138,7 +143,9 @@ impl JournalBuilder {
         let failed = |cause| Failure::outside_action("opening the journal", cause);
         self.check().map_err(|why| failed(Cause::invalid_config(why)))?;
         let store = store::open(&self.url, self.settings).await.map_err(failed)?;
-        Ok(Journal::new(store, self.clock))
+        let journal = Journal::new(store, self.clock);
+        journal.begin_to_fill_index().await;
+        Ok(journal)
     }
 
     fn check(&self) -> Result<(), String> {

@@ -13,13 +13,10 @@ use crate::keys::Signer;
 use crate::store::{Database, Guess, Key, Row, Store};
 use crate::waiting::Queues;
 
-/// The longest name of an action or a cart, in bytes of UTF-8.
-pub const MAX_NAME_BYTES: usize = 512;
-
 /// A record of named actions in your database, by which each happens once. Open one and clone it:
 /// clones share its thread, its connections and its commits.
 ///
-/// A name is any text of 1 to [`MAX_NAME_BYTES`] bytes without a NUL.
+/// A name is any text of 1 to [`MAX_NAME_BYTES`](crate::MAX_NAME_BYTES) bytes without a NUL.
 ///
 /// ```
 /// use shopeazy_fake::FakeShopEazy;
@@ -104,19 +101,6 @@ impl Journal {
     pub fn __commits(&self) -> u64 {
         self.store.commits()
     }
-}
-
-/// The message does not quote the name, which may unlock a response.
-pub(crate) fn check_name(name: &str) -> Result<(), Cause> {
-    let why = match name.len() {
-        0 => "is empty".to_owned(),
-        bytes if bytes > MAX_NAME_BYTES => {
-            format!("has {bytes} bytes, over the limit of {MAX_NAME_BYTES}")
-        }
-        _ if name.contains('\0') => "holds a NUL character".to_owned(),
-        _ => return Ok(()),
-    };
-    Err(Cause::invalid_request(format!("the name {why}")))
 }
 
 impl fmt::Debug for Journal {

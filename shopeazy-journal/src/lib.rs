@@ -16,6 +16,7 @@ mod journal;
 mod keys;
 mod lease;
 mod migration;
+mod name;
 mod slot;
 mod status;
 mod store;
@@ -31,7 +32,8 @@ pub use cart::{
     Checkout, Event, Lookup, MAX_ORDERS_PER_CART, NotPaid, Outcome, Paid, Payments, Recovery,
     Review, Standing, Started,
 };
-pub use journal::{Journal, MAX_NAME_BYTES};
+pub use journal::Journal;
+pub use name::MAX_NAME_BYTES;
 #[doc(inline)]
 pub use shopeazy_core::manual;
 pub use shopeazy_core::{

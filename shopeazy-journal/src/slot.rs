@@ -110,6 +110,12 @@ fn apply<R: Record, T>(
         return Ok((result, before));
     }
     record.refresh(now);
-    *row = Some(record.to_row()?);
+    let mut new_row = record.to_row()?;
+    // An earlier function of the same commit may have changed the orders.
+    let is_index_due = row.as_ref().is_some_and(|row| row.order_ids.is_some());
+    if !is_index_due && record.indexed_order_ids() == before.indexed_order_ids() {
+        new_row.order_ids = None;
+    }
+    *row = Some(new_row);
     Ok((result, Arc::new(record)))
 }

@@ -144,7 +144,7 @@ async fn a_person_marks_an_action_as_done() {
     }
     assert_eq!(shop.json(&["mark-done", "sync"]).1["state"], "done");
     assert_eq!(shop.json(&["list"]), (0, json!([])));
-    shop.sql("DROP TABLE shopeazy_journal_v2_carts");
+    shop.sql("DROP TABLE shopeazy_journal_v3_carts");
     assert_eq!(shop.run(&["list"]).0, 4);
 }
 
@@ -192,8 +192,8 @@ async fn damaged_records_are_listed() {
     let shop = Shop::open(Duration::ZERO).await;
     shop.leave_cart_in_doubt("cart").await;
     shop.leave_action_in_doubt("action").await;
-    shop.sql("UPDATE shopeazy_journal_v2_carts SET details = 'secret'");
-    shop.sql("UPDATE shopeazy_journal_v2_entries SET details = 'secret'");
+    shop.sql("UPDATE shopeazy_journal_v3_carts SET details = 'secret'");
+    shop.sql("UPDATE shopeazy_journal_v3_entries SET details = 'secret'");
     let (code, list) = shop.json(&["list"]);
     assert_eq!((code, &list[0]["name"], &list[1]["name"]), (1, &json!("cart"), &json!("action")));
 }

@@ -9,7 +9,8 @@ use shopeazy_core::{ApiClient, Conflict, Error, Response, RetryPolicy};
 use super::entry::Entry;
 use super::rules::Resends;
 use super::send::{Judged, send};
-use crate::journal::{Journal, check_name};
+use crate::journal::Journal;
+use crate::name::check_name;
 use crate::slot::Slot;
 use crate::turn::{Caller, Turn, Waited};
 

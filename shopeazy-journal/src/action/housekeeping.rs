@@ -8,10 +8,11 @@ use shopeazy_core::{Conflict, Error};
 
 use super::entry::{Entry, Progress};
 use crate::format::{Record, unsigned};
-use crate::journal::{Journal, check_name};
+use crate::journal::Journal;
+use crate::name::check_name;
 use crate::slot::Slot;
 use crate::status::{Stage, Status};
-use crate::store::{Guess, Key, Listed, Query, Row, Table};
+use crate::store::{Guess, Key, Listed, OpenRows, Row, Table};
 
 /// An action in doubt, from [`Journal::unfinished`]. Another process may still be running it.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -29,8 +30,11 @@ impl Journal {
     /// [`Storage`](crate::ErrorKind::Storage).
     pub async fn unfinished(&self) -> Result<Vec<Unfinished>, Error> {
         let failed = |cause| Failure::outside_action("listing the journal", cause);
-        let open = Query::Open { until: i64::MAX };
-        let listed = self.store.list(Table::Entries, open).await.map_err(failed)?;
+        let mut open = OpenRows::new(&self.store, Table::Entries, i64::MAX);
+        let mut listed = Vec::new();
+        while let Some(page) = open.next_page().await.map_err(failed)? {
+            listed.extend(page);
+        }
         let now = self.now().await.map_err(failed)?;
         let describe = |Listed { name, label: operation, time }| {
             let age = Duration::from_secs(now.saturating_sub(unsigned(time)));

@@ -9,14 +9,14 @@ use shopeazy_core::Error;
 
 use super::record::{Cart, CartState, PaymentState, Subject};
 use crate::format::Record;
-use crate::journal::{Journal, check_name};
+use crate::journal::Journal;
 use crate::lease::Leased;
+use crate::name::check_name;
 use crate::slot::Slot;
 use crate::status::{Reason, Stage, Status};
-use crate::store::{Guess, Key, Query, Row, Table};
+use crate::store::{Guess, Key, OpenRows, Row, Table};
 
 const MARKING: &str = "marking a cart";
-const READ_AT_ONCE: usize = 256;
 
 impl Journal {
     /// The carts of all stores that are watched, under review or unacknowledged, oldest first.
@@ -27,9 +27,9 @@ impl Journal {
     pub async fn open_carts(&self) -> Result<Vec<Status>, Error> {
         let failed = |cause| Failure::outside_action("listing the carts", cause);
         let mut all = Vec::new();
-        let open = self.store.list(Table::Carts, Query::Open { until: i64::MAX }).await;
-        for some in open.map_err(failed)?.chunks(READ_AT_ONCE) {
-            let statuses = try_join_all(some.iter().map(|row| self.read_status(&row.name))).await;
+        let mut open = OpenRows::new(&self.store, Table::Carts, i64::MAX);
+        while let Some(page) = open.next_page().await.map_err(failed)? {
+            let statuses = try_join_all(page.iter().map(|row| self.read_status(&row.name))).await;
             all.extend(statuses.map_err(failed)?.into_iter().flatten());
         }
         all.sort_by_key(|status| std::cmp::Reverse(status.age));

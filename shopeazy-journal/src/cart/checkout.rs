@@ -13,7 +13,7 @@ use super::outcome::Outcome;
 use super::pay::{self, PAYING};
 use super::payments::Payments;
 use super::record::{App, Cart, CartState, LastFailure};
-use crate::journal::check_name;
+use crate::name::check_name;
 use crate::slot::Slot;
 use crate::trace;
 

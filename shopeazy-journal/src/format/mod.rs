@@ -25,6 +25,11 @@ pub(crate) trait Record: Clone + Default + PartialEq + Send + Sync + 'static {
 
     fn to_row(&self) -> Result<Row, Cause>;
 
+    /// The ids by which the index finds it.
+    fn indexed_order_ids(&self) -> Vec<&str> {
+        Vec::new()
+    }
+
     /// Brings what follows from its other fields up to date. It is called after every change.
     fn refresh(&mut self, now: u64);
 }
@@ -42,6 +47,7 @@ pub(crate) fn row(
         time: signed(time),
         finished: finished.map(signed),
         details: serde_json::to_string(details).map_err(|_| damaged())?.into(),
+        order_ids: None,
     })
 }
 

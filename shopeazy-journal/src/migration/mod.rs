@@ -1,10 +1,12 @@
-//! From version 1 of the stored form to version 2. Only this module knows the old records.
+//! From an earlier version of the stored form to today's.
 //!
-//! A store gives it each row, in one transaction. A record that it cannot read stays as it is, and
-//! is then reported as unreadable.
+//! A store gives this module each row of version 1, in one transaction. A record that it cannot read
+//! stays as it is, and is then reported as unreadable. The rows of version 2 are read as they are, so
+//! all that they need is `index.rs`.
 
 mod carts;
 mod entries;
+mod index;
 mod v1;
 
 use std::collections::BTreeMap;

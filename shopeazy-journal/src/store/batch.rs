@@ -152,7 +152,7 @@ async fn apply(groups: &mut [Group], database: &impl Database) -> Result<(), Dat
         group.after = match replace(&mut group.guess, Guess::None) {
             Guess::None => loaded.next().flatten(),
             Guess::Missing => None,
-            Guess::Row(row) => Some(row),
+            Guess::Row(row) => Some(Row { order_ids: None, ..row }),
         };
         group.before = group.after.as_ref().map(|row| row.revision);
         // Only now, since a caller that left before the row was read must not act on it.

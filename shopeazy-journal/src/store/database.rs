@@ -11,12 +11,16 @@ use shopeazy_core::ErrorKind;
 
 use super::upgrade::BeginUpgrade;
 
+/// The name of a row among the carts that is there only while the index by order id is not full. Its
+/// details are the name of the last cart that was indexed. No cart can have this name.
+pub(crate) const INDEX_PROGRESS: &str = "";
+
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Settings {
     pub connections: usize,
     pub timeout: Duration,
     pub may_create: bool,
-    /// `None` if the rows of an earlier release may not be rewritten.
+    /// Rewrites the rows of version 1. `None` if no earlier version may be migrated.
     pub upgrade: Option<BeginUpgrade>,
 }
 
@@ -45,6 +49,9 @@ pub struct Row {
     pub finished: Option<i64>,
     /// Shared, since a row is cloned several times on its way.
     pub details: Arc<str>,
+    /// The orders of a cart, if the index by order id must change with this revision. They are added
+    /// to the index, and an empty list takes the cart out of it. A row that was read has `None`.
+    pub order_ids: Option<Arc<[String]>>,
 }
 
 /// Replaces one row, if it is still as it was read.
@@ -56,6 +63,19 @@ pub struct Change<'a> {
     pub to: Option<&'a Row>,
 }
 
+impl Change<'_> {
+    /// Whether the index by order id must drop this row's cart.
+    pub fn clears_index(&self) -> bool {
+        let has_no_orders = |row: &Row| row.order_ids.as_ref().is_some_and(|ids| ids.is_empty());
+        self.key.table == Table::Carts && self.to.is_none_or(has_no_orders)
+    }
+
+    /// The ids that the index must have for this row's cart.
+    pub fn ids_to_index(&self) -> &[String] {
+        self.to.and_then(|row| row.order_ids.as_deref()).unwrap_or_default()
+    }
+}
+
 /// Changes to make in one transaction, each of a different row.
 pub struct Commit<'a> {
     pub changes: &'a [Change<'a>],
@@ -65,8 +85,11 @@ pub struct Commit<'a> {
 
 #[derive(Clone)]
 pub enum Query {
-    /// Every row that is not finished and whose time is at most this, by its time.
-    Open { until: i64 },
+    /// At most `limit` of the rows that are not finished and whose time is at most `until`. They come
+    /// by time and then by name, from the first that is `after` this time and name.
+    Open { until: i64, after: (i64, String), limit: u16 },
+    /// The carts that may have an order of this id. Their records say which of them do.
+    WithOrder { id: String },
     /// At most `limit` of those that finished before this time.
     Finished { before: i64, limit: u16 },
     /// At most `limit` of all rows, from the first whose name comes after this one.
@@ -147,7 +170,7 @@ pub(super) fn no_journal() -> Cause {
 #[cfg(any(feature = "sqlite", feature = "postgres", target_arch = "wasm32"))]
 pub(super) fn needs_migration(obstacle: impl std::fmt::Display) -> Cause {
     storage(format!(
-        "the journal is of release 0.1, and was not migrated, as {obstacle}: run \
+        "the journal is of an earlier release, and was not migrated, as {obstacle}: run \
          `shopeazy-journal migrate` or `Journal::migrate`, as the owner of its tables"
     ))
 }

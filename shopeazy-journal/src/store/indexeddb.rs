@@ -22,7 +22,8 @@ use super::database::{
 use super::queue::Store;
 use super::upgrade::{BeginUpgrade, Rewritten};
 
-const VERSION: u32 = 2;
+/// Version 3 has the stores of version 2. The number shuts out tabs that cannot read its carts.
+const VERSION: u32 = 3;
 /// The name of a store, and the key of its one value.
 const SECRET: &str = "secret";
 /// Those of version 1 stay, empty once their rows have been moved.
@@ -182,7 +183,7 @@ impl Database for IndexedDb {
         }))
     }
 
-    /// A shopper has few carts, so all are read.
+    /// A shopper has few carts, so all are read, and there is no index by order id.
     fn list(
         &self,
         table: Table,
@@ -215,7 +216,7 @@ fn read_row(text: &str) -> Row {
     let damaged = |_| Stored { details: text.into(), ..Stored::default() };
     let Stored { revision, label, time, finished, details, .. } =
         serde_json::from_str(text).unwrap_or_else(damaged);
-    Row { revision, label, time, finished, details }
+    Row { revision, label, time, finished, details, order_ids: None }
 }
 
 async fn apply(
@@ -227,7 +228,7 @@ async fn apply(
     }
     let (table, name) = (transaction.object_store(name_of(key.table))?, &*key.name);
     match to.cloned() {
-        Some(Row { revision, label, time, finished, details }) => {
+        Some(Row { revision, label, time, finished, details, .. }) => {
             let stored = Stored { name: name.to_owned(), revision, label, time, finished, details };
             let text = serde_json::to_string(&stored)
                 .map_err(|it| DatabaseError::Statement(failed(it)))?;
@@ -239,24 +240,27 @@ async fn apply(
 }
 
 /// `rows` come in the order of their names.
-fn select(rows: Vec<Stored>, query: &Query) -> Vec<Listed> {
-    let (limit, is_wanted): (_, &dyn Fn(&Stored) -> bool) = match query {
-        Query::Open { until } => (usize::MAX, &|row| row.finished.is_none() && row.time <= *until),
+fn select(mut rows: Vec<Stored>, query: &Query) -> Vec<Listed> {
+    // IndexedDB compares text as UTF-16.
+    let is_after = |row: &Stored, name: &str| row.name.encode_utf16().gt(name.encode_utf16());
+    match query {
+        Query::Open { until, after: (time, name), limit } => {
+            rows.retain(|row| row.finished.is_none() && row.time <= *until);
+            rows.retain(|row| row.time > *time || (row.time == *time && is_after(row, name)));
+            rows.sort_by_key(|row| row.time);
+            rows.truncate((*limit).into());
+        }
+        Query::WithOrder { .. } => {}
         Query::Finished { before, limit } => {
-            ((*limit).into(), &|row| row.finished.is_some_and(|time| time < *before))
+            rows.retain(|row| row.finished.is_some_and(|time| time < *before));
+            rows.truncate((*limit).into());
         }
-        // IndexedDB compares text as UTF-16.
         Query::After { name, limit } => {
-            ((*limit).into(), &|row| row.name.encode_utf16().gt(name.encode_utf16()))
+            rows.retain(|row| is_after(row, name));
+            rows.truncate((*limit).into());
         }
-    };
-    let wanted = rows.into_iter().filter(is_wanted).take(limit);
-    let mut listed =
-        Vec::from_iter(wanted.map(|Stored { name, label, time, .. }| Listed { name, label, time }));
-    if let Query::Open { .. } = query {
-        listed.sort_by_key(|row| row.time);
     }
-    listed
+    rows.into_iter().map(|Stored { name, label, time, .. }| Listed { name, label, time }).collect()
 }
 
 const fn name_of(table: Table) -> &'static str {

@@ -11,6 +11,7 @@ mod indexeddb;
 mod job;
 #[cfg(not(target_arch = "wasm32"))]
 mod open;
+mod pages;
 #[cfg(all(feature = "postgres", not(target_arch = "wasm32")))]
 mod postgres;
 mod queue;
@@ -23,12 +24,13 @@ mod thread;
 #[cfg_attr(not(any(feature = "sqlite", feature = "postgres")), allow(dead_code))]
 mod upgrade;
 
-pub(crate) use database::Settings;
 pub use database::{Change, Commit, Database, DatabaseError, Key, Listed, Query, Row, Table};
+pub(crate) use database::{INDEX_PROGRESS, Settings};
 #[cfg(target_arch = "wasm32")]
 pub(crate) use indexeddb::{open, schema_sql};
 pub(crate) use job::Guess;
 #[cfg(not(target_arch = "wasm32"))]
 pub(crate) use open::{open, schema_sql};
+pub(crate) use pages::OpenRows;
 pub(crate) use queue::Store;
 pub(crate) use upgrade::Upgrade;

@@ -12,7 +12,7 @@ use std::time::{Duration, SystemTime};
 
 use futures_util::future::{Either, join, select};
 use futures_util::{StreamExt, stream};
-use shopeazy_core::__private::{BoxFuture, Cause, timeout};
+use shopeazy_core::__private::{BoxFuture, Cause, sleep, timeout};
 use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
 use tokio::sync::{Semaphore, oneshot, watch};
 
@@ -32,6 +32,9 @@ pub(super) trait Host: Send + Sync {
 
     /// Ends after this long, whichever runtime polls it.
     fn timer(&self, time: Duration) -> BoxFuture<'static, ()>;
+
+    /// Runs `task` beside the worker.
+    fn spawn(&self, task: BoxFuture<'static, ()>);
 }
 
 pub(crate) struct Store {
@@ -107,6 +110,25 @@ impl Store {
 
     pub(crate) async fn list(&self, table: Table, query: Query) -> Result<Vec<Listed>, Cause> {
         self.ask(|reply| Message::Aside(Aside::List(table, query, reply))).await
+    }
+
+    /// Runs `task` on the store's own thread. A store in a page has none, and no work for one.
+    pub(crate) fn spawn(&self, task: impl Future<Output = ()> + Send + 'static) {
+        if let Some(host) = &self.host {
+            host.spawn(Box::pin(task));
+        }
+    }
+
+    /// Waits, whichever runtime polls it.
+    pub(crate) async fn pause(&self, time: Duration) {
+        match &self.host {
+            Some(host) => host.timer(time).await,
+            None => sleep(time).await,
+        }
+    }
+
+    pub(crate) fn is_closed(&self) -> bool {
+        self.places.is_closed()
     }
 
     /// Refuses new work, and waits for what is queued.

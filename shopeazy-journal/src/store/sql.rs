@@ -6,11 +6,13 @@ use std::fmt::Display;
 
 use shopeazy_core::__private::Cause;
 
-use super::database::{Query, Table, storage};
+use super::database::{INDEX_PROGRESS, Query, Table, storage};
 
-const VERSION: i64 = 2;
+const VERSION: i64 = 3;
 
 pub(super) const VERSION_TABLE: &str = "shopeazy_journal_schema";
+/// The index of the carts by the ids of their orders.
+pub(super) const ORDERS_TABLE: &str = "shopeazy_journal_v3_orders";
 /// The rows that a migration holds at once.
 pub(super) const MIGRATED_AT_ONCE: u16 = 500;
 
@@ -21,8 +23,9 @@ pub(super) const SQLITE_SECRET: &str = "hex(randomblob(32))";
 #[cfg(feature = "postgres")]
 pub(super) const POSTGRES_SECRET: &str = "concat(gen_random_uuid(), gen_random_uuid())";
 
+/// Two indexes keep the names that version 2 gave them, since SQLite could only build them anew.
 const CREATE_TABLES: &str = "\
-CREATE TABLE IF NOT EXISTS shopeazy_journal_v2_entries (
+CREATE TABLE IF NOT EXISTS shopeazy_journal_v3_entries (
     name TEXT NOT NULL PRIMARY KEY,
     revision BIGINT NOT NULL,
     operation TEXT NOT NULL,
@@ -30,8 +33,8 @@ CREATE TABLE IF NOT EXISTS shopeazy_journal_v2_entries (
     finished BIGINT,
     details TEXT NOT NULL
 );
-CREATE INDEX IF NOT EXISTS shopeazy_journal_v2_entries_by_finish ON shopeazy_journal_v2_entries (finished);
-CREATE TABLE IF NOT EXISTS shopeazy_journal_v2_carts (
+CREATE INDEX IF NOT EXISTS shopeazy_journal_v2_entries_by_finish ON shopeazy_journal_v3_entries (finished);
+CREATE TABLE IF NOT EXISTS shopeazy_journal_v3_carts (
     name TEXT NOT NULL PRIMARY KEY,
     revision BIGINT NOT NULL,
     state TEXT NOT NULL,
@@ -39,14 +42,28 @@ CREATE TABLE IF NOT EXISTS shopeazy_journal_v2_carts (
     finished BIGINT,
     details TEXT NOT NULL
 );
-CREATE INDEX IF NOT EXISTS shopeazy_journal_v2_carts_by_finish ON shopeazy_journal_v2_carts (finished, due);
+CREATE INDEX IF NOT EXISTS shopeazy_journal_v2_carts_by_finish ON shopeazy_journal_v3_carts (finished, due);
+CREATE TABLE IF NOT EXISTS shopeazy_journal_v3_orders (
+    order_id TEXT NOT NULL,
+    cart TEXT NOT NULL,
+    PRIMARY KEY (order_id, cart)
+);
+CREATE INDEX IF NOT EXISTS shopeazy_journal_v3_orders_by_cart ON shopeazy_journal_v3_orders (cart);
 ";
 
+/// Where an earlier version is migrated, tables with the new names can only be empty ones, from a
+/// run of `schema`.
+const DROP_EMPTY_TABLES: &str = "\
+DROP TABLE IF EXISTS shopeazy_journal_v3_entries;
+DROP TABLE IF EXISTS shopeazy_journal_v3_carts;
+DROP TABLE IF EXISTS shopeazy_journal_v3_orders;";
+
 /// What a database's version says.
-#[derive(PartialEq)]
+#[derive(Clone, Copy, PartialEq)]
 pub(super) enum Schema {
     Current,
     Version1,
+    Version2,
 }
 
 /// What a table calls itself, a row's label and its time.
@@ -59,24 +76,21 @@ pub(super) struct Names {
 /// It is safe to run again. On version 1 its second statement fails.
 pub(super) fn schema(secret: &str) -> String {
     format!(
-        "CREATE TABLE IF NOT EXISTS {VERSION_TABLE} (version BIGINT NOT NULL, secret TEXT);
+        "CREATE TABLE IF NOT EXISTS {VERSION_TABLE} (version BIGINT NOT NULL PRIMARY KEY, secret TEXT);
 INSERT INTO {VERSION_TABLE} (version, secret)
     SELECT {VERSION}, {secret} WHERE NOT EXISTS (SELECT 1 FROM {VERSION_TABLE});
 {CREATE_TABLES}"
     )
 }
 
-/// From the tables of version 1 to these, less the rows' details. New names make a replica of 0.1 fail
+/// From the tables of version 1 to these, less the rows' details. New names make an old replica fail
 /// even if it is running, and renaming keeps the rights that were granted. 0.1.1 had no carts.
-///
-/// Tables with the new names can only be empty ones, from a run of `schema` that ignored its error.
-pub(super) fn rename_tables(secret: &str, has_carts: bool) -> String {
-    let carts = "ALTER TABLE shopeazy_journal_carts RENAME TO shopeazy_journal_v2_carts;
+pub(super) fn from_version_1(secret: &str, has_carts: bool) -> String {
+    let carts = "ALTER TABLE shopeazy_journal_carts RENAME TO shopeazy_journal_v3_carts;
                  DROP INDEX IF EXISTS shopeazy_journal_carts_by_finish;";
     format!(
-        "DROP TABLE IF EXISTS shopeazy_journal_v2_entries;
-         DROP TABLE IF EXISTS shopeazy_journal_v2_carts;
-         ALTER TABLE shopeazy_journal_entries RENAME TO shopeazy_journal_v2_entries;
+        "{DROP_EMPTY_TABLES}
+         ALTER TABLE shopeazy_journal_entries RENAME TO shopeazy_journal_v3_entries;
          DROP INDEX IF EXISTS shopeazy_journal_entries_by_finish;
          {}
          ALTER TABLE {VERSION_TABLE} ADD COLUMN secret TEXT;
@@ -86,12 +100,27 @@ pub(super) fn rename_tables(secret: &str, has_carts: bool) -> String {
     )
 }
 
+/// From the tables of version 2 to these. It reads no row, so it takes no longer for a large journal.
+/// The row that it adds says that the index by order id has yet to be filled.
+pub(super) fn from_version_2() -> String {
+    format!(
+        "{DROP_EMPTY_TABLES}
+         ALTER TABLE shopeazy_journal_v2_entries RENAME TO shopeazy_journal_v3_entries;
+         ALTER TABLE shopeazy_journal_v2_carts RENAME TO shopeazy_journal_v3_carts;
+         UPDATE {VERSION_TABLE} SET version = {VERSION};
+         {CREATE_TABLES}
+         INSERT INTO shopeazy_journal_v3_carts (name, revision, state, due, finished, details)
+             VALUES ('{INDEX_PROGRESS}', 0, 'indexing', {never}, {never}, '');",
+        never = i64::MAX,
+    )
+}
+
 pub(super) fn names(table: Table) -> Names {
     match table {
         Table::Entries => {
-            Names { table: "shopeazy_journal_v2_entries", label: "operation", time: "first_sent" }
+            Names { table: "shopeazy_journal_v3_entries", label: "operation", time: "first_sent" }
         }
-        Table::Carts => Names { table: "shopeazy_journal_v2_carts", label: "state", time: "due" },
+        Table::Carts => Names { table: "shopeazy_journal_v3_carts", label: "state", time: "due" },
     }
 }
 
@@ -99,8 +128,17 @@ pub(super) fn names(table: Table) -> Names {
 pub(super) fn list(prefix: &str, table: Table, query: Query) -> (String, Option<String>) {
     let Names { table, label, time } = names(table);
     let (rows, parameter) = match query {
-        Query::Open { until } => {
-            (format!("finished IS NULL AND {time} <= {until} ORDER BY {time}, name"), None)
+        Query::Open { until, after: (after, name), limit } => {
+            // With `finished` first, PostgreSQL sees that the index gives this order.
+            let rows = format!(
+                "finished IS NULL AND {time} BETWEEN {after} AND {until} AND ({time} > {after} OR name > $1)
+                 ORDER BY finished, {time}, name LIMIT {limit}"
+            );
+            (rows, Some(name))
+        }
+        Query::WithOrder { id } => {
+            let carts = format!("SELECT cart FROM {prefix}{ORDERS_TABLE} WHERE order_id = $1");
+            (format!("name IN ({carts}) ORDER BY name"), Some(id))
         }
         Query::Finished { before, limit } => {
             (format!("finished < {before} ORDER BY finished LIMIT {limit}"), None)
@@ -116,6 +154,7 @@ pub(super) fn check_version(found: Option<i64>) -> Result<Schema, Cause> {
     match found {
         Some(VERSION) => Ok(Schema::Current),
         Some(1) => Ok(Schema::Version1),
+        Some(2) => Ok(Schema::Version2),
         Some(newer) if newer > VERSION => Err(storage(format!(
             "the journal's schema has version {newer}, which is newer than this release reads \
              ({VERSION}), so upgrade the SDK"

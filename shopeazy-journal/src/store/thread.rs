@@ -43,6 +43,10 @@ impl Host for Thread {
         let _entered = self.handle.enter();
         Box::pin(tokio::time::sleep(time))
     }
+
+    fn spawn(&self, task: BoxFuture<'static, ()>) {
+        self.handle.spawn(task);
+    }
 }
 
 impl Drop for Thread {

@@ -262,7 +262,8 @@ impl journal::Database for Database {
 
 fn is_listed(row: &Row, query: &Query) -> bool {
     match *query {
-        Query::Open { until } => row.finished.is_none() && row.time <= until,
+        Query::Open { until, .. } => row.finished.is_none() && row.time <= until,
+        Query::WithOrder { .. } => true,
         Query::Finished { before, .. } => row.finished.is_some_and(|at| at < before),
         Query::After { ref name, .. } => name.is_empty(),
     }

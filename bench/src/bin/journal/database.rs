@@ -75,15 +75,15 @@ impl Database {
     pub async fn fill(&self, finished: i64) -> Result<()> {
         let copy =
             "WITH RECURSIVE n (i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < $1 + 100)
-                    INSERT INTO shopeazy_journal_v2_entries
+                    INSERT INTO shopeazy_journal_v3_entries
                     SELECT 'cart-' || i || '/order', revision, operation, first_sent,
                            CASE WHEN i <= $1 THEN finished END, details
-                    FROM n, shopeazy_journal_v2_entries WHERE name = 'first'";
+                    FROM n, shopeazy_journal_v3_entries WHERE name = 'first'";
         execute!(self, copy, finished);
         let copy = "WITH RECURSIVE n (i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < $1 + 99)
-                    INSERT INTO shopeazy_journal_v2_carts
+                    INSERT INTO shopeazy_journal_v3_carts
                     SELECT 'old-' || i, revision, state, due, CASE WHEN i <= $1 THEN due END, details
-                    FROM n, shopeazy_journal_v2_carts";
+                    FROM n, shopeazy_journal_v3_carts";
         execute!(self, copy, finished);
         self.tidy().await
     }
@@ -91,9 +91,9 @@ impl Database {
     /// Copies the journal's one cart, until there are this many.
     pub async fn copy_cart(&self, carts: i64) -> Result<()> {
         let copy = "WITH RECURSIVE n (i) AS (SELECT 2 UNION ALL SELECT i + 1 FROM n WHERE i < $1)
-                    INSERT INTO shopeazy_journal_v2_carts
+                    INSERT INTO shopeazy_journal_v3_carts
                     SELECT 'old-' || i, revision, state, due, finished, details
-                    FROM n, shopeazy_journal_v2_carts";
+                    FROM n, shopeazy_journal_v3_carts";
         execute!(self, copy, carts);
         self.tidy().await
     }

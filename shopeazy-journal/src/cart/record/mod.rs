@@ -30,6 +30,7 @@ use shopeazy_core::{IdempotencyKey, new_idempotency_key};
 use crate::format::{self, DAY, LastResponse, MINUTE, NEVER, Record, StoredResponse, damaged};
 use crate::keys::RequestHash;
 use crate::lease::{Leased, Senders};
+use crate::name::check_name;
 use crate::status::Reason;
 use crate::store::{Row, Table};
 
@@ -272,7 +273,14 @@ impl Record for Cart {
     fn to_row(&self) -> Result<Row, Cause> {
         let is_marker = self.is_paid() && self.orders.is_empty();
         let finished = self.is_finished().then_some(if is_marker { NEVER } else { self.changed });
-        format::row(&self.label(), self.due().unwrap_or(NEVER), finished, self)
+        let row = format::row(&self.label(), self.due().unwrap_or(NEVER), finished, self)?;
+        let order_ids = self.indexed_order_ids().into_iter().map(String::from).collect();
+        Ok(Row { order_ids: Some(order_ids), ..row })
+    }
+
+    fn indexed_order_ids(&self) -> Vec<&str> {
+        let ids = self.orders.iter().map(|order| order.id.as_str());
+        ids.filter(|id| check_name(id).is_ok()).collect()
     }
 
     fn refresh(&mut self, now: u64) {

@@ -18,7 +18,7 @@ use crate::cart::record::{App, Cart, HAS_EVENTS};
 use crate::format::{Record, signed};
 use crate::lease::Leased;
 use crate::slot::Slot;
-use crate::store::{Guess, Listed, Query, Row, Table};
+use crate::store::{Guess, Listed, OpenRows, Row, Table};
 use crate::trace;
 
 pub(super) const CARTS_AT_ONCE: usize = 64;
@@ -57,7 +57,12 @@ impl Watcher {
     /// By an index, so that the cost follows the carts that are due.
     pub(super) async fn due(&self) -> Result<Vec<Listed>, Cause> {
         let journal = &self.payments.journal;
-        journal.store.list(Table::Carts, Query::Open { until: signed(journal.now().await?) }).await
+        let mut open = OpenRows::new(&journal.store, Table::Carts, signed(journal.now().await?));
+        let mut due = Vec::new();
+        while let Some(page) = open.next_page().await? {
+            due.extend(page);
+        }
+        Ok(due)
     }
 
     pub(super) fn has_events(row: &Listed) -> bool {

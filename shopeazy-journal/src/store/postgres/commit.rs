@@ -5,11 +5,12 @@
 
 use std::time::Duration;
 
-use futures_util::future::{join_all, join3};
+use futures_util::future::{join, join_all, join3};
 use tokio_postgres::Client;
 use tokio_postgres::types::{ToSql, Type};
 
 use super::connection::describe;
+use super::index;
 use crate::store::database::{Change, Commit, DatabaseError, Row};
 use crate::store::sql::{self, Names};
 
@@ -68,11 +69,12 @@ pub(super) async fn apply(
     changes: &[Change<'_>],
 ) -> Result<Vec<bool>, tokio_postgres::Error> {
     let (statements, mut applied) = (plan(changes), vec![false; changes.len()]);
-    for result in
-        join_all(statements.iter().map(|(verb, part)| run(client, schema, *verb, part))).await
-    {
+    let rows = join_all(statements.iter().map(|(verb, part)| run(client, schema, *verb, part)));
+    let (results, indexed) = join(rows, index::update(client, schema, changes)).await;
+    for result in results {
         result?.into_iter().for_each(|index| applied[index] = true);
     }
+    indexed?;
     Ok(applied)
 }
 
@@ -89,6 +91,18 @@ fn begin(for_a_lock: Duration, while_idle: Duration, durability: &str) -> String
          SET LOCAL synchronous_commit = {durability}",
         for_a_lock.as_millis().max(1),
         while_idle.as_millis().max(1),
+    )
+}
+
+/// Begins a transaction that changes the tables themselves. `CREATE TABLE` fails if two processes run
+/// it at once, so they take a lock, whose number is "shopeazy" in ASCII. A process that goes silent
+/// loses it.
+pub(super) fn one_at_a_time(timeout: Duration) -> String {
+    format!(
+        "BEGIN ISOLATION LEVEL READ COMMITTED;
+         SELECT pg_advisory_xact_lock(8316019240467528313);
+         SET LOCAL idle_in_transaction_session_timeout = {}",
+        (timeout / 2).as_millis()
     )
 }
 

@@ -5,6 +5,8 @@
 
 mod commit;
 mod connection;
+mod index;
+mod migrate;
 mod passfile;
 mod pool;
 mod rows;

@@ -2,11 +2,11 @@
 
 use std::collections::HashMap;
 
-use tokio_postgres::types::Type;
+use tokio_postgres::types::{FromSqlOwned, Type};
 use tokio_postgres::{Client, Error};
 
 use crate::store::database::{Key, Listed, Query, Row, Table};
-use crate::store::sql::{self, Names};
+use crate::store::sql::{self, Names, VERSION_TABLE};
 
 pub(super) async fn load(
     client: &Client,
@@ -28,7 +28,7 @@ pub(super) async fn load(
             let (finished, details) = (row.try_get(4)?, row.try_get::<_, &str>(5)?.into());
             found.insert(
                 Key::new(of, row.try_get(0)?),
-                Row { revision, label, time, finished, details },
+                Row { revision, label, time, finished, details, order_ids: None },
             );
         }
     }
@@ -47,4 +47,14 @@ pub(super) async fn list(
         Ok(Listed { name: row.try_get(0)?, label: row.try_get(1)?, time: row.try_get(2)? })
     };
     client.query_typed(&query, &parameters).await?.iter().map(read).collect()
+}
+
+/// `schema` is quoted, and has no dot.
+pub(super) async fn version(client: &Client, schema: &str) -> Result<Option<i64>, Error> {
+    one(client, &format!("SELECT max(version)::int8 FROM {schema}.{VERSION_TABLE}")).await
+}
+
+/// The one value that a query gives.
+pub(super) async fn one<T: FromSqlOwned>(client: &Client, query: &str) -> Result<T, Error> {
+    client.query_typed_one(query, &[]).await?.try_get(0)
 }

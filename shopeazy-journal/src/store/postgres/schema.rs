@@ -1,25 +1,16 @@
-//! Finding the journal's tables, creating them, or migrating those of version 1.
+//! Finding the journal's tables, or creating them.
 
 use std::sync::Arc;
-use std::time::{Duration, SystemTime};
 
-use shopeazy_core::__private::{Cause, unix_seconds};
-use tokio_postgres::error::SqlState;
-use tokio_postgres::types::FromSqlOwned;
-use tokio_postgres::{Client, Error};
+use shopeazy_core::__private::Cause;
+use tokio_postgres::Client;
 
+use super::commit::one_at_a_time;
+use super::migrate::migrate;
 use super::pool::Pool;
-use super::{commit, rows};
-use crate::store::database::{DatabaseError, Key, Query, Settings, Table};
-use crate::store::database::{needs_migration, no_journal, storage};
-use crate::store::sql::{self, MIGRATED_AT_ONCE, POSTGRES_SECRET, Schema, VERSION_TABLE};
-use crate::store::upgrade::{BeginUpgrade, Rewritten};
-
-const LONGEST_MIGRATION: Duration = Duration::from_hours(1);
-
-/// `CREATE TABLE` fails if two processes run it at once. The number is "shopeazy" in ASCII.
-const ONE_AT_A_TIME: &str = "BEGIN ISOLATION LEVEL READ COMMITTED;
-                             SELECT pg_advisory_xact_lock(8316019240467528313)";
+use super::rows::{one, version};
+use crate::store::database::{DatabaseError, Settings, needs_migration, no_journal, storage};
+use crate::store::sql::{self, POSTGRES_SECRET, Schema, VERSION_TABLE};
 
 /// Each schema with a journal, those on the search path first. For each: whether it is on the path,
 /// whether it has a role's name, and whether the path has `$user`.
@@ -43,15 +34,9 @@ pub(super) async fn prepare(pool: &Pool, settings: Settings) -> Result<FoundTabl
     };
     let (name, version) = pool.run(find).await?;
     let schema = format!("{name}.");
-    if version == Schema::Version1 {
+    if version != Schema::Current {
         let upgrade = settings.upgrade.ok_or_else(|| needs_migration("that is turned off"))?;
-        let name = &name;
-        let migrate = |client: Arc<Client>| async move {
-            migrate(&client, name, upgrade, pool)
-                .await
-                .map_err(|error| DatabaseError::Unavailable(not_migrated(error)))
-        };
-        pool.run_within(LONGEST_MIGRATION, migrate).await?;
+        migrate(pool, &name, upgrade).await?;
     }
     let query = &format!("SELECT max(secret) FROM {schema}{VERSION_TABLE}");
     let secret = pool.run(|client| async move { Ok(one(&client, query).await?) }).await?;
@@ -71,74 +56,6 @@ async fn find(client: &Client, settings: Settings) -> Result<(String, Schema), C
     let version = sql::check_version(version(client, &schema).await.map_err(DatabaseError::from)?)?;
     run("COMMIT").await?;
     Ok((schema, version))
-}
-
-/// In one transaction, so it is whole or not at all.
-async fn migrate(
-    client: &Client,
-    schema: &str,
-    begin: BeginUpgrade,
-    Pool { timeout, commit_statement, .. }: &Pool,
-) -> Result<(), Error> {
-    client.batch_execute(&one_at_a_time(*timeout)).await?;
-    // Another process may have been first.
-    if version(client, schema).await? != Some(1) {
-        return client.batch_execute("COMMIT").await;
-    }
-    // Only a warning says that the commit did not reach its standby.
-    let settings = format!(
-        "SET LOCAL search_path = {schema}; SET LOCAL lock_timeout = {};
-         SET LOCAL statement_timeout = 0; SET LOCAL client_min_messages = warning",
-        timeout.as_millis(),
-    );
-    client.batch_execute(&settings).await?;
-    let has_carts = one(client, "SELECT to_regclass('shopeazy_journal_carts') IS NOT NULL").await?;
-    client.batch_execute(&sql::rename_tables(POSTGRES_SECRET, has_carts)).await?;
-    let secret: String = one(client, &format!("SELECT max(secret) FROM {VERSION_TABLE}")).await?;
-    let now: SystemTime = one(client, "SELECT clock_timestamp()").await?;
-
-    let mut upgrade = begin(&secret, unix_seconds(now));
-    for table in [Table::Entries, Table::Carts] {
-        let mut name = String::new();
-        loop {
-            let listed =
-                rows::list(client, "", table, Query::After { name, limit: MIGRATED_AT_ONCE })
-                    .await?;
-            let Some(last) = listed.last() else { break };
-            name = last.name.clone();
-            let keys = Vec::from_iter(listed.iter().map(|row| Key::new(table, &row.name)));
-            let old = rows::load(client, "", &Vec::from_iter(&keys)).await?;
-            commit::apply(client, "", &Rewritten::by(&mut *upgrade, keys, old).changes()).await?;
-        }
-    }
-    for some in Rewritten::new_carts(&mut *upgrade).changes().chunks(MIGRATED_AT_ONCE.into()) {
-        commit::apply(client, "", some).await?;
-    }
-    client.batch_execute(commit_statement).await
-}
-
-fn not_migrated(error: Error) -> Cause {
-    let may_not = [SqlState::INSUFFICIENT_PRIVILEGE, SqlState::READ_ONLY_SQL_TRANSACTION];
-    match error.code().is_some_and(|code| may_not.contains(code)) {
-        true => needs_migration("this role may not change its tables"),
-        false => DatabaseError::from(error).into(),
-    }
-}
-
-/// If this process goes silent, its lock must not keep the others out.
-fn one_at_a_time(timeout: Duration) -> String {
-    format!(
-        "{ONE_AT_A_TIME}; SET LOCAL idle_in_transaction_session_timeout = {}",
-        (timeout / 2).as_millis()
-    )
-}
-
-async fn version(client: &Client, schema: &str) -> Result<Option<i64>, Error> {
-    one(client, &format!("SELECT max(version)::int8 FROM {schema}.{VERSION_TABLE}")).await
-}
-
-async fn one<T: FromSqlOwned>(client: &Client, query: &str) -> Result<T, Error> {
-    client.query_typed_one(query, &[]).await?.try_get(0)
 }
 
 /// PostgreSQL's default search path gives each role that has a schema a table of its own. Two

@@ -3,7 +3,7 @@
 use rusqlite::{Connection, OptionalExtension, params, params_from_iter};
 
 use crate::store::database::{Change, Key, Listed, Query, Row, Table};
-use crate::store::sql::{self, Names};
+use crate::store::sql::{self, Names, ORDERS_TABLE};
 
 pub(super) fn load(connection: &Connection, key: &Key) -> rusqlite::Result<Option<Row>> {
     let Names { table, label, time } = sql::names(key.table);
@@ -11,12 +11,36 @@ pub(super) fn load(connection: &Connection, key: &Key) -> rusqlite::Result<Optio
         format!("SELECT revision, {label}, {time}, finished, details FROM {table} WHERE name = ?1");
     let read = |row: &rusqlite::Row<'_>| {
         let (label, details) = (text(row, 1)?, text(row, 4)?.into());
-        Ok(Row { revision: row.get(0)?, label, time: row.get(2)?, finished: row.get(3)?, details })
+        let (revision, time, finished) = (row.get(0)?, row.get(2)?, row.get(3)?);
+        Ok(Row { revision, label, time, finished, details, order_ids: None })
     };
     connection.prepare_cached(&query)?.query_row([&*key.name], read).optional()
 }
 
-pub(super) fn apply(
+/// Says whether the change applied.
+pub(super) fn apply(connection: &Connection, change: &Change<'_>) -> rusqlite::Result<bool> {
+    let has_applied = replace_row(connection, change)?;
+    if has_applied {
+        update_index(connection, change)?;
+    }
+    Ok(has_applied)
+}
+
+fn update_index(connection: &Connection, change: &Change<'_>) -> rusqlite::Result<()> {
+    let cart = &*change.key.name;
+    if change.clears_index() {
+        let delete = format!("DELETE FROM {ORDERS_TABLE} WHERE cart = ?1");
+        connection.prepare_cached(&delete)?.execute([cart])?;
+    }
+    for id in change.ids_to_index() {
+        let insert =
+            format!("INSERT OR IGNORE INTO {ORDERS_TABLE} (order_id, cart) VALUES (?1, ?2)");
+        connection.prepare_cached(&insert)?.execute([id, cart])?;
+    }
+    Ok(())
+}
+
+fn replace_row(
     connection: &Connection,
     Change { key, from, to }: &Change<'_>,
 ) -> rusqlite::Result<bool> {

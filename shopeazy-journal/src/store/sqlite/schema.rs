@@ -1,4 +1,4 @@
-//! Finding the journal's tables, creating them, or migrating those of version 1.
+//! Finding the journal's tables, creating them, or migrating those of an earlier version.
 
 use std::time::SystemTime;
 
@@ -14,7 +14,8 @@ use crate::store::upgrade::{BeginUpgrade, Rewritten};
 enum Needed {
     Nothing,
     Tables,
-    Migration(BeginUpgrade),
+    FromVersion1(BeginUpgrade),
+    FromVersion2,
 }
 
 /// Fails unless `prepare` may do what is needed. It writes nothing.
@@ -32,7 +33,8 @@ pub(super) fn prepare(connection: &mut Connection, settings: Settings) -> Result
         let changed = match needed(&transaction, settings)? {
             Needed::Nothing => Ok(()),
             Needed::Tables => transaction.execute_batch(&sql::schema(SQLITE_SECRET)),
-            Needed::Migration(begin) => migrate(&transaction, begin),
+            Needed::FromVersion1(begin) => migrate_version_1(&transaction, begin),
+            Needed::FromVersion2 => transaction.execute_batch(&sql::from_version_2()),
         };
         changed.and_then(|()| transaction.commit()).map_err(failed)?;
         // The rows of version 1 held cards.
@@ -49,14 +51,15 @@ fn needed(connection: &Connection, settings: Settings) -> Result<Needed, Cause> 
     let version = connection.query_row(&query, [], |row| row.get(0)).map_err(failed)?;
     match (sql::check_version(version)?, settings.upgrade) {
         (Schema::Current, _) => Ok(Needed::Nothing),
-        (Schema::Version1, Some(begin)) => Ok(Needed::Migration(begin)),
-        (Schema::Version1, None) => Err(needs_migration("that is turned off")),
+        (Schema::Version1, Some(begin)) => Ok(Needed::FromVersion1(begin)),
+        (Schema::Version2, Some(_)) => Ok(Needed::FromVersion2),
+        (Schema::Version1 | Schema::Version2, None) => Err(needs_migration("that is turned off")),
     }
 }
 
-fn migrate(connection: &Connection, begin: BeginUpgrade) -> rusqlite::Result<()> {
+fn migrate_version_1(connection: &Connection, begin: BeginUpgrade) -> rusqlite::Result<()> {
     let has_carts = has_table(connection, "shopeazy_journal_carts")?;
-    connection.execute_batch(&sql::rename_tables(SQLITE_SECRET, has_carts))?;
+    connection.execute_batch(&sql::from_version_1(SQLITE_SECRET, has_carts))?;
     let mut upgrade =
         begin(&secret(connection)?.unwrap_or_default(), unix_seconds(SystemTime::now()));
     let store = |rows: Rewritten| {

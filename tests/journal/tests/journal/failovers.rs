@@ -69,7 +69,7 @@ async fn a_row_that_someone_has_locked_fails_only_its_own_caller() {
     let rig = Rig::on(Database::postgres().await).await.killed_after_the_work("first").await;
     let rig = Rig { journal: busy_journal(&rig.database.url).await, ..rig };
     let mut operator = rig.database.connect().await;
-    operator.execute("BEGIN; SELECT FROM shopeazy_journal_v2_entries FOR UPDATE").await.unwrap();
+    operator.execute("BEGIN; SELECT FROM shopeazy_journal_v3_entries FOR UPDATE").await.unwrap();
     let others =
         (0..20).map(|cart| rig.journal.once(cart.to_string(), rig.shop.orders().create(&input())));
     let (locked, others) =
@@ -88,7 +88,7 @@ async fn taps_on_one_locked_row_do_not_fail_other_names() {
     let rig = Rig::on(Database::postgres().await).await.killed_after_the_work("first").await;
     let rig = rig.impatient().await;
     let mut operator = rig.database.connect().await;
-    operator.execute("BEGIN; SELECT FROM shopeazy_journal_v2_entries FOR UPDATE").await.unwrap();
+    operator.execute("BEGIN; SELECT FROM shopeazy_journal_v3_entries FOR UPDATE").await.unwrap();
     let pause = Duration::from_millis(100);
     let taps = (0..60).map(async |tap| {
         sleep(pause * tap).await;
@@ -112,7 +112,7 @@ async fn a_statement_timeout_on_a_locked_row_fails_only_its_own_caller() {
     let url = format!("{}&options[statement_timeout]=400", rig.database.admin_url);
     let rig = Rig { journal: Journal::open(url).await.unwrap(), ..rig };
     let mut operator = rig.database.connect().await;
-    operator.execute("BEGIN; SELECT FROM shopeazy_journal_v2_entries FOR UPDATE").await.unwrap();
+    operator.execute("BEGIN; SELECT FROM shopeazy_journal_v3_entries FOR UPDATE").await.unwrap();
     let pause = Duration::from_millis(100);
     let taps = (0..20).map(async |tap| {
         sleep(pause * tap).await;

@@ -7,8 +7,8 @@ use sqlx::Executor;
 
 use crate::support::*;
 
-const HIDE: &str = "ALTER TABLE shopeazy_journal_v2_entries RENAME TO hidden";
-const RESTORE: &str = "ALTER TABLE hidden RENAME TO shopeazy_journal_v2_entries";
+const HIDE: &str = "ALTER TABLE shopeazy_journal_v3_entries RENAME TO hidden";
+const RESTORE: &str = "ALTER TABLE hidden RENAME TO shopeazy_journal_v3_entries";
 
 /// Pays, and breaks the database between the two commits.
 async fn pay_as_it_breaks(rig: &Rig, card: &str) -> Result<Response<Payment>, Error> {
@@ -36,7 +36,7 @@ on_both_databases! {
     async fn a_damaged_counter_fails_only_its_own_name(rig: Rig) {
         let rig = rig.killed_before_it_arrived("first").await;
         let change = format!(r#"replace(details, '"turns":1', '"turns":{}')"#, u64::MAX);
-        rig.database.run(format!("UPDATE shopeazy_journal_v2_entries SET details = {change}")).await;
+        rig.database.run(format!("UPDATE shopeazy_journal_v3_entries SET details = {change}")).await;
         _ = rig.finish().await;
         rig.order_as("another").await.unwrap();
     }
@@ -63,13 +63,13 @@ on_both_databases! {
 
     async fn a_damaged_entry_is_in_doubt_and_is_kept(rig: Rig) {
         rig.order().await.unwrap();
-        rig.database.run("UPDATE shopeazy_journal_v2_entries SET details = '{'").await;
+        rig.database.run("UPDATE shopeazy_journal_v3_entries SET details = '{'").await;
         assert_storage(&rig.not_sent(rig.order(), "damaged").await);
         assert_eq!(rig.database.details().await, "{");
     }
 
     async fn a_newer_schema_is_not_opened(rig: Rig) {
-        rig.database.run("UPDATE shopeazy_journal_schema SET version = 3").await;
+        rig.database.run("UPDATE shopeazy_journal_schema SET version = 4").await;
         rig.not_sent(Journal::open(&rig.database.url), "upgrade the SDK").await;
     }
 }

@@ -27,7 +27,7 @@ on_both_databases! {
         let rig = rig.killed_after_the_work("first").await;
         rig.database.run(
             "WITH RECURSIVE n (i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 2500)
-             INSERT INTO shopeazy_journal_v2_entries SELECT 'old ' || i, i, 'x', 1000000, 1000000, '' FROM n",
+             INSERT INTO shopeazy_journal_v3_entries SELECT 'old ' || i, i, 'x', 1000000, 1000000, '' FROM n",
         ).await;
         rig.pass(HOUR * 47).await;
         rig.not_sent(rig.journal.prune(HOUR * 23), "24 hours").await;

@@ -94,7 +94,7 @@ on_both_databases! {
         for is_again in [false, true] {
             assert_eq!(rig.order().await.unwrap().replayed(), is_again);
             assert!(rig.sync(1, "A").await.unwrap());
-            rig.database.run("DELETE FROM shopeazy_journal_v2_entries").await;
+            rig.database.run("DELETE FROM shopeazy_journal_v3_entries").await;
         }
         assert_eq!((rig.fake.ledger().orders.len(), rig.titles().len()), (1, 1));
         rig.journal.forget(ORDER).await.unwrap();

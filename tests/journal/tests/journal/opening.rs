@@ -119,8 +119,8 @@ async fn many_open_a_new_postgres_database_at_once() {
 async fn a_file_that_cannot_be_used_is_left_as_it_was() {
     let (text, newer) = (Database::sqlite(), Database::sqlite());
     fs::write(text.file().unwrap(), "a shopping list\n".repeat(100)).unwrap();
-    newer.run("CREATE TABLE shopeazy_journal_schema AS SELECT 3 AS version").await;
-    for (database, cause) in [(text, "not a database"), (newer, "version 3")] {
+    newer.run("CREATE TABLE shopeazy_journal_schema AS SELECT 4 AS version").await;
+    for (database, cause) in [(text, "not a database"), (newer, "version 4")] {
         let before = fs::read(database.file().unwrap()).unwrap();
         let error = Journal::open(&database.url).await.unwrap_err();
         assert!(error.to_string().contains(cause), "{error}");

@@ -69,7 +69,7 @@ on_both_databases! {
         rig.fake.inject(Fault::Slow(Duration::from_secs(1)));
         let vanish = async {
             rig.has_had_requests(1).await;
-            rig.database.run("DELETE FROM shopeazy_journal_v2_entries").await;
+            rig.database.run("DELETE FROM shopeazy_journal_v3_entries").await;
         };
         tokio::join!(rig.order(), vanish).0.unwrap();
         assert_eq!((rig.order().await.unwrap().attempts(), rig.fake.ledger().orders.len()), (0, 1));
@@ -93,7 +93,7 @@ on_both_databases! {
 
     async fn a_slow_database_does_not_delay_a_send_past_max_elapsed(rig: Rig) {
         let mut other = rig.database.connect().await;
-        let lock = if rig.database.file().is_some() { "BEGIN IMMEDIATE" } else { "BEGIN; LOCK shopeazy_journal_v2_entries" };
+        let lock = if rig.database.file().is_some() { "BEGIN IMMEDIATE" } else { "BEGIN; LOCK shopeazy_journal_v3_entries" };
         other.execute(lock).await.unwrap();
         let unlock = async {
             tokio::time::sleep(Duration::from_secs(2)).await;

@@ -28,9 +28,9 @@ on_both_databases! {
 
     async fn a_write_that_the_database_rejects_does_not_fail_its_neighbours(rig: Rig) {
         rig.database.run(match rig.database.file() {
-            Some(_) => "CREATE TRIGGER picky BEFORE INSERT ON shopeazy_journal_v2_entries WHEN new.name = '20'
+            Some(_) => "CREATE TRIGGER picky BEFORE INSERT ON shopeazy_journal_v3_entries WHEN new.name = '20'
                         BEGIN SELECT raise(ABORT, 'picky'); END",
-            None => "ALTER TABLE shopeazy_journal_v2_entries ADD CONSTRAINT picky CHECK (name <> '20')",
+            None => "ALTER TABLE shopeazy_journal_v3_entries ADD CONSTRAINT picky CHECK (name <> '20')",
         }).await;
         let mut results = join_all((0..40).map(|cart| rig.order_as(cart))).await;
         let error = format!("{:?}", results.remove(20).unwrap_err());

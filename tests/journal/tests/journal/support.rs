@@ -80,7 +80,7 @@ impl Database {
     }
 
     pub async fn drop_tables(&self) {
-        for table in ["schema", "v2_entries", "v2_carts"] {
+        for table in ["schema", "v3_entries", "v3_carts", "v3_orders"] {
             self.run(format!("DROP TABLE shopeazy_journal_{table}")).await;
         }
     }
@@ -95,12 +95,12 @@ impl Database {
 
     /// Everything in the entries' `details`.
     pub async fn details(&self) -> String {
-        self.all_of("SELECT details FROM shopeazy_journal_v2_entries").await
+        self.all_of("SELECT details FROM shopeazy_journal_v3_entries").await
     }
 
     /// The same of the carts.
     pub async fn carts(&self) -> String {
-        self.all_of("SELECT details FROM shopeazy_journal_v2_carts").await
+        self.all_of("SELECT details FROM shopeazy_journal_v3_carts").await
     }
 
     pub async fn all_of(&self, query: &'static str) -> String {
@@ -214,7 +214,7 @@ impl Rig {
         self.fake.advance_clock(time);
         let change =
             format!("first_sent = first_sent - {seconds}, finished = finished - {seconds}");
-        self.database.run(format!("UPDATE shopeazy_journal_v2_entries SET {change}")).await;
+        self.database.run(format!("UPDATE shopeazy_journal_v3_entries SET {change}")).await;
     }
 
     /// The cards that were charged.

@@ -7,7 +7,7 @@ impl Till {
         assert!(self.database.carts().await.contains(old), "{old}");
         let replace = format!("replace(details, '{old}', '{new}')");
         self.database
-            .run(format!("UPDATE shopeazy_journal_v2_carts SET details = {replace}"))
+            .run(format!("UPDATE shopeazy_journal_v3_carts SET details = {replace}"))
             .await;
     }
 
@@ -75,7 +75,7 @@ async fn a_record_that_is_not_utf_8_needs_review_and_hides_no_other() {
     // The `S` of the customer's name, with its top bit set.
     let flip = "replace(details, 'Sipho', CAST(x'd3' AS TEXT) || 'ipho')";
     till.database
-        .run(format!("UPDATE shopeazy_journal_v2_carts SET details = {flip} WHERE name = '{CART}'"))
+        .run(format!("UPDATE shopeazy_journal_v3_carts SET details = {flip} WHERE name = '{CART}'"))
         .await;
 
     let open = till.journal.open_carts().await.unwrap();

@@ -81,7 +81,7 @@ on_both_databases! {
             (1, "second", true, "pending"),
             (2, "second", false, "pending"),
         ] {
-            till.database.run("DELETE FROM shopeazy_journal_v2_carts").await;
+            till.database.run("DELETE FROM shopeazy_journal_v3_carts").await;
             till.set_lookups_down(are_lookups_down);
             assert_eq!([till.tap(quantity, card).await, till.tap(quantity, card).await], [outcome; 2]);
         }
@@ -94,7 +94,7 @@ on_both_databases! {
         till.fake.inject_at(route::PAY_ORDER, Fault::Slow(A_WHILE * 2));
         let break_it = async {
             till.has_sent(1).await;
-            till.database.run("ALTER TABLE shopeazy_journal_v2_carts RENAME TO hidden").await;
+            till.database.run("ALTER TABLE shopeazy_journal_v3_carts RENAME TO hidden").await;
         };
         for outcome in [tokio::join!(till.try_tap(1, "good"), break_it).0, till.try_tap(1, "good").await] {
             assert!(matches!(outcome, Ok(Outcome::Pending(it)) if it.kind() == ErrorKind::Storage && it.may_have_applied()));
@@ -102,7 +102,7 @@ on_both_databases! {
         till.fake.advance_clock(A_QUIET_WHILE);
         let mut recovery = till.payments.recovery(&till.shop);
         assert!(tokio::time::timeout(A_WHILE / 4, recovery.next()).await.is_err());
-        till.database.run("ALTER TABLE hidden RENAME TO shopeazy_journal_v2_carts").await;
+        till.database.run("ALTER TABLE hidden RENAME TO shopeazy_journal_v3_carts").await;
         till.fake.advance_clock(MINUTE);
         let event = loop {
             // The dropped call's last commit may land only now, and its lookup is then due later.

@@ -140,13 +140,13 @@ on_both_databases! {
 
     async fn no_card_and_no_claim_is_left_but_in_a_damaged_record(rig: Rig) {
         let rig = rig.migrated().await;
-        let carts = rig.database.all_of("SELECT details FROM shopeazy_journal_v2_carts WHERE name NOT LIKE 'damaged-%'").await;
-        let paying = rig.database.all_of("SELECT details FROM shopeazy_journal_v2_entries WHERE name LIKE '%/pay'").await;
+        let carts = rig.database.all_of("SELECT details FROM shopeazy_journal_v3_carts WHERE name NOT LIKE 'damaged-%'").await;
+        let paying = rig.database.all_of("SELECT details FROM shopeazy_journal_v3_entries WHERE name LIKE '%/pay'").await;
         // How `{"card":` begins in Base64.
         assert!(rig.fixture().contains("eyJjYXJkIj") && !(carts + &paying).contains("eyJjYXJkIj"));
-        assert_eq!(rig.database.all_of("SELECT name FROM shopeazy_journal_v2_entries WHERE operation = 'checkout'").await, "");
+        assert_eq!(rig.database.all_of("SELECT name FROM shopeazy_journal_v3_entries WHERE operation = 'checkout'").await, "");
 
-        let damaged = rig.database.all_of("SELECT details FROM shopeazy_journal_v2_carts WHERE name = 'damaged-cart'").await;
+        let damaged = rig.database.all_of("SELECT details FROM shopeazy_journal_v3_carts WHERE name = 'damaged-cart'").await;
         assert!(rig.fixture().contains(&damaged.replace(&rig.fake.url(), "https://api.shopeazy.co")));
 
         // `{"card":"card of in-doubt-charged"}`.

@@ -100,7 +100,7 @@ on_both_databases! {
         for read in reads {
             old_replica.execute(read).await.unwrap_err();
         }
-        assert_eq!(rig.database.all_of("SELECT CAST(version AS TEXT) FROM shopeazy_journal_schema").await, "2");
+        assert_eq!(rig.database.all_of("SELECT CAST(version AS TEXT) FROM shopeazy_journal_schema").await, "3");
     }
 
     async fn it_takes_more_rows_than_it_holds_at_once(rig: Rig) {
@@ -111,7 +111,7 @@ on_both_databases! {
              FROM n, shopeazy_journal_entries WHERE name = 'once-paid/pay'",
         ).await;
         rig.opens_migrated(&rig.database.url).await;
-        let markers = "SELECT CAST(count(*) AS TEXT) FROM shopeazy_journal_v2_carts WHERE name LIKE 'Copy %' AND state = 'paid'";
+        let markers = "SELECT CAST(count(*) AS TEXT) FROM shopeazy_journal_v3_carts WHERE name LIKE 'Copy %' AND state = 'paid'";
         assert_eq!(rig.database.all_of(markers).await, "1100");
     }
 }

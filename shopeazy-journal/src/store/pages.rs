@@ -1,0 +1,35 @@
+//! The open rows of a table, a page at a time, so that no list takes long or much memory.
+
+use shopeazy_core::__private::Cause;
+
+use super::database::{Listed, Query, Table};
+use super::queue::Store;
+
+const PAGE: u16 = 500;
+
+/// The rows that are not finished and whose time is at most `until`, by their time.
+pub(crate) struct OpenRows<'a> {
+    store: &'a Store,
+    table: Table,
+    until: i64,
+    /// The time and the name of the last row so far. `None` once there are no more.
+    after: Option<(i64, String)>,
+}
+
+impl<'a> OpenRows<'a> {
+    pub(crate) fn new(store: &'a Store, table: Table, until: i64) -> Self {
+        Self { store, table, until, after: Some((-i64::MAX, String::new())) }
+    }
+
+    pub(crate) async fn next_page(&mut self) -> Result<Option<Vec<Listed>>, Cause> {
+        let Some(after) = self.after.take() else { return Ok(None) };
+        let query = Query::Open { until: self.until, after: after.clone(), limit: PAGE };
+        let page = self.store.list(self.table, query).await?;
+        if page.len() == usize::from(PAGE) {
+            let last = page.last().map(|row| (row.time, row.name.clone()));
+            // A time that is damaged must not make the list go round for ever.
+            self.after = last.filter(|last| last.0 >= after.0 && *last != after);
+        }
+        Ok(Some(page))
+    }
+}
