@@ -10,6 +10,7 @@ use merchant_client::{
     new_idempotency_key,
 };
 use shopeazy_fake::{Fault, Owner};
+use tests::wire::Mishap;
 
 use crate::support::*;
 
@@ -73,6 +74,7 @@ async fn a_401_to_an_uncached_token_is_never_resent() {
     let error =
         update(&rig.api.with_credentials(rotating(9)).unwrap()).retry(&quick()).await.unwrap_err();
     assert_eq!((error.advice(), rig.wire.requests()), (Advice::FixRequest, 1));
+    assert!(error.to_string().ends_with("fix the credentials"), "{error}");
 }
 
 #[tokio::test]
@@ -142,8 +144,19 @@ async fn a_cached_token_that_is_revoked_under_100_calls_is_fetched_once_more() {
 
     // Without `retry` it is one request, but the next call has a new token.
     rig.fake.revoke_token("token-2");
-    assert_eq!(update(&api).await.unwrap_err().attempts(), 1);
-    update(&api).await.unwrap();
+    let call = update(&api);
+    let error = call.clone().await.unwrap_err();
+    assert_eq!((verdict(&error), error.attempts()), ((false, Advice::Retry), 1));
+    call.await.unwrap();
+}
+
+#[tokio::test]
+async fn a_401_to_a_cached_token_advises_a_retry_in_doubt_too_until_new_tokens_do_not_help() {
+    let rig = Rig::with([Mishap::LoseAnswer].into_iter().chain(vec![answers(401, ""); 3])).await;
+    let call = update(&rig.api.with_credentials(cached().0).unwrap());
+    for advice in [Advice::Retry, Advice::Retry, Advice::Retry, Advice::CheckFirst] {
+        assert_eq!(verdict(&call.clone().await.unwrap_err()), (true, advice));
+    }
 }
 
 #[tokio::test]

@@ -6,7 +6,7 @@ use std::time::Duration;
 use crate::cause::Cause;
 use crate::client::ClientCore;
 use crate::conflict::Conflict;
-use crate::error::{CallState, Error, ErrorInner, FailedAttempt, Origin};
+use crate::error::{CallKind, Error, ErrorInner, FailedAttempt, Origin, Verdict};
 use crate::history::History;
 use crate::key::IdempotencyKey;
 use crate::lineage::{Lineage, Member};
@@ -117,19 +117,16 @@ impl Plan {
         Member { history: Arc::clone(&self.history), claim }
     }
 
-    pub(super) fn state(&self, attempt: &FailedAttempt, in_doubt: bool) -> CallState {
-        let safety = self.request.safety;
-        let outlasts_key =
-            |wait| wait >= self.history.key_life_left(self.client.now()).unwrap_or_default();
-        CallState {
-            safety,
+    /// `in_doubt` is the doubt of this call's own history.
+    pub(super) fn verdict(&self, attempt: &FailedAttempt, in_doubt: bool) -> Verdict {
+        let call = CallKind {
+            safety: self.request.safety,
             is_upload: self.request.is_upload(),
             is_journalled: self.is_journalled,
-            // Only its journal knows better.
-            in_doubt: in_doubt || self.is_journalled || self.lineage.casts_doubt_on(&self.history),
-            wait_outlasts_key: safety == Safety::KeyedWrite
-                && attempt.retry_after.is_some_and(outlasts_key),
-        }
+        };
+        // Only its journal knows better.
+        let in_doubt = in_doubt || self.is_journalled || self.lineage.casts_doubt_on(&self.history);
+        attempt.verdict(call, in_doubt)
     }
 
     pub(super) fn error(&self, attempt: FailedAttempt, in_doubt: bool, attempts: u32) -> Error {
@@ -138,7 +135,7 @@ impl Plan {
             .then(|| Origin { member: self.member(), lineage: Arc::clone(&self.lineage) });
         Error::new(ErrorInner {
             operation: operation.clone(),
-            verdict: attempt.verdict(self.state(&attempt, in_doubt)),
+            verdict: self.verdict(&attempt, in_doubt),
             attempt,
             key: key.clone(),
             attempts,

@@ -12,11 +12,11 @@ use super::{Decoder, Plan, Response, trace};
 use crate::cause::{Cause, ErrorKind};
 use crate::client::{Attempt, no_token_within};
 use crate::clock::{Instant, timeout};
-use crate::error::{FailedAttempt, Verdict};
+use crate::error::FailedAttempt;
 use crate::history::Run;
 use crate::owner::Fingerprint;
 use crate::request::JSON;
-use crate::retry::{Resend, Retries};
+use crate::retry::Retries;
 use crate::safety::Safety;
 use crate::transport::{RawRequest, RawResponse};
 use crate::wait::Wait;
@@ -43,8 +43,15 @@ pub(super) async fn send<T>(
     let mut retries = plan.policy().map(|policy| Retries::new(policy, observer.began(), attempts));
     // The call counts as running before it is checked, so nothing can take it in between.
     let run = plan.history.begin();
-    let mut sender =
-        Sender { plan, observer, run, attempts, request_started: None, token_serial: None };
+    let mut sender = Sender {
+        plan,
+        observer,
+        run,
+        attempts,
+        request_started: None,
+        token_serial: None,
+        has_renewed_token: false,
+    };
     if let Err(mistake) = plan.mistake() {
         return Err(sender.end(mistake.into(), None));
     }
@@ -66,7 +73,7 @@ pub(super) async fn send<T>(
             None => per_attempt,
         };
         let number = sender.attempts + 1;
-        let failed = match sender.attempt(decoder, &mut admission, limit).await {
+        let mut failed = match sender.attempt(decoder, &mut admission, limit).await {
             Ok(response) => {
                 admission.end(retries.as_ref(), None);
                 if let Some(retries) = &retries {
@@ -78,11 +85,11 @@ pub(super) async fn send<T>(
             Err(failed) => *failed,
         };
         admission.end(retries.as_ref(), Some(&failed));
-        let verdict = sender.note(&failed);
-        let resend = sender.drop_rejected_token(&failed, verdict);
+        sender.note(&mut failed);
 
         let Some(retries) = &mut retries else { return Err(sender.end(failed, Some(number))) };
-        let Some(delay) = retries.next_delay(&failed, verdict.advice, resend, tenant) else {
+        let advice = plan.verdict(&failed, sender.run.in_doubt()).advice;
+        let Some(delay) = retries.next_delay(&failed, advice, tenant) else {
             return Err(sender.end(failed, Some(number)));
         };
         let error = plan.error(failed, sender.run.in_doubt(), sender.attempts);
@@ -113,6 +120,7 @@ struct Sender<'a, O> {
     request_started: Option<Instant>,
     /// Which cached token the latest request had.
     token_serial: Option<u64>,
+    has_renewed_token: bool,
 }
 
 impl<O: Observer> Sender<'_, O> {
@@ -208,32 +216,34 @@ impl<O: Observer> Sender<'_, O> {
         client.shared.transport.exchange(request, response).await
     }
 
-    /// Notes what a failure proves, and gives the verdict on the call so far.
-    fn note(&mut self, failed: &FailedAttempt) -> Verdict {
+    /// Notes what a failure proves, and adds to it what only the call knows.
+    fn note(&mut self, failed: &mut FailedAttempt) {
         // A browser can resend a request unseen, and this response says nothing of the first copy.
         let may_be_a_repeat =
             failed.response.is_some() && self.plan.client.shared.transport.may_repeat_unseen();
         self.observer.attempt_failed(failed, may_be_a_repeat);
         let (may_have_applied, _) = failed.taken_alone();
         self.run.end_attempt(may_have_applied || may_be_a_repeat);
-        failed.verdict(self.plan.state(failed, self.run.in_doubt()))
+
+        let Plan { client, request, history, .. } = self.plan;
+        if let Some(wait) = failed.retry_after
+            && request.safety == Safety::KeyedWrite
+        {
+            failed.wait_outlasts_key =
+                wait >= history.key_life_left(client.now()).unwrap_or_default();
+        }
+        if let Some(serial) = self.token_serial
+            && failed.status() == Some(StatusCode::UNAUTHORIZED)
+        {
+            let is_replaced = client.authorizer.reject(serial);
+            // If a second token is refused too, a third is unlikely to help.
+            failed.has_new_token = is_replaced && !self.has_renewed_token;
+            self.has_renewed_token |= is_replaced;
+        }
     }
 
     fn end(&self, attempt: FailedAttempt, number: Option<u32>) -> Box<Ended> {
         Box::new(Ended { attempt, in_doubt: self.run.in_doubt(), attempts: self.attempts, number })
-    }
-
-    fn drop_rejected_token(&self, failed: &FailedAttempt, verdict: Verdict) -> Resend {
-        let is_rejected = failed.status() == Some(StatusCode::UNAUTHORIZED);
-        let Some(serial) = self.token_serial.filter(|_| is_rejected) else {
-            return Resend::IfAdvised;
-        };
-        if !self.plan.client.authorizer.reject(serial) {
-            return Resend::IfAdvised;
-        }
-        let could_repeat =
-            self.plan.request.safety == Safety::UnkeyedWrite && verdict.may_have_applied;
-        if could_repeat { Resend::IfAdvised } else { Resend::WithNewToken }
     }
 }
 

@@ -41,10 +41,14 @@ impl Credentials {
     /// Keeps the [`Token`] that `fetch` gives, and renews it shortly before it expires.
     ///
     /// One fetch runs at a time, for up to a minute, and goes on if its caller is dropped. A failed
-    /// renewal keeps a token that is still valid. A 401 drops the token that got it. With
-    /// [`retry`](crate::Call::retry) the call is then resent once under the same key, unless it is
-    /// an unkeyed write in doubt. If new tokens keep getting 401, the next is fetched after a second,
-    /// and then less often, down to twice a minute. Calls use the old token meanwhile.
+    /// renewal keeps a token that is still valid. A 401 drops the token that got it, and the
+    /// error then advises [`Retry`](crate::Advice::Retry), except for an unkeyed write in doubt. With
+    /// [`retry`](crate::Call::retry) the call is resent once, under the same key.
+    ///
+    /// If new tokens keep getting 401, the next is fetched after a second, and then less often, down
+    /// to twice a minute. Calls use the old token meanwhile. Fetches that keep failing, as for a
+    /// revoked grant, slow down in the same way, and calls meanwhile get the last error. After a
+    /// [`TemporaryError`](crate::TemporaryError) the pause is at most a second.
     ///
     /// `owner`, and errors, are as for [`from_fn`](Self::from_fn).
     ///

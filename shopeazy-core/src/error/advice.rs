@@ -27,17 +27,14 @@ pub enum Advice {
     CheckFirst,
 }
 
-/// What is known of a call besides the attempt being judged.
+/// The sort of call that an attempt belongs to, which its advice depends on.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct CallState {
+pub(crate) struct CallKind {
     pub safety: Safety,
     /// The server does not compare uploads, so it cannot tell a corrected one from the first.
     pub is_upload: bool,
     /// The app names the action, and a journal keeps its key.
     pub is_journalled: bool,
-    pub in_doubt: bool,
-    /// The server asked for a wait that ends after the key does.
-    pub wait_outlasts_key: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -50,33 +47,23 @@ pub(crate) struct Verdict {
     pub next_step: &'static str,
 }
 
-impl CallState {
-    /// A write with a key, of which nothing else is known.
-    pub(crate) const KEYED_WRITE: Self = Self {
-        safety: Safety::KeyedWrite,
-        is_upload: false,
-        is_journalled: false,
-        in_doubt: false,
-        wait_outlasts_key: false,
-    };
-
-    /// For a journal's decline, which need not have come in a response.
-    pub(crate) fn after_decline(self) -> Verdict {
-        let (advice, next_step) = match self.in_doubt {
-            true => (Advice::CheckFirst, CORRECT_AND_KEEP_THE_NAME),
-            false => (Advice::FixRequest, FIX_THE_REQUEST),
-        };
-        Verdict {
-            may_have_applied: self.in_doubt,
-            advice,
-            refused: true,
-            declined: true,
-            next_step,
-        }
-    }
+impl CallKind {
+    /// A plain write with a key.
+    pub(crate) const KEYED_WRITE: Self =
+        Self { safety: Safety::KeyedWrite, is_upload: false, is_journalled: false };
 }
 
 impl Verdict {
+    /// For a journal's decline, which need not have come in a response.
+    pub(crate) fn after_decline(in_doubt: bool) -> Self {
+        let (advice, next_step) = if in_doubt {
+            (Advice::CheckFirst, CORRECT_AND_KEEP_THE_NAME)
+        } else {
+            (Advice::FixRequest, FIX_THE_REQUEST)
+        };
+        Self { may_have_applied: in_doubt, advice, refused: true, declined: true, next_step }
+    }
+
     /// For an error that is not a call's, such as a bad setting.
     pub(crate) fn outside_call(kind: ErrorKind) -> Self {
         let (advice, next_step) = match kind {
@@ -130,21 +117,23 @@ impl FailedAttempt {
         })
     }
 
-    /// The verdict on a whole call, of which this is the latest attempt.
-    pub(crate) fn verdict(&self, call: CallState) -> Verdict {
+    /// The verdict on a whole call, of which this is the latest attempt. `in_doubt` says whether
+    /// anything else of its action may have written.
+    pub(crate) fn verdict(&self, call: CallKind, in_doubt: bool) -> Verdict {
         use Advice::{CheckFirst, FixRequest, Retry};
         use Safety::{KeyedWrite, Read};
 
         let (attempt_may_have_applied, alone) = match (call.safety, self.taken_alone()) {
+            _ if self.has_new_token => (false, Retry),
             (Read, (_, CheckFirst)) => (false, FixRequest),
             (_, row) => row,
         };
         // A journal has weighed this attempt too. To a checkout, an order in doubt is no charge.
         let adds_doubt = attempt_may_have_applied && !call.is_journalled;
-        let may_have_applied = call.safety != Read && (adds_doubt || call.in_doubt);
+        let may_have_applied = call.safety != Read && (adds_doubt || in_doubt);
         let advice = match (call.safety, alone) {
             _ if !may_have_applied => alone,
-            (KeyedWrite, Retry) if !call.wait_outlasts_key => Retry,
+            (KeyedWrite, Retry) if !self.wait_outlasts_key => Retry,
             _ => CheckFirst,
         };
         let declined = self.is_decline();
@@ -152,9 +141,12 @@ impl FailedAttempt {
 
         let is_about_set_up = self.cause.kind == ErrorKind::InvalidConfig
             || self.status() == Some(StatusCode::PROXY_AUTHENTICATION_REQUIRED);
+        let is_about_credentials = self.cause.kind == ErrorKind::Credentials
+            || self.status() == Some(StatusCode::UNAUTHORIZED);
 
         let next_step = match (advice, call.safety) {
             (FixRequest, _) if is_about_set_up => "nothing was done, so fix the client's set-up",
+            (FixRequest, _) if is_about_credentials => "nothing was done, so fix the credentials",
             (Retry, _) if call.is_journalled => "try again under the same name",
             (FixRequest, _) if call.is_journalled => FIX_THE_REQUEST,
             (CheckFirst, _) if call.is_journalled && can_be_corrected => CORRECT_AND_KEEP_THE_NAME,

@@ -16,6 +16,10 @@ pub(crate) struct FailedAttempt {
     pub response: Option<RawResponse>,
     pub said: ErrorBody,
     pub retry_after: Option<Duration>,
+    /// That wait ends after the key does.
+    pub wait_outlasts_key: bool,
+    /// A cached token got a 401, and the next request would have another.
+    pub has_new_token: bool,
     /// The app has asked to see the server's message in the error.
     pub shows_message: bool,
 }
@@ -37,13 +41,13 @@ impl FailedAttempt {
             true => ErrorBody::default(),
             false => ErrorBody::read(status, &response.body),
         };
+        let cause =
+            problem.unwrap_or_else(|| Cause::new(ErrorKind::Api, describe(&response, &said)));
         Self {
-            cause: problem
-                .unwrap_or_else(|| Cause::new(ErrorKind::Api, describe(&response, &said))),
             said,
             retry_after: retry_after(&response.headers, now),
             response: Some(response),
-            shows_message: false,
+            ..cause.into()
         }
     }
 
@@ -68,6 +72,8 @@ impl From<Cause> for FailedAttempt {
             response: None,
             said: ErrorBody::default(),
             retry_after: None,
+            wait_outlasts_key: false,
+            has_new_token: false,
             shows_message: false,
         }
     }

@@ -4,7 +4,7 @@ use std::time::SystemTime;
 
 use http::{HeaderMap, StatusCode};
 
-use super::{CallState, Error, FailedAttempt};
+use super::{CallKind, Error, FailedAttempt};
 use crate::cause::{Cause, ErrorKind};
 use crate::key::new_idempotency_key;
 use crate::transport::RawResponse;
@@ -49,9 +49,10 @@ impl Error {
         let was_started =
             matches!(attempt.cause.kind, Connect | Timeout | Transport | Api | Decode);
         let in_doubt = attempt.cause.kind == ErrorKind::Storage;
-        let state = CallState { in_doubt, ..CallState::KEYED_WRITE };
-        let mut error = Self::judged("a test call".into(), attempt, state);
-        (error.0.key, error.0.attempts) = (Some(new_idempotency_key()), was_started.into());
+        let mut error =
+            Self::judged("a test call".into(), attempt, CallKind::KEYED_WRITE, in_doubt);
+        error.0.key = Some(new_idempotency_key());
+        error.0.attempts = was_started.into();
         error
     }
 }

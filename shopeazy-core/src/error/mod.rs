@@ -17,7 +17,7 @@ use http::{HeaderMap, StatusCode};
 use serde::de::DeserializeOwned;
 
 pub use advice::Advice;
-pub(crate) use advice::{CallState, Verdict};
+pub(crate) use advice::{CallKind, Verdict};
 pub(crate) use attempt::FailedAttempt;
 pub(crate) use body::is_plain;
 pub use code::ErrorCode;
@@ -227,9 +227,11 @@ impl Error {
     pub(crate) fn judged(
         operation: Cow<'static, str>,
         attempt: FailedAttempt,
-        state: CallState,
+        call: CallKind,
+        in_doubt: bool,
     ) -> Self {
-        let (verdict, origin) = (attempt.verdict(state), Some(Origin::default()));
+        let verdict = attempt.verdict(call, in_doubt);
+        let origin = Some(Origin::default());
         Self::new(ErrorInner { operation, attempt, verdict, key: None, attempts: 0, origin })
     }
 

@@ -49,11 +49,11 @@ impl RetryPolicy {
         let needed = failure.time_for_response.max(SHORTEST_ATTEMPT);
         let longest_wait = self.max_elapsed.saturating_sub(elapsed).checked_sub(needed);
         let Some(longest_wait) = longest_wait.filter(|_| has_attempts) else { return Next::GiveUp };
-        if failure.has_new_token {
-            return Next::UseNewToken;
-        }
         if failure.advice != Advice::Retry {
             return Next::GiveUp;
+        }
+        if failure.has_new_token {
+            return Next::UseNewToken;
         }
 
         let is_late = self.max_attempts.is_none() && failure.failures >= USUAL_ATTEMPTS;
@@ -84,7 +84,8 @@ fn each_failure_has_its_next_step() {
         (first, 0, Next::Wait(first.backoff)),
         (first, 119, Next::GiveUp),
         (refused, 0, Next::GiveUp),
-        (LastFailure { has_new_token: true, ..refused }, 0, Next::UseNewToken),
+        (LastFailure { has_new_token: true, ..first }, 0, Next::UseNewToken),
+        (LastFailure { has_new_token: true, ..refused }, 0, Next::GiveUp),
         (LastFailure { failures: 8, ..first }, 0, Next::GiveUp),
         (LastFailure { failures: 8, rate_limited: 1, ..first }, 0, Next::Wait(seconds(1))),
         (LastFailure { retry_after: Some(seconds(30)), ..first }, 0, Next::Wait(seconds(31))),

@@ -17,5 +17,5 @@ pub(crate) use line::{CallClass, Operation};
 pub(crate) use pacer::PacerTurn;
 pub(crate) use places::{Place, Places};
 pub use policy::{RetryEvent, RetryPolicy};
-pub(crate) use retries::{Resend, Retries};
+pub(crate) use retries::Retries;
 pub(crate) use tenant::Tenant;

@@ -15,8 +15,8 @@ pub(super) const USUAL_ATTEMPTS: u32 = 8;
 ///
 /// It follows ShopEazy's rule of thumb: after no response, `409 in_flight`, 429 or a 5xx, it
 /// resends the same bytes with the same key. That is, it resends on
-/// [`Retry`](crate::Advice::Retry), and otherwise only once, after a 401 to a
-/// [cached](crate::Credentials::cached) token.
+/// [`Retry`](crate::Advice::Retry). That includes one 401 to a
+/// [cached](crate::Credentials::cached) token, which is then replaced.
 ///
 /// Delays double, with jitter of half either way. `Retry-After` is a minimum wait; when it does not
 /// fit the time left, the error returns at once. When 429s pile up, calls are [paced](Self::pacing).

@@ -11,14 +11,6 @@ use super::{RetryBudget, RetryEvent, RetryPolicy, Tenant};
 use crate::clock::{Instant, sleep};
 use crate::error::{Advice, Error, FailedAttempt};
 
-/// On what grounds a failed call might be resent.
-#[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Resend {
-    IfAdvised,
-    /// A cached token got a 401, and the next attempt would have another.
-    WithNewToken,
-}
-
 pub(crate) struct Retries<'a> {
     policy: &'a RetryPolicy,
     started: Instant,
@@ -26,14 +18,13 @@ pub(crate) struct Retries<'a> {
     failures: u32,
     /// Those of them that got a 429.
     rate_limited: u32,
-    has_renewed_token: bool,
     waits: u32,
 }
 
 impl<'a> Retries<'a> {
     /// For an await that began at `started`, and has already had so many `failures`.
     pub(crate) fn new(policy: &'a RetryPolicy, started: Instant, failures: u32) -> Self {
-        Self { policy, started, failures, rate_limited: 0, has_renewed_token: false, waits: 0 }
+        Self { policy, started, failures, rate_limited: 0, waits: 0 }
     }
 
     pub(crate) fn is_paced(&self) -> bool {
@@ -77,7 +68,6 @@ impl<'a> Retries<'a> {
         &mut self,
         failed: &FailedAttempt,
         advice: Advice,
-        resend: Resend,
         tenant: &Tenant,
     ) -> Option<Duration> {
         let is_limited = failed.status() == Some(StatusCode::TOO_MANY_REQUESTS);
@@ -85,7 +75,7 @@ impl<'a> Retries<'a> {
         self.rate_limited = self.rate_limited.saturating_add(is_limited.into());
         let last = LastFailure {
             advice,
-            has_new_token: resend == Resend::WithNewToken && !self.has_renewed_token,
+            has_new_token: failed.has_new_token,
             retry_after: failed.retry_after,
             failures: self.failures,
             rate_limited: self.rate_limited,
@@ -100,10 +90,7 @@ impl<'a> Retries<'a> {
         };
         match self.policy.decide(&last, self.started.elapsed()) {
             Next::GiveUp => None,
-            Next::UseNewToken => {
-                self.has_renewed_token = true;
-                Some(Duration::ZERO)
-            }
+            Next::UseNewToken => Some(Duration::ZERO),
             Next::Wait(delay) => {
                 self.waits = self.waits.saturating_add(1);
                 // The pacer already keeps these from piling up, so they cost no budget.

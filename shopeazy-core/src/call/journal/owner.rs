@@ -6,10 +6,10 @@ use crate::call::Plan;
 use crate::cause::Cause;
 use crate::client::{Bearer, ClientCore, no_token_within};
 use crate::clock::{Instant, timeout};
-use crate::error::{CallState, Error, FailedAttempt};
+use crate::error::{CallKind, Error, FailedAttempt};
 use crate::key::IdempotencyKey;
 use crate::owner::{Fingerprint, KeyScope};
-use crate::retry::{Resend, Retries, RetryPolicy};
+use crate::retry::{Retries, RetryPolicy};
 
 /// A client, with its real store key if a function gives that.
 #[derive(Clone)]
@@ -49,11 +49,13 @@ impl Owner {
             };
             let Some(retries) = &mut retries else { return Err(cause) };
             let attempt = FailedAttempt::from(cause.clone());
-            let state = CallState { is_journalled: true, in_doubt: true, ..CallState::KEYED_WRITE };
-            let advice = attempt.verdict(state).advice;
-            let delay =
-                retries.next_delay(&attempt, advice, Resend::IfAdvised, &client.authorizer.tenant);
-            let for_the_hook = Error::judged("fetching the store key".into(), attempt, state);
+            let call = CallKind { is_journalled: true, ..CallKind::KEYED_WRITE };
+            // The journal has not been read yet, so it may hold doubt.
+            let in_doubt = true;
+            let advice = attempt.verdict(call, in_doubt).advice;
+            let delay = retries.next_delay(&attempt, advice, &client.authorizer.tenant);
+            let for_the_hook =
+                Error::judged("fetching the store key".into(), attempt, call, in_doubt);
             match delay {
                 Some(delay) if retries.wait(&for_the_hook, delay).await => {}
                 _ => return Err(cause),

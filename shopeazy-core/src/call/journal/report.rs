@@ -9,7 +9,7 @@ use crate::call::supervision::Evidence;
 use crate::call::{Decoder, Response, trace};
 use crate::cause::{Cause, ErrorKind};
 use crate::conflict::Conflict;
-use crate::error::{Advice, CallState, Error, ErrorCode, FailedAttempt, is_plain};
+use crate::error::{Advice, CallKind, Error, ErrorCode, FailedAttempt, Verdict, is_plain};
 use crate::key::IdempotencyKey;
 use crate::transport::RawResponse;
 
@@ -112,13 +112,13 @@ impl Failure {
     /// Makes the one error, with the doubt of the whole action or cart, and logs it.
     pub fn judge(self, in_doubt: bool) -> Error {
         let Unjudged { operation, attempt, is_upload, is_decline, key, attempts, span } = *self.0;
-        let state =
-            CallState { is_journalled: true, is_upload, in_doubt, ..CallState::KEYED_WRITE };
-        let mut error = Error::judged(operation, attempt, state);
+        let call = CallKind { is_journalled: true, is_upload, ..CallKind::KEYED_WRITE };
+        let mut error = Error::judged(operation, attempt, call, in_doubt);
         if is_decline {
-            error.0.verdict = state.after_decline();
+            error.0.verdict = Verdict::after_decline(in_doubt);
         }
-        (error.0.key, error.0.attempts) = (key, attempts);
+        error.0.key = key;
+        error.0.attempts = attempts;
         trace::call_failed(&span, &error);
         span.in_scope(|| trace::ended_in(error, (attempts > 0).then_some(attempts)))
     }
