@@ -21,13 +21,20 @@ const FETCH_TIMEOUT: Duration = Duration::from_secs(60);
 const RENEWAL_MARGIN: Duration = Duration::from_secs(5 * 60);
 /// It is not sent in the last tenth, or in this much, since it could expire on the way.
 const TRAVEL_MARGIN: Duration = Duration::from_secs(5);
-/// The wait after a failed renewal, while the old token serves.
+/// The least wait after a failed renewal, while the old token serves.
 const RENEWAL_PAUSE: Duration = Duration::from_secs(1);
-/// So many tokens in a row may get 401 before fetches are held back. The wait then doubles.
-const FREE_REJECTIONS: u32 = 2;
+/// So many fetches in a row may fail, or give a token that gets 401, before the next is held back.
+const FREE_FAILURES: u32 = 2;
 const BRAKE: RangeInclusive<Duration> = Duration::from_secs(1)..=Duration::from_secs(30);
 
 type PendingFetch = watch::Receiver<Option<Result<Bearer, Cause>>>;
+
+enum Found {
+    Token(Bearer),
+    Coming(PendingFetch),
+    /// It is too soon to fetch again.
+    RecentFailure(Cause),
+}
 
 pub(super) struct Cache {
     fetch: Fetch<Token>,
@@ -40,7 +47,8 @@ struct CacheState {
     /// Of the latest fetch. It is closed if its task was dropped.
     running: Option<(PendingFetch, Instant)>,
     fetches: u64,
-    failed_at: Option<Instant>,
+    /// The latest fetch, if it failed.
+    failure: Option<FailedFetch>,
     /// How many tokens in a row have got a 401 while they were fresh.
     rejections: u32,
 }
@@ -54,6 +62,31 @@ struct CachedToken {
     is_rejected: bool,
 }
 
+struct FailedFetch {
+    cause: Cause,
+    at: Instant,
+    /// How many have failed in a row, this one included.
+    count: u32,
+}
+
+/// The wait for the next fetch, after so many in a row have been of no use.
+fn brake(failures: u32) -> Duration {
+    match failures.checked_sub(FREE_FAILURES + 1) {
+        Some(doublings) => {
+            BRAKE.start().saturating_mul(2_u32.saturating_pow(doublings)).min(*BRAKE.end())
+        }
+        None => Duration::ZERO,
+    }
+}
+
+impl FailedFetch {
+    /// How long it holds back the next fetch. A temporary failure may end at any moment.
+    fn pause(&self) -> Duration {
+        let pause = brake(self.count);
+        if self.cause.is_temporary { pause.min(*BRAKE.start()) } else { pause }
+    }
+}
+
 impl CachedToken {
     /// The monotonic clock stops while the machine sleeps, and the wall clock can be set back.
     fn life_left(&self, now: SystemTime) -> Duration {
@@ -65,10 +98,7 @@ impl CachedToken {
 impl CacheState {
     /// Drops a token that got a 401, once another may be fetched.
     fn drop_rejected(&mut self) {
-        let Some(braked) = self.rejections.checked_sub(FREE_REJECTIONS + 1) else {
-            return drop(self.kept.take_if(|kept| kept.is_rejected));
-        };
-        let wait = BRAKE.start().saturating_mul(2_u32.saturating_pow(braked)).min(*BRAKE.end());
+        let wait = brake(self.rejections);
         self.kept.take_if(|kept| kept.is_rejected && kept.asked_at.elapsed() >= wait);
     }
 
@@ -83,9 +113,10 @@ impl Cache {
     }
 
     pub(super) async fn bearer(self: &Arc<Self>, now: SystemTime) -> Result<Bearer, Cause> {
-        let mut pending = match self.kept_or_coming(now) {
-            Ok(bearer) => return Ok(bearer),
-            Err(pending) => pending,
+        let mut pending = match self.look_up(now) {
+            Found::Token(bearer) => return Ok(bearer),
+            Found::RecentFailure(cause) => return Err(cause),
+            Found::Coming(pending) => pending,
         };
         let done = pending.wait_for(Option::is_some).instrument(Wait::Token.span()).await;
         done.ok().and_then(|done| done.clone()).unwrap_or_else(|| {
@@ -107,20 +138,27 @@ impl Cache {
         state.kept_as(serial).is_none()
     }
 
-    fn kept_or_coming(self: &Arc<Self>, now: SystemTime) -> Result<Bearer, PendingFetch> {
+    fn look_up(self: &Arc<Self>, now: SystemTime) -> Found {
         let mut state = lock(&self.state);
         state.drop_rejected();
-        let Some(kept) = &state.kept else { return Err(self.ensure_fetch(state, now)) };
-        let (left, bearer) = (kept.life_left(now), kept.bearer.clone());
-        if left <= TRAVEL_MARGIN.min(kept.lifetime / 10) {
-            return Err(self.ensure_fetch(state, now));
-        }
-        if left <= RENEWAL_MARGIN.min(kept.lifetime / 4)
-            && state.failed_at.is_none_or(|at| at.elapsed() >= RENEWAL_PAUSE)
-        {
+        let is_usable =
+            |kept: &&CachedToken| kept.life_left(now) > TRAVEL_MARGIN.min(kept.lifetime / 10);
+        let Some(kept) = state.kept.as_ref().filter(is_usable) else {
+            return match &state.failure {
+                Some(failure) if failure.at.elapsed() < failure.pause() => {
+                    Found::RecentFailure(failure.cause.clone())
+                }
+                _ => Found::Coming(self.ensure_fetch(state, now)),
+            };
+        };
+        let bearer = kept.bearer.clone();
+        let is_due = kept.life_left(now) <= RENEWAL_MARGIN.min(kept.lifetime / 4);
+        let is_paused =
+            |failure: &FailedFetch| failure.at.elapsed() < failure.pause().max(RENEWAL_PAUSE);
+        if is_due && !state.failure.as_ref().is_some_and(is_paused) {
             self.ensure_fetch(state, now);
         }
-        Ok(bearer)
+        Found::Token(bearer)
     }
 
     /// In a task of its own: a refresh token may be good for one use, so no caller may cut it
@@ -138,9 +176,10 @@ impl Cache {
             return running.clone();
         }
         let (sender, pending) = watch::channel(None);
-        (state.running, state.fetches) =
-            (Some((pending.clone(), Instant::now())), state.fetches + 1);
-        let (cache, serial, asked_at) = (Arc::clone(self), state.fetches, Instant::now());
+        let asked_at = Instant::now();
+        state.running = Some((pending.clone(), asked_at));
+        state.fetches += 1;
+        let (cache, serial) = (Arc::clone(self), state.fetches);
         drop(state);
         let task = async move {
             let fetched = timeout(FETCH_TIMEOUT, (cache.fetch)()).await;
@@ -157,7 +196,16 @@ impl Cache {
 
     fn end_fetch(&self, fetched: Result<CachedToken, Cause>) -> Result<Bearer, Cause> {
         let mut state = lock(&self.state);
-        (state.running, state.failed_at) = (None, fetched.is_err().then(Instant::now));
-        Ok(state.kept.insert(fetched?).bearer.clone())
+        state.running = None;
+        let earlier = state.failure.take().map_or(0, |failure| failure.count);
+        match fetched {
+            Ok(token) => Ok(state.kept.insert(token).bearer.clone()),
+            Err(cause) => {
+                let count = earlier.saturating_add(1);
+                state.failure =
+                    Some(FailedFetch { cause: cause.clone(), at: Instant::now(), count });
+                Err(cause)
+            }
+        }
     }
 }

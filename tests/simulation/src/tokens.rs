@@ -124,3 +124,36 @@ async fn when_every_token_gets_401_fetches_are_held_back_and_calls_are_not() {
     sleep(MINUTE).await;
     assert_eq!(call().await.unwrap().attempts(), 2);
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_revoked_grant_is_named_and_asked_for_ever_less_often_until_it_works() {
+    let (world, fetches) = (World::new([]), Arc::<AtomicU32>::default());
+    let (clock, counter) = (world.clone(), Arc::clone(&fetches));
+    let api: Client = world.client(Credentials::cached("someone", move || {
+        counter.fetch_add(1, Relaxed);
+        let is_revoked = clock.state().now() < 10 * MINUTE;
+        async move { if is_revoked { Err("invalid_grant") } else { Ok(Token::new("new")) } }
+    }));
+    for (calls, pause, most) in [(50, Duration::ZERO, 3), (600, SECOND, 30)] {
+        for _ in 0..calls {
+            let error = api.get("/").await.unwrap_err();
+            assert!(error.to_string().ends_with("fix the credentials"), "{error}");
+            assert_eq!(std::error::Error::source(&error).unwrap().to_string(), "invalid_grant");
+            sleep(pause).await;
+        }
+        assert!(fetches.load(Relaxed) <= most, "{fetches:?}");
+    }
+    sleep(30 * SECOND).await;
+    api.get("/").await.unwrap();
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_provider_that_is_down_is_asked_once_a_second() {
+    let rig = Rig::new(vec![], |number| (number > 12).then_some(Duration::ZERO));
+    for _ in 0..100 {
+        assert_eq!(rig.call().await.unwrap_err().advice(), Advice::Retry);
+        sleep(SECOND / 10).await;
+    }
+    sleep(SECOND).await;
+    assert_eq!(rig.call().await.unwrap(), (13, 13));
+}
