@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use super::RetryPolicy;
-use super::policy::{SHORTEST_ATTEMPT, USUAL_ATTEMPTS};
+use super::policy::USUAL_ATTEMPTS;
 use crate::error::Advice;
 
 /// The most that jitter adds to a `Retry-After`, so that calls which were told to wait together do
@@ -46,7 +46,7 @@ impl RetryPolicy {
             Some(most) => failure.failures < most,
             None => failure.failures - failure.rate_limited < USUAL_ATTEMPTS,
         };
-        let needed = failure.time_for_response.max(SHORTEST_ATTEMPT);
+        let needed = failure.time_for_response.max(self.shortest_attempt());
         let longest_wait = self.max_elapsed.saturating_sub(elapsed).checked_sub(needed);
         let Some(longest_wait) = longest_wait.filter(|_| has_attempts) else { return Next::GiveUp };
         if failure.advice != Advice::Retry {

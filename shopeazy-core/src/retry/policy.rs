@@ -8,7 +8,7 @@ use super::RetryBudget;
 use crate::error::Error;
 
 /// An attempt with less time than this would mostly add doubt.
-pub(super) const SHORTEST_ATTEMPT: Duration = Duration::from_secs(1);
+const SHORTEST_ATTEMPT: Duration = Duration::from_secs(1);
 pub(super) const USUAL_ATTEMPTS: u32 = 8;
 
 /// The opt-in retry helper. Give it to [`Call::retry`](crate::Call::retry).
@@ -97,9 +97,10 @@ impl RetryPolicy {
 
     /// The time for all attempts and waits together. Default: 2 minutes.
     ///
-    /// It also cuts a running attempt short. The first attempt always gets a second, and no later
-    /// one starts with less. After a queue or a 429, a request is not sent unless it has time for a
-    /// response, going by recent ones.
+    /// It also cuts a running attempt short. No resend starts in the last second, or in the last
+    /// quarter if that is shorter, and a first attempt that had to queue still gets that long. With
+    /// zero there is one attempt, of up to a second. After a queue or a 429, a request is not sent
+    /// unless it has time for a response, going by recent ones.
     pub fn max_elapsed(self, max_elapsed: Duration) -> Self {
         Self { max_elapsed, ..self }
     }
@@ -123,6 +124,14 @@ impl RetryPolicy {
     /// Calls `hook` before each wait. It runs on the calling task, so it should not block.
     pub fn on_retry(self, hook: impl Fn(&RetryEvent<'_>) + Send + Sync + 'static) -> Self {
         Self { on_retry: Some(Arc::new(hook)), ..self }
+    }
+
+    /// The least time that an attempt is given.
+    pub(super) fn shortest_attempt(&self) -> Duration {
+        if self.max_elapsed.is_zero() {
+            return SHORTEST_ATTEMPT;
+        }
+        SHORTEST_ATTEMPT.min(self.max_elapsed / 4)
     }
 
     /// How long after its start an await may begin a request.

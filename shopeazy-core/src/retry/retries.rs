@@ -5,7 +5,6 @@ use std::time::Duration;
 use http::StatusCode;
 
 use super::decide::{LastFailure, Next};
-use super::policy::SHORTEST_ATTEMPT;
 use super::schedule::{backoff, random_share};
 use super::{RetryBudget, RetryEvent, RetryPolicy, Tenant};
 use crate::clock::{Instant, sleep};
@@ -41,14 +40,12 @@ impl<'a> Retries<'a> {
 
     /// How much longer a call may wait to be sent, if it may be sent at all.
     pub(crate) fn max_wait(&self, tenant: &Tenant) -> Option<Duration> {
-        let needed = match self.time_for_response(tenant) {
-            // The first attempt gets its second however late it starts.
-            needed if self.failures == 0 && needed <= SHORTEST_ATTEMPT => {
-                return Some(self.time_left());
-            }
-            needed => needed.max(SHORTEST_ATTEMPT),
-        };
-        self.time_left().checked_sub(needed)
+        let (needed, shortest) = (self.time_for_response(tenant), self.policy.shortest_attempt());
+        // The first attempt gets the shortest time however late it starts.
+        if self.failures == 0 && needed <= shortest {
+            return Some(self.time_left());
+        }
+        self.time_left().checked_sub(needed.max(shortest))
     }
 
     /// It is capped at a share of `max_elapsed`, so that a call which has hardly waited is sent.
@@ -60,7 +57,7 @@ impl<'a> Retries<'a> {
 
     /// The longest that an attempt starting now may take.
     pub(crate) fn attempt_limit(&self) -> Duration {
-        self.time_left().max(SHORTEST_ATTEMPT)
+        self.time_left().max(self.policy.shortest_attempt())
     }
 
     /// The wait before resending after `failed`, or `None` to give up.
@@ -107,7 +104,7 @@ impl<'a> Retries<'a> {
             hook(&RetryEvent { attempt: self.failures, error, delay });
         }
         sleep(delay).await;
-        self.time_left() >= SHORTEST_ATTEMPT
+        self.time_left() >= self.policy.shortest_attempt()
     }
 
     pub(crate) fn note_success(&self) {

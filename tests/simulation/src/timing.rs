@@ -94,8 +94,19 @@ async fn max_elapsed_cuts_a_running_attempt_short() {
 }
 
 #[tokio::test(start_paused = true)]
-async fn the_first_attempt_always_runs_and_no_later_one_starts_in_the_last_second() {
-    for (max_elapsed, attempts) in [(0, 1), (1250, 1), (1300, 2)] {
+async fn a_max_elapsed_under_a_second_retries_and_ends_on_time() {
+    let within = |millis| RetryPolicy::default().max_elapsed(Duration::from_millis(millis));
+    let world = World::new([DOWN]);
+    assert_eq!(write(&world).retry(&within(900)).await.unwrap().attempts(), 2);
+
+    let world = World::new(repeat(Fate::Late(HOUR)));
+    assert_eq!(write(&world).retry(&within(200)).await.unwrap_err().kind(), ErrorKind::Timeout);
+    assert_eq!(world.state().now(), Duration::from_millis(200));
+}
+
+#[tokio::test(start_paused = true)]
+async fn the_first_attempt_always_runs_and_no_later_one_starts_in_the_last_second_or_quarter() {
+    for (max_elapsed, attempts) in [(0, 1), (340, 1), (360, 2), (900, 2), (4700, 4), (4900, 5)] {
         let world = World::new(repeat(DOWN));
         let policy = RetryPolicy::default()
             .__without_jitter()
