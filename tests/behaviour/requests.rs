@@ -176,3 +176,23 @@ async fn every_operation_runs_inside_spawn() {
     task.await.unwrap().unwrap();
     assert_eq!((fake.requests().len(), fake.ledger().payments.len()), (8, 1));
 }
+
+#[tokio::test]
+async fn a_raw_call_sends_plain_bytes_with_their_media_type_also_when_resumed() {
+    let rig = Rig::start().await;
+    let upload = || rig.api.write(Method::POST, UPLOAD, new_idempotency_key());
+    for (media_type, cause) in [("", "empty"), ("image/png\r\nx: y", "control")] {
+        rig.assert_refused(upload().body(media_type, "x").await, ErrorKind::InvalidRequest, cause);
+    }
+    let read = rig.api.get("/").body("image/png", "x");
+    rig.assert_refused(read.await, ErrorKind::InvalidRequest, "no body");
+
+    let call = upload().body("image/png", b"\x89PNG\0\xff");
+    let saved = call.save().unwrap();
+    call.await.unwrap();
+    assert!(rig.api.resume::<()>(saved).await.unwrap().replayed());
+    for request in rig.fake.requests() {
+        assert_eq!(request.header("content-type"), Some("image/png"));
+        assert_eq!(request.body[..], *b"\x89PNG\0\xff");
+    }
+}

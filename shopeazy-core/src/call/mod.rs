@@ -33,7 +33,7 @@ use crate::cause::Cause;
 use crate::client::ClientCore;
 use crate::error::Error;
 use crate::key::{IdempotencyKey, IntoIdempotencyKey};
-use crate::request::{Multipart, Params, Request};
+use crate::request::{Body, Multipart, Params, Request};
 use crate::retry::RetryPolicy;
 use crate::safety::Safety;
 
@@ -294,6 +294,13 @@ impl<T> RawCall<T> {
     /// Sets a [`Multipart`] body, given by value or by reference.
     pub fn multipart(self, form: impl std::borrow::Borrow<Multipart>) -> Self {
         self.set_body(|request| request.body(form.borrow().encode()))
+    }
+
+    /// Sets a body that is sent as it is, with a media type such as `image/png`. A media type that
+    /// is empty, or has a control or non-ASCII character, fails the call with
+    /// [`InvalidRequest`](crate::ErrorKind::InvalidRequest).
+    pub fn body(self, media_type: impl AsRef<str>, bytes: impl Into<Vec<u8>>) -> Self {
+        self.set_body(|request| request.body(Body::new(media_type.as_ref(), bytes.into())))
     }
 
     fn set_body(self, set: impl FnOnce(Request) -> Request) -> Self {

@@ -32,6 +32,18 @@ pub(crate) struct Body {
     pub bytes: Bytes,
 }
 
+impl Body {
+    /// Bytes of a media type that a caller has named.
+    pub(crate) fn new(media_type: &str, bytes: Vec<u8>) -> Result<Self, Cause> {
+        if media_type.trim().is_empty() {
+            return Err(Cause::invalid_request("the body's media type is empty"));
+        }
+        let (_, content_type) =
+            header::parse(CONTENT_TYPE.as_str(), media_type).map_err(Cause::invalid_request)?;
+        Ok(Self { content_type, bytes: bytes.into() })
+    }
+}
+
 /// Describes a request. The first mistake in building it is kept until the call is awaited.
 #[derive(Clone)]
 #[must_use]
