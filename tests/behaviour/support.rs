@@ -35,7 +35,7 @@ impl Rig {
     pub async fn with(mishaps: impl IntoIterator<Item = Mishap>) -> Self {
         let mishaps: Vec<_> = mishaps.into_iter().collect();
         let fake = FakeShopEazy::start().await;
-        fake.add_endpoint(Endpoint::storefront(Method::POST, UNKEYED).ignoring_keys());
+        fake.add_endpoint(Endpoint::storefront(Method::POST, UNKEYED));
         fake.add_endpoint(Endpoint::merchant(Method::POST, UPLOAD));
         let script = move |number: usize| mishaps.get(number).cloned().unwrap_or(Mishap::None);
         let wire = Wire::start(&fake.url(), script).await.unwrap();

@@ -34,7 +34,7 @@ impl Rig {
     /// The first requests meet these mishaps, and later ones none.
     pub async fn with(mishaps: impl IntoIterator<Item = Mishap>) -> Self {
         let (fake, mishaps) = (FakeShopEazy::start().await, Vec::from_iter(mishaps));
-        fake.add_endpoint(Endpoint::storefront(Method::POST, "/test/unkeyed").ignoring_keys());
+        fake.add_endpoint(Endpoint::storefront(Method::POST, "/test/unkeyed"));
         fake.add_endpoint(Endpoint::storefront(Method::GET, "/test/read"));
         let script = move |number: usize| mishaps.get(number).cloned().unwrap_or(Mishap::None);
         Self { wire: Wire::start(&fake.url(), script).await.unwrap(), fake }
