@@ -71,18 +71,13 @@ async fn submit(State(shop): State<Client>, Form(form): Form<Checkout>) -> (Stat
 async fn place_and_pay(shop: &Client, form: &Checkout) -> Result<String, Error> {
     let (orders, policy) = (shop.orders(), RetryPolicy::default());
     let input = NewOrder::new(vec![OrderLine::new("item_456", 1)], Customer::new(&form.name));
-    // Another tap may have sent these keys already, which this call cannot know by itself.
-    let create = orders.create(&input).idempotency_key(&form.order_key).in_doubt();
+    // These keys came as text, so the calls know that another tap may have sent them.
+    let create = orders.create(&input).idempotency_key(&form.order_key);
     let order = create.retry(&policy).await?.into_inner();
 
     // No field of a payment is documented, so `card` stands in for the real ones.
     let card = PayOrder::new().with_extra("card", &form.card);
-    orders
-        .pay(&order.id, &card)
-        .idempotency_key(&form.payment_key)
-        .in_doubt()
-        .retry(&policy)
-        .await?;
+    orders.pay(&order.id, &card).idempotency_key(&form.payment_key).retry(&policy).await?;
     Ok(order.id)
 }
 

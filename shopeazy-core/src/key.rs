@@ -1,13 +1,17 @@
 //! Idempotency keys.
 
 use std::fmt;
+use std::hash::{Hash, Hasher};
 use std::ops::RangeInclusive;
+use std::sync::Arc;
 
 use http::HeaderValue;
 use serde::{Deserialize, Serialize, Serializer};
 use uuid::Uuid;
 
 use crate::cause::{Cause, ErrorKind};
+use crate::history::History;
+use crate::memory::Memory;
 
 const LENGTHS: RangeInclusive<usize> = 8..=128;
 
@@ -19,6 +23,18 @@ const LENGTHS: RangeInclusive<usize> = 8..=128;
 /// A key must be unguessable. All shoppers of a store share one namespace, and a replayed order
 /// carries its access token. Use [`new_idempotency_key`], never an order number or a cart's hash.
 ///
+/// # What a key remembers
+///
+/// | The key | A call under it |
+/// |---|---|
+/// | From [`new_idempotency_key`], or a clone or borrow of that | Shares its doubt, its age and its store key with every other call under that key. While it is in doubt, nothing is sent under another store key |
+/// | Text or a [`Uuid`], also once parsed or deserialised | May have been sent before. So each error has [`may_have_applied`](crate::Error::may_have_applied), and none advises a new key |
+///
+/// A key learns nothing of what is sent as its text. Text has no age or owner, so use it only while
+/// the key is under 23 hours old and the store key, or the merchant, is the same.
+///
+/// Keys compare, hash and serialise by their text alone.
+///
 /// ```
 /// use shopeazy_core::{ErrorKind, IdempotencyKey, new_idempotency_key};
 ///
@@ -27,11 +43,15 @@ const LENGTHS: RangeInclusive<usize> = 8..=128;
 /// assert_eq!("short".parse::<IdempotencyKey>().unwrap_err().kind(), ErrorKind::InvalidKey);
 /// # Ok::<(), shopeazy_core::Error>(())
 /// ```
-#[derive(Clone, PartialEq, Eq, Hash, Deserialize)]
+#[derive(Clone, Deserialize)]
 #[serde(try_from = "String")]
-pub struct IdempotencyKey(HeaderValue);
+pub struct IdempotencyKey {
+    text: HeaderValue,
+    memory: Memory,
+}
 
-/// Makes a random key. Take one per action, and keep it for every resend of that action.
+/// Makes a random key. Take one per action, and keep it for every resend of that action. It
+/// [remembers](IdempotencyKey#what-a-key-remembers) what has been sent under it.
 ///
 /// ```
 /// use shopeazy_core::new_idempotency_key;
@@ -39,7 +59,7 @@ pub struct IdempotencyKey(HeaderValue);
 /// assert_ne!(new_idempotency_key(), new_idempotency_key());
 /// ```
 pub fn new_idempotency_key() -> IdempotencyKey {
-    IdempotencyKey::from(random_uuid())
+    IdempotencyKey::from_uuid(random_uuid(), History::default())
 }
 
 /// Straight from the system. Any crate of the app can move `Uuid::new_v4` to a generator in memory,
@@ -53,17 +73,30 @@ pub fn random_uuid() -> Uuid {
 impl IdempotencyKey {
     /// The key as it is sent.
     pub fn as_str(&self) -> &str {
-        self.0.to_str().expect("a key is ASCII")
+        self.text.to_str().expect("a key is ASCII")
     }
 
-    pub(crate) fn header(&self) -> HeaderValue {
-        self.0.clone()
+    pub(crate) fn header(&self) -> &HeaderValue {
+        &self.text
     }
 
-    fn from_valid(text: &str) -> Self {
+    pub(crate) fn memory(&self) -> &Memory {
+        &self.memory
+    }
+
+    /// `text` is another key's [`header`](Self::header).
+    pub(crate) fn with_history(text: HeaderValue, history: Arc<History>) -> Self {
+        Self { text, memory: Memory::new(history) }
+    }
+
+    fn from_valid(text: &str, history: History) -> Self {
         let mut header = HeaderValue::from_str(text).expect("a key is ASCII");
         header.set_sensitive(true);
-        Self(header)
+        Self::with_history(header, Arc::new(history))
+    }
+
+    fn from_uuid(uuid: Uuid, history: History) -> Self {
+        Self::from_valid(uuid.hyphenated().encode_lower(&mut Uuid::encode_buffer()), history)
     }
 
     pub(crate) fn check(text: &str) -> Result<Self, Cause> {
@@ -84,13 +117,27 @@ impl IdempotencyKey {
                 LENGTHS.end()
             ));
         }
-        Ok(Self::from_valid(text))
+        Ok(Self::from_valid(text, History::of_text()))
     }
 }
 
 impl From<Uuid> for IdempotencyKey {
     fn from(uuid: Uuid) -> Self {
-        Self::from_valid(uuid.hyphenated().encode_lower(&mut Uuid::encode_buffer()))
+        Self::from_uuid(uuid, History::of_text())
+    }
+}
+
+impl PartialEq for IdempotencyKey {
+    fn eq(&self, other: &Self) -> bool {
+        self.text == other.text
+    }
+}
+
+impl Eq for IdempotencyKey {}
+
+impl Hash for IdempotencyKey {
+    fn hash<H: Hasher>(&self, hasher: &mut H) {
+        self.text.as_bytes().hash(hasher);
     }
 }
 

@@ -34,19 +34,24 @@ mod secret;
 mod cause;
 
 mod json;
-mod key;
+mod owner;
 mod paging;
 mod runtime;
+mod stage;
 mod wait;
 
-mod owner;
-mod request;
+mod history;
 mod transport;
 
-mod history;
-mod model;
-
 mod lineage;
+
+mod memory;
+
+mod key;
+
+mod request;
+
+mod model;
 
 mod error;
 

@@ -6,8 +6,6 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use hmac_sha256::HMAC;
 use serde::{Deserialize, Serialize};
 
-use crate::key::IdempotencyKey;
-
 /// ShopEazy's two APIs, whose keys are in separate namespaces. The names are part of stored
 /// formats.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -26,8 +24,8 @@ pub struct Fingerprint(Arc<str>);
 
 impl Fingerprint {
     /// Salted with the key, so that records cannot be grouped by owner.
-    pub(crate) fn new(identity: &[u8], key: &IdempotencyKey) -> Self {
-        Self(BASE64_STANDARD.encode(HMAC::mac(identity, key.as_str())).into())
+    pub(crate) fn new(identity: &[u8], key: &[u8]) -> Self {
+        Self(BASE64_STANDARD.encode(HMAC::mac(identity, key)).into())
     }
 }
 

@@ -7,8 +7,7 @@ use crate::{ClientBuilder, Method, RawCall};
 /// A client of the Storefront API. Make one and clone it: clones share a pool of connections.
 ///
 /// Each call of a keyed write takes a fresh key, which protects that call's retries. A shopper's
-/// double tap is two calls, so give both the key of the checkout form, and tell each that the other
-/// may have sent it:
+/// double tap is two calls, so give both the key of the checkout form:
 ///
 /// ```
 /// use storefront_client::models::{Customer, NewOrder, OrderLine};
@@ -20,8 +19,8 @@ use crate::{ClientBuilder, Method, RawCall};
 /// let input = NewOrder::new(vec![OrderLine::new("item_456", 1)], Customer::new("Sipho Dlamini"));
 /// let form_key = new_idempotency_key();
 ///
-/// let first = shop.orders().create(&input).idempotency_key(&form_key).in_doubt().await?;
-/// let second = shop.orders().create(&input).idempotency_key(&form_key).in_doubt().await?;
+/// let first = shop.orders().create(&input).idempotency_key(&form_key).await?;
+/// let second = shop.orders().create(&input).idempotency_key(&form_key).await?;
 /// assert_eq!(first.id, second.id);
 /// # Ok(()) }
 /// ```
@@ -64,7 +63,7 @@ impl Client {
     /// let fake = FakeShopEazy::start().await;
     /// let shop = Client::builder("sez_pub_test").base_url(fake.url()).build()?;
     /// let path = "/your/path";
-    /// fake.add_endpoint(Endpoint::storefront(Method::POST, path).ignoring_keys());
+    /// fake.add_endpoint(Endpoint::storefront(Method::POST, path));
     /// fake.inject(Fault::LoseAnswer);
     /// let call = shop.write_unkeyed(Method::POST, path).retry(&RetryPolicy::default());
     ///

@@ -77,7 +77,7 @@ async fn the_errors_of_clones_and_of_corrections_are_one_action() {
     }
     assert_not_sent(&rig, first, "same action").await;
     let other_store = rig.shop.with_credentials("sez_pub_other").unwrap();
-    assert_not_sent(&rig, pay(&other_store, "fifth").correcting(&error), "same action").await;
+    assert_not_sent(&rig, pay(&other_store, "fifth").correcting(&error), "another owner").await;
     assert_eq!(rig.cards(), ["third"]);
 }
 
@@ -142,9 +142,11 @@ async fn where_the_key_would_not_protect_it_a_correction_is_not_sent() {
     let correction = |error| pay(&other_store, "second").correcting(error);
     let stopped = assert_not_sent(&rig, correction(&lost), "another owner").await;
     // Correcting that error in turn must not hand the key to the new owner.
-    assert_not_sent(&rig, correction(&stopped), "another client").await;
+    assert_not_sent(&rig, correction(&stopped), "another owner").await;
     let elsewhere = shop_at(&rig.fake.url());
-    assert_not_sent(&rig, pay(&elsewhere, "second").correcting(&lost), "another base URL").await;
+    let correction = |error| pay(&elsewhere, "second").correcting(error);
+    let stopped = assert_not_sent(&rig, correction(&lost), "another base URL").await;
+    assert_not_sent(&rig, correction(&stopped), "another client").await;
     assert_not_sent(&rig, rig.create().correcting(&lost), "cannot correct orders.pay").await;
 
     let lost = upload(&rig, "one file").await.unwrap_err();
@@ -184,6 +186,6 @@ async fn after_clean_declines_a_correction_keeps_a_key_that_the_app_chose() {
     let second = pay(2).correcting(&first).await.unwrap_err();
     pay(3).correcting(&second).await.unwrap_err();
     // After a restart, the app resends under the key that it stored.
-    assert!(pay(3).in_doubt().await.unwrap().replayed());
+    assert!(pay(3).await.unwrap().replayed());
     assert_eq!(rig.cards(), ["card"]);
 }

@@ -49,11 +49,14 @@ async fn while_a_clone_runs_and_after_its_future_is_dropped() {
 }
 
 #[tokio::test]
-async fn for_a_rebuilt_call_that_is_told() {
-    let rig = then_401(Mishap::LoseAnswer).await;
-    let lost = rig.create().await.unwrap_err();
-    let rebuilt = rig.create().idempotency_key(lost.idempotency_key().unwrap()).in_doubt();
-    assert_in_doubt(&rig, &rebuilt.await.unwrap_err());
+async fn for_a_call_that_is_told_before_or_after_it_gets_its_key() {
+    let rig = Rig::with([Mishap::None, answers(401, ""), answers(401, "")]).await;
+    rig.create().await.unwrap();
+    let told_after = rig.create().idempotency_key(new_idempotency_key()).in_doubt();
+    let told_before = rig.create().in_doubt().idempotency_key(new_idempotency_key());
+    for call in [told_after, told_before] {
+        assert_in_doubt(&rig, &call.await.unwrap_err());
+    }
 }
 
 #[tokio::test]

@@ -6,12 +6,28 @@
 
 use std::sync::Arc;
 
-use super::{Call, Correction, Plan};
+use super::{Call, Plan};
 use crate::cause::Cause;
 use crate::conflict::Conflict;
 use crate::error::{Error, ErrorInner, Origin};
-use crate::lineage::Member;
+use crate::key::IdempotencyKey;
+use crate::lineage::{Lineage, scope_difference};
 use crate::safety::Safety;
+use crate::stage::{SharedStage, Stage};
+
+/// Where the key of a call that corrects another comes from.
+#[derive(Clone)]
+pub(super) enum Correction {
+    /// No other correction is using one, so the caller may still choose it.
+    Free(Arc<Lineage>),
+    /// It is that of an earlier correction, which may write under it.
+    Later,
+    /// It is that of the request in doubt which it corrects.
+    InDoubt,
+    /// It is an earlier request's, whose only doubt is that the key came as text. The caller may
+    /// still choose a text key, and the call then corrects this error afresh.
+    OfTextKey(Box<ErrorInner>),
+}
 
 impl<T, Kind> Call<T, Kind> {
     /// Makes this call the correction of one that failed, such as a second card after a declined
@@ -26,6 +42,10 @@ impl<T, Kind> Call<T, Kind> {
     /// once between them, even if an old error is used again or they are sent together. Only a
     /// key that you chose is kept, and only if every earlier correction is proven to have done
     /// nothing. If you store keys, read [`key`](Self::key) after this.
+    ///
+    /// A call under a [key that came as text](IdempotencyKey#what-a-key-remembers) is always in
+    /// doubt, so its correction takes over that key. But if that is its only doubt, a correction
+    /// that has a text key of its own keeps it.
     ///
     /// That protects only a keyed write that is not an upload, under the same owner, while the key
     /// lives. In any other case of doubt, the call sends nothing and advises
@@ -44,52 +64,79 @@ impl<T, Kind> Call<T, Kind> {
     /// # Ok(()) }
     /// ```
     pub fn correcting(mut self, error: &Error) -> Self {
-        let failed = &*error.0;
-        let origin = failed.origin.as_ref();
-        if (error.may_have_applied() || origin.is_some_and(|it| it.member.history.in_doubt()))
-            && let Err(why) = self.plan.take_over(failed)
-        {
-            self.plan.stop_in_doubt(why);
-        } else if let Some(origin) =
-            origin.filter(|_| self.plan.request.operation == failed.operation)
-        {
-            self.plan.join(origin);
-        }
+        self.plan.correct(&error.0);
         self
     }
 }
 
 impl Plan {
-    /// Becomes one action with the other corrections.
-    fn join(&mut self, failed: &Origin) {
-        self.lineage = Arc::clone(&failed.lineage);
-        let (fixed, is_in_use) = self.lineage.join(&failed.member, &self.history);
-        // A key that may have been sent stays. The lineage then decides if it can be again.
-        if self.has_past() {
-            self.lineage.fix_key(self.request.key.clone());
-            return;
+    /// Takes the app's key, unless the call is a correction that must keep the one it has.
+    pub(super) fn choose_key(&mut self, key: Result<IdempotencyKey, Cause>) {
+        self.has_callers_key = true;
+        let is_text = key.as_ref().is_ok_and(|key| key.memory().history().came_as_text);
+        match self.correction.clone() {
+            None => self.set_key(key),
+            Some(Correction::Free(lineage)) => {
+                self.set_key(key);
+                self.enter(&lineage);
+            }
+            Some(Correction::OfTextKey(failed)) if is_text => {
+                self.correction = None;
+                self.stopped = None;
+                self.set_key(key);
+                self.correct(&failed);
+            }
+            Some(Correction::Later | Correction::InDoubt | Correction::OfTextKey(_)) => {}
         }
-        // The app may have stored a key that it chose, to send again after a crash.
-        if self.request.key.is_some() && (is_in_use || !self.has_callers_key) {
-            self.request.key = fixed.or(self.request.key.take());
-        }
-        self.correction = Some(if is_in_use { Correction::Later } else { Correction::Free });
-        self.lineage.fix_key(self.request.key.clone());
     }
 
-    fn has_past(&self) -> bool {
-        self.history.is_frozen() || self.history.in_doubt()
+    /// Checked only before sending, since a body can be set after `correcting`.
+    pub(super) fn check_correction(&self) -> Result<(), Cause> {
+        if self.has_key_in_doubt_from_another() && self.request.is_upload() {
+            let why =
+                "an upload cannot correct a call in doubt, as the server does not compare files";
+            return Err(Cause::conflict(Conflict::Changed, why));
+        }
+        Ok(())
     }
 
-    fn take_over(&mut self, failed: &ErrorInner) -> Result<(), Cause> {
-        let has_own_past =
-            self.history.is_frozen() || (self.history.in_doubt() && self.request.key != failed.key);
-        let member = failed.origin.as_ref().map(|origin| &origin.member);
-        // A new history, since clones of this call share the old one and correct nothing.
-        self.history = Arc::new(member.map(|it| it.history.for_correction()).unwrap_or_default());
-        let takes_key = self.request.safety == Safety::KeyedWrite && failed.key.is_some();
-        if takes_key {
-            self.request.key.clone_from(&failed.key);
+    pub(super) fn has_key_in_doubt_from_another(&self) -> bool {
+        matches!(self.correction, Some(Correction::InDoubt | Correction::OfTextKey(_)))
+    }
+
+    fn correct(&mut self, failed: &ErrorInner) {
+        let Some(origin) = &failed.origin else { return };
+        // The history is live, so it has any doubt that came after the error.
+        let history = origin.memory.history();
+        let in_doubt = failed.verdict.may_have_applied || history.has_seen_doubt();
+        let is_only_text = history.came_as_text && !history.has_seen_doubt() && !origin.is_stopped;
+        let has_own_text_key = self.history().came_as_text && !self.has_key_in_doubt_from_another();
+
+        if in_doubt && !(is_only_text && has_own_text_key) {
+            let may_choose_text = is_only_text && !self.has_past() && self.stopped.is_none();
+            let taken = self.take_over(failed, origin);
+            if may_choose_text {
+                self.correction = Some(Correction::OfTextKey(Box::new(failed.clone())));
+            }
+            if let Err(why) = taken {
+                self.stopped = Some(Box::new(why));
+                return;
+            }
+        }
+        if self.request.operation == failed.operation {
+            self.join(failed, origin);
+        }
+    }
+
+    /// Takes the key of a call in doubt, and so all that the key remembers.
+    fn take_over(&mut self, failed: &ErrorInner, origin: &Origin) -> Result<(), Cause> {
+        let has_own_past = self.stage.get() != Stage::Building
+            || (self.has_past() && self.request.key != failed.key);
+        let key = failed.key.as_ref().filter(|_| self.request.safety == Safety::KeyedWrite);
+        if let Some(key) = key {
+            // Clones of this call correct nothing, so it parts from them.
+            self.stage = SharedStage::default();
+            self.set_key(Ok(key.clone()));
             self.correction = Some(Correction::InDoubt);
         }
 
@@ -101,22 +148,62 @@ impl Plan {
             let why = format!("it cannot correct {}, which is in doubt", failed.operation);
             return Err(Cause::conflict(Conflict::OtherOperation, why));
         }
-        let (Some(key), Some(member), Some(scope)) = (
-            failed.key.as_ref().filter(|_| takes_key),
-            member,
-            member.and_then(Member::true_scope),
-        ) else {
+        let (Some(key), Some(scope)) = (key, &origin.member.scope) else {
             let why = "the call in doubt cannot be corrected: \
                        it has no key, is an upload, or belongs to a journal";
             return Err(Cause::conflict(Conflict::InDoubt, why));
         };
-        let adopted = match member.history.key_is_foreign() {
-            true => Err("client"),
-            false => self.adopt(key, scope),
+        let difference = if origin.is_stopped {
+            Some("client")
+        } else {
+            scope_difference(self.history(), &self.client.scope(key), scope)
         };
-        adopted.map_err(|part| {
+        if let Some(part) = difference {
             let why = format!("the call in doubt was made under another {part}");
-            Cause::conflict(Conflict::OtherOwner, why)
-        })
+            return Err(Cause::conflict(Conflict::OtherOwner, why));
+        }
+        Ok(())
+    }
+
+    /// Becomes one action with the failed call and its other corrections.
+    fn join(&mut self, failed: &ErrorInner, origin: &Origin) {
+        let lineage = origin.memory.lineage_of(&origin.member);
+        // A key that may have been sent stays. The lineage then decides if it can be sent again.
+        if !self.has_past() {
+            self.take_key_of_corrections(&lineage, failed);
+        }
+        self.enter(&lineage);
+    }
+
+    fn take_key_of_corrections(&mut self, lineage: &Arc<Lineage>, failed: &ErrorInner) {
+        let earlier_key = lineage.key().filter(|_| self.request.key.is_some());
+        let earlier_is_text = earlier_key.as_ref().is_some_and(|(_, history)| history.came_as_text);
+        let correction = if lineage.is_key_in_use(&self.stage) {
+            Correction::Later
+        } else if earlier_is_text && !self.history().came_as_text {
+            Correction::OfTextKey(Box::new(failed.clone()))
+        } else {
+            Correction::Free(Arc::clone(lineage))
+        };
+        // The app may have stored a key that it chose, to send again after a crash.
+        let keeps_own_key = matches!(correction, Correction::Free(_)) && self.has_callers_key;
+        if let Some((text, history)) = earlier_key
+            && !keeps_own_key
+        {
+            self.set_key(Ok(IdempotencyKey::with_history(text, history)));
+        }
+        self.correction = Some(correction);
+    }
+
+    fn enter(&self, lineage: &Arc<Lineage>) {
+        self.memory.join(lineage);
+        let key = self.request.key.as_ref().map(|key| key.header().clone());
+        lineage.add_correction(self.member(), key);
+    }
+
+    fn has_past(&self) -> bool {
+        self.stage.get() != Stage::Building
+            || self.history().has_seen_doubt()
+            || self.has_key_in_doubt_from_another()
     }
 }

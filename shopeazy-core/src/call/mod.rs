@@ -24,7 +24,7 @@ use serde_json::Value;
 use tracing::Instrument;
 
 pub use decode::Decoder;
-use plan::{Correction, Plan};
+use plan::Plan;
 pub use response::Response;
 pub use saved::SavedCall;
 use send::Ended;
@@ -36,15 +36,16 @@ use crate::key::{IdempotencyKey, IntoIdempotencyKey};
 use crate::request::{Body, Multipart, Params, Request};
 use crate::retry::RetryPolicy;
 use crate::safety::Safety;
+use crate::stage::Stage;
 
 /// One action, ready to send. Await it for a [`Response<T>`].
 ///
 /// Its key is chosen and its body is serialised when it is built. Awaiting it sends one request,
-/// unless you ask for [`retry`](Self::retry). To resend by hand, await a clone: clones share the
-/// key, and the knowledge of whether any of them may have applied.
+/// unless you ask for [`retry`](Self::retry). To resend by hand, await a clone, or build the
+/// call again under the same [`key`](Self::key), which remembers whether it may have applied.
 ///
 /// Setters chain in any order. A mistake made with one comes back from the await, with nothing
-/// sent. Once a call or a clone has been sent or saved, changing its key, query or body is such a
+/// sent. Once a call or a clone has been awaited or saved, changing its key, query or body is such a
 /// mistake.
 ///
 #[doc = example!()]
@@ -111,8 +112,8 @@ impl<T, Kind> Call<T, Kind> {
         let sending = pin!(send::send(&self.plan, &self.decoder, &mut nobody));
         let result = sending.instrument(span.clone()).await;
         result.inspect(|response| trace::call_succeeded(&span, response)).map_err(|ended| {
-            let Ended { attempt, in_doubt, attempts, number } = *ended;
-            let error = self.plan.error(attempt, in_doubt, attempts);
+            let Ended { attempt, has_seen_doubt, attempts, number } = *ended;
+            let error = self.plan.error(attempt, has_seen_doubt, attempts);
             trace::call_failed(&span, &error);
             span.in_scope(|| trace::ended_in(error, number))
         })
@@ -149,8 +150,8 @@ impl<T, Kind> Call<T, Kind> {
         self.plan.request.key.as_ref()
     }
 
-    /// Uses your key, so that two calls which stand for one action are done once. If the other
-    /// call may have been sent, say so with [`in_doubt`](Self::in_doubt).
+    /// Uses your key, so that two calls which stand for one action are done once. They share
+    /// [what the key remembers](IdempotencyKey#what-a-key-remembers).
     ///
     /// A malformed key fails the call with [`InvalidKey`](crate::ErrorKind::InvalidKey). A key on
     /// a read or an unkeyed write fails it with
@@ -159,41 +160,42 @@ impl<T, Kind> Call<T, Kind> {
     #[doc = example!()]
     /// let form_key = new_idempotency_key();
     /// for _tap in 0..2 {
-    ///     shop.orders().create(&input).idempotency_key(&form_key).in_doubt().await?;
+    ///     shop.orders().create(&input).idempotency_key(&form_key).await?;
     /// }
     /// assert_eq!(fake.ledger().orders.len(), 1);
     /// # Ok(()) }
     /// ```
-    pub fn idempotency_key(self, key: impl IntoIdempotencyKey) -> Self {
-        let keeps_key =
-            matches!(self.plan.correction, Some(Correction::Later | Correction::InDoubt));
-        let mut call =
-            self.edit_unless_frozen(
-                "key",
-                |request| if keeps_key { request } else { request.key(key) },
-            );
-        call.plan.has_callers_key = true;
-        if call.plan.correction == Some(Correction::Free) {
-            call.plan.lineage.fix_key(call.key().cloned());
+    pub fn idempotency_key(mut self, key: impl IntoIdempotencyKey) -> Self {
+        let key = key.to_key();
+        if self.plan.stage.get() == Stage::Building {
+            self.plan.choose_key(key);
+            return self;
         }
-        call
+        // The key is refused, but the error must not say of it that nothing was done.
+        if let Ok(key) = &key
+            && (key.memory().history().came_as_text || key.memory().history().has_seen_doubt())
+        {
+            self.plan.stopped = Some(Box::new(cannot_change("key")));
+        }
+        self.plan.request.note_mistake(cannot_change("key"));
+        self
     }
 
-    /// Says that this key may have been sent before, by a call that this one is not a clone of.
-    /// The call then never advises a new key.
+    /// Says that this write may have been sent in a way that the SDK cannot know of, as when you
+    /// have sent the key's text by other means. No call under the key then advises a new one.
     ///
-    /// It still cannot know the key's age or owner. Use it only while the key is under 23 hours old
-    /// and the store key, or the merchant, is the same.
+    /// You seldom need it, since [a key remembers](IdempotencyKey#what-a-key-remembers) its calls,
+    /// and one that came as text is in doubt already.
     ///
     #[doc = example!()]
-    /// # let key_from_before = new_idempotency_key();
     /// fake.inject(Fault::Reject(StatusCode::UNAUTHORIZED));
-    /// let call = shop.orders().create(&input).idempotency_key(key_from_before).in_doubt();
+    /// let call = shop.orders().create(&input).in_doubt();
     /// assert_eq!(call.await.unwrap_err().advice(), Advice::CheckFirst);
     /// # Ok(()) }
     /// ```
-    pub fn in_doubt(self) -> Self {
-        self.plan.history.mark_in_doubt();
+    pub fn in_doubt(mut self) -> Self {
+        self.plan.is_marked_in_doubt = true;
+        self.plan.history().add_doubt();
         self
     }
 
@@ -250,18 +252,21 @@ impl<T, Kind> Call<T, Kind> {
     /// if it is not a keyed write, or if it is a storefront call that has not been sent and gets
     /// its store key [from a function](crate::Credentials::from_fn).
     pub fn save(&self) -> Result<SavedCall, Error> {
-        SavedCall::of(&self.plan)
+        SavedCall::of(&self.plan).map_err(|cause| self.plan.not_sent(cause))
     }
 
     fn edit_unless_frozen(mut self, part: &str, change: impl FnOnce(Request) -> Request) -> Self {
-        self.plan.request = if self.plan.history.is_frozen() {
-            let why = format!("the {part} cannot change once the call has been sent or saved");
-            self.plan.request.edit(|_| Err(Cause::invalid_request(why)))
+        if self.plan.stage.get() == Stage::Building {
+            self.plan.request = change(self.plan.request);
         } else {
-            change(self.plan.request)
-        };
+            self.plan.request.note_mistake(cannot_change(part));
+        }
         self
     }
+}
+
+fn cannot_change(part: &str) -> Cause {
+    Cause::invalid_request(format!("the {part} cannot change once the call has been sent or saved"))
 }
 
 impl<T> Call<T> {

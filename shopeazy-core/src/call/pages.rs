@@ -32,6 +32,9 @@ impl<T, Kind> Call<T, Kind> {
             body: value,
         });
         let attempt = FailedAttempt { response, ..cause.into() };
-        trace::ended_in(self.plan.error(attempt, self.plan.history.in_doubt(), attempts), None)
+        trace::ended_in(
+            self.plan.error(attempt, self.plan.history().has_seen_doubt(), attempts),
+            None,
+        )
     }
 }

@@ -3,57 +3,70 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use super::correct::Correction;
 use crate::cause::Cause;
 use crate::client::ClientCore;
-use crate::conflict::Conflict;
 use crate::error::{CallKind, Error, ErrorInner, FailedAttempt, Origin, Verdict};
 use crate::history::History;
 use crate::key::IdempotencyKey;
-use crate::lineage::{Lineage, Member};
-use crate::owner::{Api, KeyScope};
+use crate::lineage::Member;
+use crate::memory::Memory;
+use crate::owner::Api;
 use crate::request::Request;
 use crate::retry::RetryPolicy;
 use crate::safety::Safety;
+use crate::stage::{SharedStage, Stage};
 
 #[derive(Clone)]
 pub(super) struct Plan {
     pub client: ClientCore,
     pub request: Request,
-    pub history: Arc<History>,
+    /// That of the key. A call with no key, or that a journal sends, has its own.
+    pub memory: Memory,
+    pub stage: SharedStage,
     pub retry: Option<RetryPolicy>,
     pub timeout: Option<Duration>,
-    pub lineage: Arc<Lineage>,
-    /// The SDK did not make the key.
+    /// The app chose the key, and may have stored it.
     pub has_callers_key: bool,
+    /// The app has called `in_doubt`, which holds for whichever key the call ends up with.
+    pub is_marked_in_doubt: bool,
     pub correction: Option<Correction>,
+    /// Why the call is in doubt and is never sent: here, its key would not prevent a second write.
+    pub stopped: Option<Box<Cause>>,
     /// A journal sends the call.
     pub is_journalled: bool,
 }
 
-/// Where the key of a call that corrects another comes from.
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Correction {
-    /// No other correction is using one, so the caller may still choose it.
-    Free,
-    /// It is that of an earlier correction, which may write under it.
-    Later,
-    /// It is that of the request in doubt which it corrects.
-    InDoubt,
-}
-
 impl Plan {
     pub(super) fn new(client: ClientCore, request: Request) -> Self {
-        let (history, has_callers_key) = (Arc::default(), client.shared.api == Api::Merchant);
         Self {
-            client,
-            request,
-            history,
+            memory: memory_of(&request),
+            stage: SharedStage::default(),
             retry: None,
             timeout: None,
-            lineage: Arc::default(),
-            has_callers_key,
+            has_callers_key: client.shared.api == Api::Merchant,
+            is_marked_in_doubt: false,
             correction: None,
+            stopped: None,
             is_journalled: false,
+            client,
+            request,
+        }
+    }
+
+    pub(super) fn history(&self) -> &Arc<History> {
+        self.memory.history()
+    }
+
+    pub(super) fn set_key(&mut self, key: Result<IdempotencyKey, Cause>) {
+        if let Err(mistake) = self.request.set_key(key) {
+            self.request.note_mistake(mistake);
+        }
+        if self.request.safety == Safety::KeyedWrite {
+            self.memory = memory_of(&self.request);
+        }
+        if self.is_marked_in_doubt {
+            self.history().add_doubt();
         }
     }
 
@@ -67,79 +80,92 @@ impl Plan {
         self.timeout.unwrap_or(self.client.shared.timeout)
     }
 
-    /// Fails with the first mistake made while building.
-    pub(super) fn mistake(&self) -> Result<(), Cause> {
+    /// Fails with the first mistake made while building, or with what has stopped the call.
+    pub(super) fn check(&self) -> Result<(), Cause> {
         self.request.check()?;
-        if self.history.is_journalled() {
-            let why = "the call was given to a journal, and can now be sent only through `once`";
-            return Err(Cause::invalid_request(why));
-        }
-        // Only now, since a body can be set after `correcting`.
-        if self.correction == Some(Correction::InDoubt) && self.request.is_upload() {
-            let why =
-                "an upload cannot correct a call in doubt, as the server does not compare files";
-            return Err(Cause::conflict(Conflict::Changed, why));
-        }
-        Ok(())
-    }
-
-    /// Takes over a key that was first used in `scope`. Fails with the part that differs here.
-    pub(super) fn adopt(&self, key: &IdempotencyKey, scope: KeyScope) -> Result<(), &'static str> {
-        match self.client.scope(key).difference(&scope) {
-            None => Ok(()),
-            Some("owner") if self.client.fetches_its_owner() => {
-                // It may be the store key's, so it is checked once that has been fetched.
-                self.history.set_store_key(scope.owner);
-                Ok(())
-            }
-            Some(part) => Err(part),
+        match &self.stopped {
+            Some(why) => Err(Cause::clone(why)),
+            None => self.check_correction(),
         }
     }
 
-    /// Stops the call for good, in doubt: here, its key would not prevent a second write.
-    pub(super) fn stop_in_doubt(&mut self, why: Cause) {
-        self.history.mark_key_foreign();
-        self.request.note_mistake(why);
-    }
-
-    pub(super) fn not_sent(&self, cause: Cause) -> Error {
-        self.error(cause.into(), self.history.in_doubt(), 0)
-    }
-
-    pub(super) fn in_doubt(&self) -> bool {
-        self.history.in_doubt() || self.lineage.casts_doubt_on(&self.history)
+    /// Makes the key, query and body final, for the call and its clones.
+    pub(super) fn freeze(&self) -> Result<(), Cause> {
+        if self.stage.move_to(Stage::Sent) {
+            return Ok(());
+        }
+        let why = "the call was given to a journal, and can now be sent only through `once`";
+        Err(Cause::invalid_request(why))
     }
 
     pub(super) fn member(&self) -> Member {
-        let is_compared = !self.request.is_upload() && !self.is_journalled;
-        let key = self.request.key.as_ref().filter(|_| is_compared);
-        let claim = key.map(|key| (key.clone(), self.client.scope(key)));
-        Member { history: Arc::clone(&self.history), claim }
+        let key = self.request.key.as_ref().filter(|_| !self.request.is_upload());
+        Member {
+            stage: self.stage.clone(),
+            history: Arc::clone(self.history()),
+            scope: key.map(|key| self.client.scope(key)),
+        }
     }
 
-    /// `in_doubt` is the doubt of this call's own history.
-    pub(super) fn verdict(&self, attempt: &FailedAttempt, in_doubt: bool) -> Verdict {
+    /// Whether the action may have written in a way that the history of this call's key cannot
+    /// show. Of a journal's call, only the journal knows better.
+    pub(super) fn has_doubt_elsewhere(&self) -> bool {
+        self.stopped.is_some()
+            || self.belongs_to_journal()
+            || self.memory.has_doubt_under_another_key()
+    }
+
+    fn belongs_to_journal(&self) -> bool {
+        self.is_journalled || self.stage.get() == Stage::Journalled
+    }
+
+    /// `has_seen_doubt` is what the key's history says, to whoever is asking.
+    pub(super) fn verdict(&self, attempt: &FailedAttempt, has_seen_doubt: bool) -> Verdict {
         let call = CallKind {
             safety: self.request.safety,
             is_upload: self.request.is_upload(),
             is_journalled: self.is_journalled,
         };
-        // Only its journal knows better.
-        let in_doubt = in_doubt || self.is_journalled || self.lineage.casts_doubt_on(&self.history);
+        let in_doubt = has_seen_doubt || self.history().came_as_text || self.has_doubt_elsewhere();
         attempt.verdict(call, in_doubt)
     }
 
-    pub(super) fn error(&self, attempt: FailedAttempt, in_doubt: bool, attempts: u32) -> Error {
-        let Request { operation, safety, key, .. } = &self.request;
-        let origin = (*safety != Safety::Read)
-            .then(|| Origin { member: self.member(), lineage: Arc::clone(&self.lineage) });
+    pub(super) fn error(
+        &self,
+        attempt: FailedAttempt,
+        has_seen_doubt: bool,
+        attempts: u32,
+    ) -> Error {
         Error::new(ErrorInner {
-            operation: operation.clone(),
-            verdict: self.verdict(&attempt, in_doubt),
+            operation: self.request.operation.clone(),
+            verdict: self.verdict(&attempt, has_seen_doubt),
             attempt,
-            key: key.clone(),
+            key: self.request.key.clone(),
             attempts,
-            origin,
+            origin: self.origin(),
         })
+    }
+
+    pub(super) fn not_sent(&self, cause: Cause) -> Error {
+        self.error(cause.into(), self.history().has_seen_doubt(), 0)
+    }
+
+    fn origin(&self) -> Option<Origin> {
+        if self.request.safety == Safety::Read {
+            return None;
+        }
+        // A journal sends under a key of its own, so this one could protect no correction.
+        if self.belongs_to_journal() {
+            return Some(Origin::default());
+        }
+        let is_stopped = self.stopped.is_some();
+        Some(Origin { member: self.member(), memory: self.memory.clone(), is_stopped })
+    }
+}
+
+fn memory_of(request: &Request) -> Memory {
+    match &request.key {
+        Some(key) => key.memory().clone(),
+        None => Memory::default(),
     }
 }

@@ -43,7 +43,7 @@ impl<T> Response<T> {
         self.attempts
     }
 
-    /// The key of a keyed write, also when the client made it.
+    /// The key of a keyed write, also when the client made it. It remembers this call.
     pub fn idempotency_key(&self) -> Option<&IdempotencyKey> {
         self.key.as_ref()
     }

@@ -15,12 +15,12 @@ use super::Plan;
 use crate::cause::Cause;
 use crate::client::ClientCore;
 use crate::conflict::Conflict;
-use crate::error::Error;
 use crate::history::History;
 use crate::key::IdempotencyKey;
 use crate::owner::{Api, Fingerprint, KeyScope};
 use crate::request::{Body, Request, check_path};
 use crate::safety::Safety;
+use crate::stage::Stage;
 
 const VERSION: u64 = 1;
 
@@ -98,21 +98,30 @@ impl SavedCall {
         &self.0.headers
     }
 
-    pub(super) fn of(plan: &Plan) -> Result<Self, Error> {
-        plan.mistake().map_err(|mistake| plan.not_sent(mistake))?;
-        let Some(key) = &plan.request.key else {
-            return Err(plan.not_sent(Cause::invalid_request("only a keyed write can be saved")));
+    pub(super) fn of(plan: &Plan) -> Result<Self, Cause> {
+        let Plan { client, request, memory, .. } = plan;
+        let history = memory.history();
+        plan.check()?;
+        let Some(key) = &request.key else {
+            return Err(Cause::invalid_request("only a keyed write can be saved"));
         };
-        if plan.client.fetches_its_owner() && plan.history.store_key().is_none() {
+        if client.fetches_its_owner() && !history.knows_store_key() {
             let why = "the call does not know its store key until it is sent, and a copy could \
                        write again under another; save it from a client with a plain store key";
-            return Err(plan.not_sent(Cause::invalid_request(why)));
+            return Err(Cause::invalid_request(why));
         }
-        plan.lineage.admit(|| plan.member()).map_err(|conflict| plan.not_sent(conflict))?;
-        let mut scope = plan.client.scope(key);
-        let (saved_at, store_key) = plan.history.note_saved(plan.client.now());
-        scope.owner = store_key.unwrap_or(scope.owner);
-        Ok(Self::new(&plan.request, key, scope, saved_at))
+        // The copy may be sent at any time, so saving is checked as a send is.
+        let _running = history.begin();
+        plan.freeze()?;
+        let mut scope = client.scope(key);
+        if scope.api == Api::Storefront {
+            if let Some(bearer) = client.authorizer.fixed() {
+                history.use_store_key(&bearer.header, key.header())?;
+            }
+            scope.owner = history.save_store_key(key.header()).unwrap_or(scope.owner);
+        }
+        memory.admit(|| plan.member())?;
+        Ok(Self::new(request, key, scope, history.first_sent(client.now())))
     }
 
     pub(super) fn new(
@@ -161,24 +170,43 @@ impl SavedCall {
     }
 
     pub(super) fn into_plan(self, client: ClientCore) -> Plan {
-        let (request, record) = (self.request(), &self.0);
-        let history = Arc::new(History::resumed(record.saved_at));
-        let mut plan = Plan { history, ..Plan::new(client, request) };
-        let (base_url, owner) = (record.base_url.clone(), record.owner.clone());
-        let scope = KeyScope { api: record.api, base_url, owner };
-        // Earlier releases saved the name of the credentials where the store key was not known.
-        if plan.client.fetches_its_owner() && plan.client.scope(&record.key) == scope {
-            let why = "the call was saved without its store key, which may have changed since";
-            plan.stop_in_doubt(Cause::conflict(Conflict::OtherOwner, why));
-        } else if let Err(part) = plan.adopt(&record.key, scope) {
-            let why = format!("the call was saved under another {part}");
-            plan.stop_in_doubt(Cause::conflict(Conflict::OtherOwner, why));
+        let record = &self.0;
+        // In the process that saved it, the record's key is still that of the original call.
+        record.key.memory().history().add_doubt();
+        let store_key = (record.api == Api::Storefront).then(|| record.owner.clone());
+        let history = History::resumed(record.saved_at, store_key);
+        let key = IdempotencyKey::with_history(record.key.header().clone(), Arc::new(history));
+        let mut plan = Plan::new(client, self.request().key(key));
+        plan.stage.move_to(Stage::Sent);
+        if let Err(why) = record.check_owner(&plan.client) {
+            plan.stopped = Some(Box::new(Cause::conflict(Conflict::OtherOwner, why)));
         }
         plan
     }
 }
 
 impl SavedRecord {
+    /// Fails with the reason, if the record's key would mean nothing to this client.
+    fn check_owner(&self, client: &ClientCore) -> Result<(), String> {
+        let here = client.scope(&self.key);
+        let mut saved =
+            KeyScope { api: self.api, base_url: self.base_url.clone(), owner: self.owner.clone() };
+        if client.fetches_its_owner() {
+            // Earlier releases saved the name of the credentials where the store key was not known.
+            if saved == here {
+                return Err(
+                    "the call was saved without its store key, which may have changed since".into(),
+                );
+            }
+            // The store key is checked once it has been fetched.
+            saved.owner = here.owner.clone();
+        }
+        match here.difference(&saved) {
+            Some(part) => Err(format!("the call was saved under another {part}")),
+            None => Ok(()),
+        }
+    }
+
     fn restore(&self, request: &mut Request) -> Result<(), Cause> {
         let damaged = |part| Cause::invalid_request(format!("the saved call's {part} is damaged"));
         check_path(&self.path)?;

@@ -13,8 +13,7 @@ use crate::cause::{Cause, ErrorKind};
 use crate::client::{Attempt, no_token_within};
 use crate::clock::{Instant, timeout};
 use crate::error::FailedAttempt;
-use crate::history::Run;
-use crate::owner::Fingerprint;
+use crate::owner::Api;
 use crate::request::JSON;
 use crate::retry::Retries;
 use crate::safety::Safety;
@@ -26,7 +25,8 @@ const ANYTHING: HeaderValue = HeaderValue::from_static("*/*");
 /// How a call that did not succeed ended. Its `Error` is for the caller of the loop to make.
 pub(super) struct Ended {
     pub attempt: FailedAttempt,
-    pub in_doubt: bool,
+    /// What the key's history said, while this await still counted as under way.
+    pub has_seen_doubt: bool,
     /// Requests started.
     pub attempts: u32,
     /// The number of the attempt that it ended in, unless it ended between two.
@@ -41,18 +41,16 @@ pub(super) async fn send<T>(
 ) -> Result<Response<T>, Box<Ended>> {
     let attempts = observer.earlier_requests();
     let mut retries = plan.policy().map(|policy| Retries::new(policy, observer.began(), attempts));
-    // The call counts as running before it is checked, so nothing can take it in between.
-    let run = plan.history.begin();
+    let _running = plan.history().begin();
     let mut sender = Sender {
         plan,
         observer,
-        run,
         attempts,
         request_started: None,
         token_serial: None,
         has_renewed_token: false,
     };
-    if let Err(mistake) = plan.mistake() {
+    if let Err(mistake) = plan.check().and_then(|()| plan.freeze()) {
         return Err(sender.end(mistake.into(), None));
     }
     let per_attempt = plan.timeout_per_attempt();
@@ -88,11 +86,11 @@ pub(super) async fn send<T>(
         sender.note(&mut failed);
 
         let Some(retries) = &mut retries else { return Err(sender.end(failed, Some(number))) };
-        let advice = plan.verdict(&failed, sender.run.in_doubt()).advice;
+        let advice = plan.verdict(&failed, plan.history().has_seen_other_doubt()).advice;
         let Some(delay) = retries.next_delay(&failed, advice, tenant) else {
             return Err(sender.end(failed, Some(number)));
         };
-        let error = plan.error(failed, sender.run.in_doubt(), sender.attempts);
+        let error = plan.error(failed, plan.history().has_seen_other_doubt(), sender.attempts);
         trace::will_retry(plan, number, &error, delay);
         let has_time = retries.wait(&error, delay).await;
         let failed = error.0.attempt;
@@ -113,7 +111,6 @@ pub(super) async fn send<T>(
 struct Sender<'a, O> {
     plan: &'a Plan,
     observer: &'a mut O,
-    run: Run<'a>,
     /// Requests started so far.
     attempts: u32,
     /// When the current attempt's request started, if it got that far.
@@ -192,27 +189,29 @@ impl<O: Observer> Sender<'_, O> {
         wants_json: bool,
         response: &mut Option<RawResponse>,
     ) -> Result<(), Cause> {
-        let Plan { client, request, history, .. } = self.plan;
+        let Plan { client, request, memory, .. } = self.plan;
+        let history = memory.history();
         let bearer = match self.observer.bearer().or_else(|| client.authorizer.fixed()) {
             Some(bearer) => bearer,
             None => admission.bearer(limit).await?,
         };
-        if let Some(key) = request.key.as_ref().filter(|_| client.fetches_its_owner()) {
-            self.run.use_store_key(Fingerprint::new(bearer.header.as_bytes(), key))?;
+        if let Some(key) = &request.key
+            && client.shared.api == Api::Storefront
+        {
+            history.use_store_key(&bearer.header, key.header())?;
         }
-        self.plan.lineage.admit(|| self.plan.member())?;
+        memory.admit(|| self.plan.member())?;
         self.observer.before_send(client, &bearer).await?;
-        match request.key {
-            // Checked last, since the pacer and the token may have taken a while.
-            Some(_) => _ = history.key_life_left(client.now())?,
-            None => history.freeze(),
+        // Checked last, since the pacer and the token may have taken a while.
+        if request.key.is_some() {
+            history.key_life_left(client.now())?;
         }
         let request = raw_request(self.plan, bearer.header, wants_json)?;
         self.attempts += 1;
         self.request_started = Some(Instant::now());
         self.token_serial = bearer.serial;
         self.observer.request_started();
-        self.run.start_attempt();
+        history.add_doubt();
         client.shared.transport.exchange(request, response).await
     }
 
@@ -222,10 +221,14 @@ impl<O: Observer> Sender<'_, O> {
         let may_be_a_repeat =
             failed.response.is_some() && self.plan.client.shared.transport.may_repeat_unseen();
         self.observer.attempt_failed(failed, may_be_a_repeat);
-        let (may_have_applied, _) = failed.taken_alone();
-        self.run.end_attempt(may_have_applied || may_be_a_repeat);
 
-        let Plan { client, request, history, .. } = self.plan;
+        let Plan { client, request, memory, .. } = self.plan;
+        let history = memory.history();
+        let (may_have_applied, _) = failed.taken_alone();
+        // A request that started has counted as doubt since then.
+        if self.request_started.is_some() && !may_have_applied && !may_be_a_repeat {
+            history.request_did_nothing();
+        }
         if let Some(wait) = failed.retry_after
             && request.safety == Safety::KeyedWrite
         {
@@ -243,7 +246,8 @@ impl<O: Observer> Sender<'_, O> {
     }
 
     fn end(&self, attempt: FailedAttempt, number: Option<u32>) -> Box<Ended> {
-        Box::new(Ended { attempt, in_doubt: self.run.in_doubt(), attempts: self.attempts, number })
+        let has_seen_doubt = self.plan.history().has_seen_other_doubt();
+        Box::new(Ended { attempt, has_seen_doubt, attempts: self.attempts, number })
     }
 }
 

@@ -84,7 +84,7 @@ impl ClientCore {
         KeyScope {
             api: self.shared.api,
             base_url: self.shared.base_url.as_str().into(),
-            owner: Fingerprint::new(&self.authorizer.identity(), key),
+            owner: Fingerprint::new(&self.authorizer.identity(), key.as_str().as_bytes()),
         }
     }
 }

@@ -10,7 +10,6 @@ mod message;
 use std::borrow::Cow;
 use std::fmt;
 use std::str::FromStr;
-use std::sync::Arc;
 use std::time::Duration;
 
 use http::{HeaderMap, StatusCode};
@@ -26,7 +25,8 @@ use crate::cause::{Cause, ErrorKind};
 use crate::conflict::Conflict;
 use crate::json;
 use crate::key::IdempotencyKey;
-use crate::lineage::{Lineage, Member};
+use crate::lineage::Member;
+use crate::memory::Memory;
 
 /// Why a call failed, whether it may have gone through anyway, and what to do next.
 ///
@@ -64,7 +64,9 @@ pub(crate) struct ErrorInner {
 #[derive(Clone, Default)]
 pub(crate) struct Origin {
     pub member: Member,
-    pub lineage: Arc<Lineage>,
+    pub memory: Memory,
+    /// The call was stopped in doubt where its key means nothing, so the key cannot pass on.
+    pub is_stopped: bool,
 }
 
 impl Error {
@@ -84,8 +86,9 @@ impl Error {
         self.0.verdict.advice
     }
 
-    /// Whether the call is *in doubt*: the write may have been done, by any attempt of this call or
-    /// of its clones. Always `false` for a read.
+    /// Whether the call is *in doubt*: the write may have been done, by any request under its key,
+    /// by a clone or by a correction. Always `true` for a [key that came as
+    /// text](IdempotencyKey#what-a-key-remembers), and always `false` for a read.
     pub fn may_have_applied(&self) -> bool {
         self.0.verdict.may_have_applied
     }
@@ -98,7 +101,8 @@ impl Error {
     }
 
     /// Whether ShopEazy turned down this request itself, as it does a card with no funds. Only then
-    /// may a shopper be told so, or another card be tried.
+    /// may a shopper be told so. It also holds for a 404 or a `validation_error`, which another card
+    /// will not cure, so look at the status and the [`code`](Self::code) before you try one.
     ///
     /// It is [`refused`](Self::refused), less what says nothing about the request: 401, 403, 407,
     /// 408, 421 and 425, a response with `x-vercel-error` or `x-vercel-mitigated`, and one with no
@@ -135,7 +139,7 @@ impl Error {
         self.0.attempt.cause.conflict
     }
 
-    /// The key of a keyed write, also when the client made it.
+    /// The key of a keyed write, also when the client made it. It remembers this call.
     pub fn idempotency_key(&self) -> Option<&IdempotencyKey> {
         self.0.key.as_ref()
     }

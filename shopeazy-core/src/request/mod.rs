@@ -163,18 +163,22 @@ impl Request {
     }
 
     pub(crate) fn key(self, key: impl IntoIdempotencyKey) -> Self {
-        self.edit(|request| match request.safety {
+        self.edit(|request| request.set_key(key.to_key()))
+    }
+
+    pub(crate) fn set_key(&mut self, key: Result<IdempotencyKey, Cause>) -> Result<(), Cause> {
+        match self.safety {
             Safety::Read => Err(Cause::invalid_request("a read takes no idempotency key")),
             Safety::UnkeyedWrite => Err(Cause::invalid_request(
                 "this write takes no idempotency key, because the server would ignore it",
             )),
             Safety::KeyedWrite => {
                 // If the new key is malformed, the old one must not be reported in its place.
-                request.key = None;
-                request.key = Some(key.to_key()?);
+                self.key = None;
+                self.key = Some(key?);
                 Ok(())
             }
-        })
+        }
     }
 
     /// Fills the placeholder `{name}` with text.
@@ -224,7 +228,8 @@ impl Request {
     /// For a path and a query that a server gave, and that are already encoded.
     pub(crate) fn go_to(&mut self, path: String, query: String) -> Result<(), Cause> {
         path::check(&path)?;
-        (self.path, self.query) = (path.into(), query);
+        self.path = path.into();
+        self.query = query;
         Ok(())
     }
 
@@ -324,7 +329,7 @@ impl Request {
     pub(crate) fn add_headers(&self, headers: &mut HeaderMap) -> Result<(), Cause> {
         let mut set = |name, value| headers.try_insert(name, value).map_err(|_| too_many_headers());
         if let Some(key) = &self.key {
-            set(header::IDEMPOTENCY_KEY, key.header())?;
+            set(header::IDEMPOTENCY_KEY, key.header().clone())?;
         }
         if let Some(body) = &self.body {
             set(CONTENT_TYPE, body.content_type.clone())?;

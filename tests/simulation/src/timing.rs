@@ -167,6 +167,15 @@ async fn a_clone_is_sent_until_23_hours_after_its_first_send_and_not_later() {
 }
 
 #[tokio::test(start_paused = true)]
+async fn a_call_that_is_built_anew_has_the_age_of_its_key() {
+    let (world, key) = (World::new([Fate::ResponseLost]), new_idempotency_key());
+    write(&world).idempotency_key(&key).await.unwrap_err();
+    sleep(23 * HOUR + MINUTE).await;
+    let error = write(&world).idempotency_key(&key).await.unwrap_err();
+    assert_eq!((error.kind(), world.state().sent.len()), (ErrorKind::KeyExpired, 1));
+}
+
+#[tokio::test(start_paused = true)]
 async fn a_retry_loop_stops_when_its_key_expires() {
     let world = World::new(repeat(DOWN));
     let forever =

@@ -67,7 +67,7 @@ impl Owner {
     pub fn scope(&self, key: &IdempotencyKey) -> KeyScope {
         let mut scope = self.client.scope(key);
         if let Some(bearer) = &self.store_key {
-            scope.owner = Fingerprint::new(bearer.header.as_bytes(), key);
+            scope.owner = Fingerprint::new(bearer.header.as_bytes(), key.as_str().as_bytes());
         }
         scope
     }

@@ -2,7 +2,6 @@
 
 use std::borrow::Cow;
 use std::pin::pin;
-use std::sync::Arc;
 use std::time::Duration;
 
 use http::Method;
@@ -15,7 +14,9 @@ use crate::call::supervision::{Began, Evidence, Gate, Supervision};
 use crate::call::{Call, Decoder, Plan, SavedCall, send, trace};
 use crate::cause::Cause;
 use crate::key::IdempotencyKey;
+use crate::memory::Memory;
 use crate::retry::RetryPolicy;
+use crate::stage::{SharedStage, Stage};
 use crate::transport::RawResponse;
 
 /// A keyed write that a journal has taken, whose response is a `T`.
@@ -57,24 +58,22 @@ pub struct Untaken {
 }
 
 impl<T> Write<T> {
-    /// From now on, the call's clones can be sent only through a journal.
+    /// From now on, the call's clones can be sent only through a journal. The call's key is never
+    /// sent, so it may have come as text, and it learns nothing of what the journal does.
     pub fn take<Kind>(call: Call<T, Kind>) -> Result<Self, Untaken> {
         let Call { plan, decoder, .. } = call;
-        let has_no_past =
-            || !plan.lineage.casts_doubt_on(&plan.history) && plan.history.give_to_journal();
-        let key = plan.request.check().and_then(|()| match &plan.request.key {
-            None => Err(Cause::invalid_request("a journal takes only a keyed write")),
-            Some(key) if has_no_past() => Ok(key.clone()),
-            Some(_) => Err(Cause::invalid_request(
-                "the call was sent, saved, resumed or put in doubt outside the journal",
-            )),
-        });
-        match key {
+        match hand_over(&plan) {
             Ok(key) => Ok(Self::new(plan, key, decoder)),
-            Err(cause) => Err(Untaken {
-                failure: Failure::new(plan.request.operation.clone(), cause),
-                in_doubt: plan.in_doubt(),
-            }),
+            Err(cause) => {
+                let history = plan.history();
+                let was_sent_as_text = history.came_as_text && plan.stage.get() == Stage::Sent;
+                Err(Untaken {
+                    failure: Failure::new(plan.request.operation.clone(), cause),
+                    in_doubt: has_seen_doubt(&plan)
+                        || was_sent_as_text
+                        || plan.has_doubt_elsewhere(),
+                })
+            }
         }
     }
 
@@ -90,7 +89,9 @@ impl<T> Write<T> {
     }
 
     fn new(mut plan: Box<Plan>, key: IdempotencyKey, decoder: Decoder<T>) -> Self {
-        (plan.is_journalled, plan.lineage, plan.correction) = (true, Arc::default(), None);
+        plan.is_journalled = true;
+        plan.stage = SharedStage::default();
+        plan.correction = None;
         let may_be_empty = !decoder.expects_a_model();
         let began = Began::now(&plan.client);
         Self { plan, key, decoder, began, may_be_empty, is_wary: false, sent: 0 }
@@ -175,7 +176,9 @@ impl<T> Write<T> {
         key: &IdempotencyKey,
         gate: &mut dyn Gate,
     ) -> Report<T> {
-        (self.plan.request.key, self.plan.history) = (Some(key.clone()), Arc::default());
+        self.plan.request.key = Some(key.clone());
+        // The journal alone remembers what earlier sends did under its key.
+        self.plan.memory = Memory::default();
         let mut supervision = Supervision {
             gate,
             store_key: owner.store_key.clone(),
@@ -208,4 +211,24 @@ impl<T> Write<T> {
         });
         Report { evidence, success, result }
     }
+}
+
+/// Gives the call's key, if the call is a keyed write that cannot have written outside a journal.
+fn hand_over(plan: &Plan) -> Result<IdempotencyKey, Cause> {
+    plan.check()?;
+    let Some(key) = &plan.request.key else {
+        return Err(Cause::invalid_request("a journal takes only a keyed write"));
+    };
+    if has_seen_doubt(plan) || !plan.stage.move_to(Stage::Journalled) {
+        let why =
+            "the call or its key was sent, saved, resumed or put in doubt outside the journal";
+        return Err(Cause::invalid_request(why));
+    }
+    Ok(key.clone())
+}
+
+fn has_seen_doubt(plan: &Plan) -> bool {
+    plan.history().has_seen_doubt()
+        || plan.has_key_in_doubt_from_another()
+        || plan.memory.has_doubt_under_another_key()
 }
