@@ -272,8 +272,6 @@ fn cannot_change(part: &str) -> Cause {
 impl<T> Call<T> {
     /// Adds the operation's optional parameters. Those of another operation fail the call with
     /// [`InvalidRequest`](crate::ErrorKind::InvalidRequest).
-    // Hidden until a client has an operation with optional parameters.
-    #[doc(hidden)]
     pub fn params(self, params: &impl Params) -> Self {
         self.edit_unless_frozen("query", |request| request.params(params))
     }
