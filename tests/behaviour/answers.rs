@@ -1,7 +1,7 @@
 //! What is made of an answer.
 
 use serde_json::json;
-use storefront_client::models::{Order, PayOrder};
+use storefront_client::models::Order;
 use storefront_client::{Advice, Client, ErrorCode, ErrorKind, StatusCode};
 use tests::wire::{Mishap, answer};
 
@@ -31,10 +31,7 @@ async fn no_body_is_a_success_where_nothing_is_required() {
     let rig =
         Rig::with([answers(204, ""), answers(200, ""), answers(204, ""), answers(200, "")]).await;
     assert_eq!(rig.update().await.unwrap().title, None);
-    assert_eq!(
-        rig.shop.orders().pay("order_1", &PayOrder::new()).await.unwrap().http_status(),
-        200
-    );
+    assert_eq!(rig.shop.orders().pay("order_1", &payment()).await.unwrap().http_status(), 200);
     assert_eq!(*rig.api.get("/anything").await.unwrap(), json!(null));
     assert_eq!(rig.create().await.unwrap_err().kind(), ErrorKind::Decode);
 }

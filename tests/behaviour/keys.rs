@@ -3,7 +3,6 @@
 use std::collections::HashSet;
 
 use shopeazy_fake::Fault;
-use storefront_client::models::PayOrder;
 use storefront_client::{ErrorKind, IdempotencyKey, Method, new_idempotency_key};
 use tests::wire::Mishap;
 use uuid::Uuid;
@@ -82,7 +81,7 @@ async fn each_storefront_call_takes_its_own_key() {
     let announced = call.key().unwrap().to_string();
     call.await.unwrap();
     let order = rig.create().await.unwrap();
-    rig.shop.orders().pay(&order.id, &PayOrder::new()).await.unwrap();
+    rig.shop.orders().pay(&order.id, &payment()).await.unwrap();
 
     let requests = rig.fake.requests();
     assert_eq!(requests[0].key(), Some(&*announced));
@@ -135,7 +134,7 @@ async fn two_concurrent_payments_with_one_key_are_one() {
     let pay = || {
         rig.shop
             .orders()
-            .pay(&order.id, &PayOrder::new())
+            .pay(&order.id, &payment())
             .idempotency_key(&key)
             .retry(&quick().max_attempts(20))
     };

@@ -1,7 +1,6 @@
 //! JSON that is not quite the standard's, read the same way everywhere.
 
 use serde_json::{Value, json};
-use shopeazy_journal::Journal;
 use storefront_client::Paging;
 use tests::wire::Mishap;
 
@@ -31,22 +30,12 @@ fn response(status: u16, body: &[u8]) -> Vec<u8> {
 }
 
 #[tokio::test]
-async fn in_a_model_its_unlisted_fields_a_raw_call_and_the_journal() {
+async fn in_a_model_its_unlisted_fields_and_a_raw_call() {
     for (body, text) in bodies(r#"{"id":"@","accessToken":"t","note":{"@":"@"}}"#) {
-        let rig = Rig::with(vec![Mishap::AnswerAfterWork(response(201, &body)); 3]).await;
+        let rig = Rig::with(vec![Mishap::AnswerAfterWork(response(201, &body)); 2]).await;
         let order = rig.create().await.unwrap();
         assert_eq!((order.id.as_str(), &order.field("note").unwrap()[text]), (text, &json!(text)));
         assert_eq!(rig.create().decode_as::<Value>().await.unwrap()["id"], text);
-
-        let journal = Journal::open("sqlite::memory:").await.unwrap();
-        for _tap in 0..2 {
-            assert_eq!(journal.once("order", rig.create()).await.unwrap().id, text);
-        }
-        assert_eq!(
-            journal.response::<Value>(&rig.shop, "order").await.unwrap().unwrap()["id"],
-            text
-        );
-        assert_eq!(rig.orders(), 3);
     }
 }
 
@@ -76,13 +65,4 @@ async fn in_a_list() {
             assert_eq!(list.next().await.unwrap().unwrap(), item);
         }
     }
-}
-
-#[tokio::test]
-async fn a_byte_order_mark_alone_is_an_empty_body_and_no_payment() {
-    let rig = Rig::with_order([Mishap::Answer(response(200, "\u{feff}".as_bytes()))]).await;
-    let journal = Journal::open("sqlite::memory:").await.unwrap();
-    assert!(journal.once("pay", rig.pay("good")).await.unwrap_err().may_have_applied());
-    journal.once("pay", rig.pay("good")).await.unwrap();
-    assert_eq!(rig.fake.ledger().payments.len(), 1);
 }

@@ -80,24 +80,6 @@ async fn after_a_blocking_call_both_sides_of_a_fork_go_on() {
     assert_eq!((ids.len(), rig.fake.ledger().orders.len()), (40, 41), "{output}");
 }
 
-#[cfg(unix)]
-#[tokio::test]
-async fn a_forked_child_is_told_to_open_its_own_journal_and_can() {
-    let (rig, folder, mut command) =
-        (Rig::start().await, TempDir::new().unwrap(), probe(&["fork-a-journal"]));
-    command
-        .env("SHOPEAZY_STORE_KEY", "sez_pub_test")
-        .env("SHOPEAZY_BASE_URL", rig.fake.url())
-        .current_dir(&folder);
-    let output = finish(command).await;
-    assert_eq!(output.matches("open the journal again in the child").count(), 1, "{output}");
-    assert_eq!(
-        (output.matches("order_").count(), rig.fake.ledger().orders.len()),
-        (2, 3),
-        "{output}"
-    );
-}
-
 #[cfg(target_os = "linux")]
 #[tokio::test]
 async fn two_million_small_objects_take_under_100_mib() {

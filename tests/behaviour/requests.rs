@@ -5,7 +5,6 @@ use std::convert::Infallible;
 use futures_util::stream;
 use merchant_client::{ErrorKind, FilePart, Method, Multipart, new_idempotency_key};
 use serde_json::json;
-use storefront_client::models::PayOrder;
 
 use crate::support::*;
 
@@ -54,7 +53,7 @@ async fn an_id_that_would_move_the_path_is_refused() {
     for (id, cause) in
         [("", "is empty"), (".", "'.'"), ("..", "'..'"), (".\t.", "control"), ("a\n", "control")]
     {
-        rig.assert_refused(rig.shop.orders().pay(id, &PayOrder::new()).await, MISTAKE, cause);
+        rig.assert_refused(rig.shop.orders().pay(id, &payment()).await, MISTAKE, cause);
         rig.assert_refused(rig.api.get("/x/{id}").path_param("id", id).await, MISTAKE, cause);
     }
 }
@@ -164,7 +163,7 @@ async fn every_operation_runs_inside_spawn() {
     let Rig { fake, shop, api, wire: _wire } = Rig::start().await;
     let task = tokio::spawn(async move {
         let order = shop.orders().create(&input()).await?;
-        let pay = shop.orders().pay(&order.id, &PayOrder::new());
+        let pay = shop.orders().pay(&order.id, &payment());
         shop.resume::<serde_json::Value>(pay.save()?).await?;
         pay.retry(&quick()).await?;
         shop.write_unkeyed(Method::POST, UNKEYED).await?;

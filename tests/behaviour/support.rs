@@ -4,8 +4,9 @@ use std::time::Duration;
 
 use merchant_client::models::{Product, ProductUpdate};
 use shopeazy_fake::{Endpoint, FakeShopEazy};
-use storefront_client::models::{Customer, NewOrder, Order, OrderLine, PayOrder, Payment};
+use storefront_client::models::{Order, Payment};
 use storefront_client::{Advice, Call, Error, ErrorKind, Method, RetryPolicy, new_idempotency_key};
+pub use test_data::{order as input, payment};
 pub use tests::faults::{answers, coded};
 pub use tests::log::Log;
 use tests::wire::{Mishap, Wire};
@@ -90,12 +91,8 @@ pub fn api_at(url: &str) -> merchant_client::Client {
     merchant_client::Client::builder("merchant-token").base_url(url).build().unwrap()
 }
 
-pub fn input() -> NewOrder {
-    NewOrder::new(vec![OrderLine::new("item_456", 1)], Customer::new("Sipho Dlamini"))
-}
-
 pub fn pay(shop: &storefront_client::Client, card: &str) -> Call<Payment> {
-    shop.orders().pay("order_1", &PayOrder::new().with_extra("card", card))
+    shop.orders().pay("order_1", &test_data::card(card))
 }
 
 pub fn patch() -> ProductUpdate {

@@ -12,7 +12,6 @@ use futures_util::{StreamExt, stream};
 use merchant_client::models::ProductUpdate;
 use serde_json::Value;
 use shopeazy_fake::FakeShopEazy;
-use storefront_client::models::{Customer, NewOrder, OrderLine, PayOrder};
 use storefront_client::{Error, RetryPolicy, new_idempotency_key};
 
 use crate::wire::{Mishap, Wire, answer};
@@ -101,8 +100,7 @@ pub async fn client(url: &str, writes: usize, is_paced: bool) -> Result<()> {
         .max_attempts(20)
         .initial_delay(Duration::from_millis(2))
         .pacing(is_paced);
-    let order =
-        |name: &str| NewOrder::new(vec![OrderLine::new("item_456", 1)], Customer::new(name));
+    let order = |name: &str| test_data::order_for(name, 1);
     let order_id = &shop.orders().create(&order("to be paid")).retry(policy).await?.into_inner().id;
 
     let write = async |number: usize| -> (usize, Result<(), Error>) {
@@ -111,7 +109,7 @@ pub async fn client(url: &str, writes: usize, is_paced: bool) -> Result<()> {
             0 => shop.orders().create(&order(&mark)).decode_as::<Value>(),
             1 => shop
                 .orders()
-                .pay(order_id, &PayOrder::new().with_extra("reference", mark))
+                .pay(order_id, &test_data::payment().with_extra("reference", mark))
                 .decode_as::<Value>(),
             _ => api
                 .update_product(

@@ -3,7 +3,7 @@
 use std::{env, fs};
 
 use anyhow::{Result, bail};
-use storefront_client::models::{PayOrder, Payment};
+use storefront_client::models::Payment;
 use storefront_client::{Client, RetryPolicy};
 
 #[tokio::main(flavor = "current_thread")]
@@ -15,7 +15,7 @@ async fn main() -> Result<()> {
     let call = if fs::exists(file)? {
         shop.resume::<Payment>(serde_json::from_slice(&fs::read(file)?)?)
     } else {
-        let call = shop.orders().pay(order_id, &PayOrder::new());
+        let call = shop.orders().pay(order_id, &test_data::payment());
         fs::write(file, serde_json::to_vec(&call.save()?)?)?;
         call
     };

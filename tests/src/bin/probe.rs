@@ -1,10 +1,10 @@
-//! What only a process of its own can show: `probe fork`, `fork-and-call`, `fork-a-journal`, `memory URL`, `env` and `crowd`.
+//! What only a process of its own can show: `probe fork`, `fork-and-call`, `memory URL`, `env` and `crowd`.
 
 use std::env;
 
 use anyhow::{Context, Result, bail};
-use storefront_client::models::{Customer, NewOrder, OrderLine, PayOrder};
 use storefront_client::{Client, new_idempotency_key};
+use test_data::{order, payment};
 
 fn main() -> Result<()> {
     let arguments: Vec<String> = env::args().skip(1).collect();
@@ -19,40 +19,22 @@ fn main() -> Result<()> {
         #[cfg(unix)]
         ["fork-and-call"] => {
             let shop = Client::from_env()?;
-            shop.orders().create(&input()).send_blocking()?;
+            shop.orders().create(&order()).send_blocking()?;
             fork::fork()?;
             for _ in 0..20 {
-                println!("{}", shop.orders().create(&input()).send_blocking()?.id);
+                println!("{}", shop.orders().create(&order()).send_blocking()?.id);
             }
         }
-        #[cfg(unix)]
-        ["fork-a-journal"] => fork_a_journal()?,
         ["memory", url] => peak_memory_of_a_call(url)?,
         ["env"] => {
             merchant_client::Client::from_env()?
                 .get_product("store_1", "prod_1")
                 .send_blocking()?;
-            println!("{}", Client::from_env()?.orders().create(&input()).send_blocking()?.id);
+            println!("{}", Client::from_env()?.orders().create(&order()).send_blocking()?.id);
         }
         ["crowd"] => crowd()?,
-        _ => bail!("usage: probe fork | fork-and-call | fork-a-journal | memory URL | env | crowd"),
+        _ => bail!("usage: probe fork | fork-and-call | memory URL | env | crowd"),
     }
-    Ok(())
-}
-
-#[cfg(unix)]
-fn fork_a_journal() -> Result<()> {
-    use shopeazy_journal::Journal;
-
-    let (shop, mut journal) = (Client::from_env()?, Journal::open_blocking("sqlite://parent.db")?);
-    let order =
-        |journal: &Journal, name| journal.once_blocking(name, shop.orders().create(&input()));
-    order(&journal, "before")?;
-    if matches!(fork::fork()?, fork::Fork::Child) {
-        println!("{}", order(&journal, "after").err().context("the parent's journal worked")?);
-        journal = Journal::open_blocking("sqlite://child.db")?;
-    }
-    println!("{}", order(&journal, "after")?.id);
     Ok(())
 }
 
@@ -60,7 +42,7 @@ fn fork_a_journal() -> Result<()> {
 #[tokio::main(flavor = "current_thread")]
 async fn peak_memory_of_a_call(url: &str) -> Result<()> {
     let shop = Client::builder("sez_pub_test").base_url(url).build()?;
-    let result = shop.orders().pay("order_1", &PayOrder::new()).await;
+    let result = shop.orders().pay("order_1", &payment()).await;
     let status = result.map_or_else(|error| error.http_status(), |paid| Some(paid.http_status()));
     let report = std::fs::read_to_string("/proc/self/status")?;
     let peak = report.split_once("VmHWM:").and_then(|(_, rest)| rest.split_whitespace().next());
@@ -68,16 +50,12 @@ async fn peak_memory_of_a_call(url: &str) -> Result<()> {
     Ok(())
 }
 
-fn input() -> NewOrder {
-    NewOrder::new(vec![OrderLine::new("item_456", 1)], Customer::new("Sipho Dlamini"))
-}
-
 /// Places 10,000 orders at once, with no retries, and opens a file after each.
 #[tokio::main(flavor = "current_thread")]
 async fn crowd() -> Result<()> {
     let shop = Client::builder_from_env()?.timeout(std::time::Duration::from_secs(120)).build()?;
     let place = async |_| -> Result<()> {
-        shop.orders().create(&input()).await?;
+        shop.orders().create(&order()).await?;
         Ok(std::fs::File::open(env::current_exe()?).map(drop)?)
     };
     futures_util::future::try_join_all((0..10_000).map(place)).await.map(drop)

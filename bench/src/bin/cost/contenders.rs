@@ -12,7 +12,6 @@ use reqwest::{Method, Url};
 use reqwest_retry::RetryTransientMiddleware;
 use reqwest_retry::policies::ExponentialBackoff;
 use serde::{Deserialize, Serialize};
-use storefront_client::models::{Customer, NewOrder, OrderLine, PayOrder};
 use storefront_client::{Client, RetryPolicy};
 use uuid::Uuid;
 
@@ -143,7 +142,7 @@ async fn plain_pay(client: &reqwest::Client, url: &str, load: Load) -> Result<Du
 
 async fn ours_pay(url: &str, load: Load) -> Result<Duration> {
     let shop = Client::builder(STORE_KEY).base_url(url).build()?;
-    let (card, policy) = (PayOrder::new().with_extra("card", CARD), RetryPolicy::default());
+    let (card, policy) = (test_data::card(CARD), RetryPolicy::default());
     repeat(load, async || {
         black_box(shop.orders().pay(black_box(ORDER_ID), &card).retry(&policy).await?);
         Ok(ORDER_ID.into())
@@ -175,7 +174,7 @@ async fn floor(
 async fn ours(url: &str, load: Load) -> Result<Duration> {
     let shop = Client::builder(STORE_KEY).base_url(url).max_answer_size(usize::MAX).build()?;
     let name = NAME.to_owned() + &" ".repeat(load.megabytes * 1_000_000);
-    let order = NewOrder::new(vec![OrderLine::new("item_456", 1)], Customer::new(name));
+    let order = test_data::order_for(name, 1);
     let policy = RetryPolicy::default().initial_delay(Duration::ZERO);
     repeat(load, async || {
         let mut call = shop.orders().create(&order).retry(&policy);

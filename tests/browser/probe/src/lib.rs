@@ -10,7 +10,7 @@ use futures_util::future::{select, try_join_all};
 use merchant_client::models::ProductUpdate;
 use serde_json::{Value, json};
 use shopeazy_journal::Journal;
-use storefront_client::models::{Customer, NewOrder, Order, OrderLine, PayOrder};
+use storefront_client::models::Order;
 use storefront_client::*;
 use wasm_bindgen::prelude::*;
 
@@ -41,12 +41,12 @@ async fn scenario(task: &Value) -> Result<Value, Error> {
     let timeout = task["timeoutMs"].as_u64().map_or(Duration::MAX, Duration::from_millis);
     let builder = || Client::builder("sez_pub_test").base_url(url).timeout(timeout);
     let shop = builder().build()?;
-    let input = NewOrder::new(vec![OrderLine::new("item_456", 1)], Customer::new("Sipho Dlamini"));
+    let input = test_data::order();
     let policy = RetryPolicy::default().initial_delay(Duration::from_millis(1));
     let as_asked =
         |call: Call<Order>| if task["retry"] == true { call.retry(&policy) } else { call };
     let order = || shop.orders().create(&input);
-    let pay = |card| shop.orders().pay("order_1", &PayOrder::new().with_extra("card", card));
+    let pay = |card| shop.orders().pay("order_1", &test_data::card(card));
 
     match task["scenario"].as_str().unwrap_or_default() {
         "keyed" => report(as_asked(order())).await,

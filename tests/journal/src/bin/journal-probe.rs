@@ -23,8 +23,32 @@ fn main() -> Result<()> {
                 report(&Journal::open_blocking(childs));
             }
         }
-        _ => bail!("usage: journal-probe hold URL | fork URL URL | close-and-fork URL URL"),
+        #[cfg(unix)]
+        ["fork-and-order", api] => fork_and_order(api)?,
+        _ => bail!(
+            "usage: journal-probe hold URL | fork URL URL | close-and-fork URL URL | fork-and-order API"
+        ),
     }
+    Ok(())
+}
+
+/// Places an order before a fork, and one in each process after it.
+#[cfg(unix)]
+fn fork_and_order(api: &str) -> Result<()> {
+    let shop = storefront_client::Client::builder("sez_pub_test").base_url(api).build()?;
+    let mut journal = Journal::open_blocking("sqlite://parent.db")?;
+    let order = |journal: &Journal, name| {
+        journal.once_blocking(name, shop.orders().create(&test_data::order()))
+    };
+    order(&journal, "before")?;
+    if let fork::Fork::Child = fork::fork()? {
+        match order(&journal, "after") {
+            Ok(_) => bail!("the parent's journal worked"),
+            Err(error) => println!("{error}"),
+        }
+        journal = Journal::open_blocking("sqlite://child.db")?;
+    }
+    println!("{}", order(&journal, "after")?.id);
     Ok(())
 }
 

@@ -27,6 +27,7 @@ macro_rules! on_both_databases {
 mod blocking;
 mod carts;
 mod checkouts;
+mod clients;
 mod declines;
 mod failovers;
 mod failures;
