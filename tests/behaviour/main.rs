@@ -12,6 +12,7 @@ mod credentials;
 mod doubt;
 mod error_bodies;
 mod gzip;
+mod hooks;
 mod key_memory;
 mod keys;
 mod lists;

@@ -51,6 +51,11 @@ impl Rig {
         rig
     }
 
+    /// For a storefront client with settings of its own.
+    pub fn shop_builder(&self) -> storefront_client::ClientBuilder {
+        storefront_client::Client::builder(STORE_KEY).base_url(&self.wire.url)
+    }
+
     pub fn create(&self) -> Call<Order> {
         self.shop.orders().create(&input())
     }

@@ -3,6 +3,7 @@
 
 use std::pin::pin;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use futures_util::TryFutureExt;
@@ -73,6 +74,7 @@ async fn scenario(task: &Value) -> Result<Value, Error> {
         }
         "proxy" => builder().proxy("http://127.0.0.1:1").build().map(|_| json!("built")),
         "cookie" => report(order().header("cookie", "a=b")).await,
+        "hooks" => hooks(builder(), &policy).await,
         "list" => {
             let paging = Paging::items_at("").offset("skip");
             let (mut list, mut items) =
@@ -99,6 +101,29 @@ async fn scenario(task: &Value) -> Result<Value, Error> {
     }
 }
 
+/// Places an order with a client that has every hook, and gives what they saw.
+async fn hooks(builder: ClientBuilder, policy: &RetryPolicy) -> Result<Value, Error> {
+    let attempts = Arc::<Mutex<Vec<Value>>>::default();
+    let (seen, count) = (Arc::clone(&attempts), AtomicU32::new(0));
+    let shop = builder
+        .default_header("x-partner", "acme")
+        .default_retry(policy)
+        .on_request(move |headers| {
+            let number = count.fetch_add(1, Relaxed);
+            headers.insert("x-number", number.into());
+            headers.insert("idempotency-key", (10_000_000 + number).into());
+        })
+        .on_attempt(move |attempt| {
+            let status = attempt.http_status().map(|status| status.as_u16());
+            let facts = json!([attempt.operation(), attempt.number(), status]);
+            seen.lock().unwrap().push(facts);
+        })
+        .show_server_messages(true)
+        .build()?;
+    let error = shop.orders().create(&test_data::order()).await.err();
+    Ok(json!({"attempts": *attempts.lock().unwrap(), "text": error.map(|error| error.to_string())}))
+}
+
 /// Opens the page's journal, and gives the stage of each of the task's `carts` and `entries`.
 async fn stages(task: &Value) -> Result<Value, Error> {
     let journal = Journal::open("indexeddb://shop").await?;
@@ -120,7 +145,7 @@ async fn stages(task: &Value) -> Result<Value, Error> {
 
 /// Updates 60 products at once with a cached token, and gives the number of fetches.
 async fn bulk_job(url: &str) -> Result<Value, Error> {
-    let fetches = std::sync::Arc::<AtomicU32>::default();
+    let fetches = Arc::<AtomicU32>::default();
     let counter = fetches.clone();
     let credentials = Credentials::cached("connection-17", move || {
         let token = Token::new(format!("token-{}", counter.fetch_add(1, Relaxed)));

@@ -1,12 +1,32 @@
 //! The rest of the API, in both hosts.
 
-use shopeazy_fake::RateLimit;
+use shopeazy_fake::{Fault, RateLimit, route};
 
 use crate::chromium::Chromium;
 use crate::support::*;
 use crate::workerd::Workerd;
 
+async fn check_hooks(host: &impl Host) {
+    let rig = Rig::with([]).await;
+    rig.fake.inject_at(route::CREATE_ORDER, Fault::KeyStoreDown);
+    rig.fake.refuse(route::CREATE_ORDER, StatusCode::UNPROCESSABLE_ENTITY, "no", "Out of stock");
+    let said = host.run(rig.task("hooks", false)).await;
+    assert_eq!(said["attempts"], json!([["orders.create", 1, 503], ["orders.create", 2, 422]]));
+    assert!(said["text"].as_str().unwrap().contains("Out of stock"), "{said}");
+
+    let [first, second] = &rig.fake.requests()[..] else { panic!("not two requests") };
+    assert_eq!(first.key(), second.key());
+    for (request, number) in [(first, "0"), (second, "1")] {
+        assert_eq!(
+            [request.header("x-partner"), request.header("x-number")],
+            [Some("acme"), Some(number)]
+        );
+    }
+}
+
 async fn check_features(host: &impl Host) {
+    check_hooks(host).await;
+
     let rig = Rig::with([Mishap::None, coded(402, "card_declined")]).await;
     let mut resume = rig.task("resume", false);
     resume["saved"] = host.run(rig.task("save", false)).await;
@@ -37,7 +57,7 @@ async fn check_features(host: &impl Host) {
 
 #[tokio::test(flavor = "multi_thread")]
 #[ignore = "needs the wasm target and Chromium"]
-async fn saved_calls_corrections_lists_limits_tokens_and_pacing_work_in_chromium() {
+async fn hooks_saved_calls_corrections_lists_limits_tokens_and_pacing_work_in_chromium() {
     check_features(&Chromium::with_probe().await).await;
 }
 
