@@ -6,7 +6,8 @@ use crate::ClientBuilder;
 
 /// A client of the Merchant API. Make one and clone it: clones share a pool of connections.
 ///
-/// Every write takes a key, and one await sends one request unless you ask for `retry`.
+/// Every write takes a key, and one await sends one request unless you ask for `retry` or
+/// `default_retry`.
 ///
 /// ```
 /// use merchant_client::models::ProductUpdate;

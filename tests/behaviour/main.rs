@@ -21,6 +21,7 @@ mod numbers_in_traces;
 mod odd_json;
 mod one_request;
 mod processes;
+mod recipes;
 mod requests;
 mod retries;
 mod saved_calls;
