@@ -4,11 +4,11 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail, ensure};
+use shopeazy_codegen::generator::describe;
+use shopeazy_codegen::generator::emit::emit;
+use shopeazy_codegen::generator::model::{Api, Side};
+use shopeazy_codegen::generator::pins::Pins;
 
-use crate::generator::describe;
-use crate::generator::emit::emit;
-use crate::generator::model::{Api, Side};
-use crate::generator::pins::Pins;
 use crate::project::{Project, mirror};
 
 pub fn generate(project: &Project, only_check: bool) -> Result<()> {

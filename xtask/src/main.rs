@@ -1,7 +1,6 @@
-//! The generator, and the project's checks. Run it as `cargo xtask <command>`.
+//! Writes the clients' generated code, and runs the project's checks. Run it as `cargo xtask <command>`.
 
 mod generate;
-mod generator;
 mod lowest_versions;
 mod mutants;
 mod package;
@@ -16,8 +15,8 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
+use shopeazy_codegen::generator::model::Side;
 
-use generator::model::Side;
 use project::Project;
 
 /// With glibc's allocator, a fragmented heap makes time grow faster than the document.
@@ -46,8 +45,8 @@ enum Command {
     Pin,
     /// Report what any OpenAPI document would release, compile that, and round-trip its examples
     TrySpec {
-        /// Which client's key rules and layout to use
-        #[arg(long)]
+        /// Which client's key rules and layout to use: storefront or merchant
+        #[arg(long, value_parser = side_named)]
         api: Side,
         /// Apply a pin file too, to see which released names it keeps
         #[arg(long, value_name = "FILE")]
@@ -82,6 +81,10 @@ enum Command {
     Quick,
     /// Run every check, as .ci/run does
     Ci,
+}
+
+fn side_named(name: &str) -> Result<Side, &'static str> {
+    Side::BOTH.into_iter().find(|side| side.name() == name).ok_or("it is storefront or merchant")
 }
 
 fn main() -> ExitCode {

@@ -1,16 +1,13 @@
 //! Where the project's files are, and how its commands are run.
 
-use std::collections::BTreeMap;
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::{env, fs, path};
 
 use anyhow::{Context, Result, ensure};
+pub use shopeazy_codegen::generator::emit::Files;
 use walkdir::{DirEntry, WalkDir};
-
-/// Contents by relative path.
-pub type Files = BTreeMap<PathBuf, String>;
 
 pub struct Project {
     pub root: PathBuf,

@@ -7,12 +7,12 @@ use std::{env, fs};
 
 use anyhow::Result;
 use serde_json::{Value, json};
+use shopeazy_codegen::generator::emit::emit;
+use shopeazy_codegen::generator::model::Side;
+use shopeazy_codegen::generator::pins::Pins;
+use shopeazy_codegen::generator::{describe, load};
 use tempfile::TempDir;
 
-use crate::generator::emit::emit;
-use crate::generator::model::Side;
-use crate::generator::pins::Pins;
-use crate::generator::{describe, load};
 use crate::project::{self, mirror};
 
 pub fn run(file: &Path) -> Result<()> {

@@ -3,11 +3,11 @@
 use std::fs::File;
 
 use serde_json::{Value, json};
+use shopeazy_codegen::generator::emit::emit;
+use shopeazy_codegen::generator::load;
 
 use super::*;
 use crate::generate::{constructs, generate};
-use crate::generator::emit::emit;
-use crate::generator::load;
 use crate::project::mirror;
 
 fn try_file(name: &str, content: impl AsRef<[u8]>) -> Result<Api> {
@@ -146,7 +146,7 @@ fn no_damage_to_a_document_causes_a_panic_or_rust_that_does_not_parse() {
         let mut places = vec![String::new()];
         let mut next = 0;
         while let Some(place) = places.get(next).cloned() {
-            let node = crate::generator::normalise::Node::root(&document)
+            let node = shopeazy_codegen::generator::normalise::Node::root(&document)
                 .at(&format!("#{place}"))
                 .unwrap();
             let children = node.entries().into_iter().map(|(_, child)| child).chain(node.items());
@@ -173,7 +173,7 @@ fn an_unquoted_value_of_a_string_enum_is_kept_and_named() {
     let spec = "openapi: 3.1.0\npaths: {/a: {get: {responses: {'200': {content: {application/json: \
                 {schema: {type: string, enum: [yes, no, false, 12]}}}}}}}}";
     let api = api_of("a.yaml", spec, Side::Merchant, &Pins::default()).unwrap();
-    let source = format!("{:?}", crate::generator::emit::emit(&api).unwrap());
+    let source = format!("{:?}", shopeazy_codegen::generator::emit::emit(&api).unwrap());
     for value in ["yes", "no", "false", "12"] {
         assert!(source.contains(&format!(r#"\"{value}\""#)), "no {value} in {source}");
     }

@@ -11,11 +11,11 @@ use std::fs;
 use std::path::PathBuf;
 
 use anyhow::Result;
+use shopeazy_codegen::generator::describe;
+use shopeazy_codegen::generator::model::{Api, Side};
+use shopeazy_codegen::generator::pins::Pins;
 use tempfile::TempDir;
 
-use crate::generator::describe;
-use crate::generator::model::{Api, Side};
-use crate::generator::pins::Pins;
 use crate::project::{Files, Project, read_files};
 
 fn project() -> Project {

@@ -1,12 +1,12 @@
 //! What pins keep, and what they refuse.
 
 use serde_json::{Value, json};
+use shopeazy_codegen::generator::emit::emit;
+use shopeazy_codegen::generator::load;
+use shopeazy_codegen::generator::model::{Model, Presence, Type};
 
 use super::*;
 use crate::generate::constructs;
-use crate::generator::emit::emit;
-use crate::generator::load;
-use crate::generator::model::{Model, Presence, Type};
 
 const PAY: &str = "/paths/~1v1~1store~1orders~1{id}~1pay/post";
 

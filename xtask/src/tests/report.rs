@@ -1,9 +1,10 @@
 //! What `try-spec` tells a maintainer, and paging that a pin states.
 
+use shopeazy_codegen::generator::model::Purpose;
+use shopeazy_codegen::generator::{examine, interpret};
+
 use super::pins::reread;
 use super::*;
-use crate::generator::model::Purpose;
-use crate::generator::{examine, interpret};
 use crate::try_spec::report::report;
 
 const SPEC: &str = r##"

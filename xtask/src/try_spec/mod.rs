@@ -8,13 +8,13 @@ use std::path::Path;
 
 use anyhow::{Result, ensure};
 use serde_json::Value;
+use shopeazy_codegen::generator::emit::emit;
+use shopeazy_codegen::generator::model::{Note, Purpose, Side};
+use shopeazy_codegen::generator::normalise::{Link, METHODS, Node};
+use shopeazy_codegen::generator::pins::Pins;
+use shopeazy_codegen::generator::{Generated, examine, interpret};
 
 use self::report::list;
-use crate::generator::emit::emit;
-use crate::generator::model::{Note, Purpose, Side};
-use crate::generator::normalise::{Link, METHODS, Node};
-use crate::generator::pins::Pins;
-use crate::generator::{Generated, examine, interpret};
 use crate::project::Project;
 
 pub fn run(project: &Project, side: Side, file: &Path, pins: Option<&Path>) -> Result<()> {

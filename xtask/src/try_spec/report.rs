@@ -4,10 +4,9 @@
 use std::fmt::Display;
 
 use indexmap::IndexMap;
-
-use crate::generator::emit::Types;
-use crate::generator::lists::looks_paged;
-use crate::generator::model::{Api, Model, Operation, Shape};
+use shopeazy_codegen::generator::emit::Types;
+use shopeazy_codegen::generator::lists::looks_paged;
+use shopeazy_codegen::generator::model::{Api, Model, Operation, Shape};
 
 /// What a value must satisfy, which is the server's to check. They are only counted.
 const CONSTRAINTS: [&str; 15] = [

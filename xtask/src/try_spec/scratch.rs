@@ -6,10 +6,10 @@ use std::path::Path;
 use anyhow::{Context, Result};
 use indexmap::IndexSet;
 use serde_json::{Value, json};
+use shopeazy_codegen::generator::emit::{Types, emit};
+use shopeazy_codegen::generator::model::Api;
+use shopeazy_codegen::generator::name::words;
 
-use crate::generator::emit::{Types, emit};
-use crate::generator::model::Api;
-use crate::generator::name::words;
 use crate::project::{Project, mirror, output, read_files};
 
 const PROGRAM: &str = r#"//! Decodes each example, and encodes it again.

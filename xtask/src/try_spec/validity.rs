@@ -5,9 +5,8 @@
 use anyhow::{Result, anyhow};
 use indexmap::IndexMap;
 use serde_json::{Map, Value, json};
-
-use crate::generator::model::{Example, Flow};
-use crate::generator::normalise::{Kind, Link, Node, Schema, type_names};
+use shopeazy_codegen::generator::model::{Example, Flow};
+use shopeazy_codegen::generator::normalise::{Kind, Link, Node, Schema, type_names};
 
 /// For each example, how it contradicts its schema, if it does.
 pub fn contradictions(document: &Value, examples: &[Example]) -> Result<Vec<Option<String>>> {

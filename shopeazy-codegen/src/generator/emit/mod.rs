@@ -12,7 +12,8 @@ mod structs;
 mod types;
 
 use std::borrow::Cow;
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
+use std::path::PathBuf;
 
 use anyhow::Result;
 use indexmap::IndexMap;
@@ -24,7 +25,9 @@ pub use types::Types;
 
 use super::model::{Api, Model, ModelId, Presence, Shape, Side, Webhook};
 use super::name::{Casing, Scope, TYPES, is_keyword};
-use crate::project::Files;
+
+/// Contents by relative path.
+pub type Files = BTreeMap<PathBuf, String>;
 
 const MODELS_PER_FILE: usize = 60;
 

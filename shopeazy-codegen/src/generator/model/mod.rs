@@ -16,7 +16,7 @@ pub use shapes::*;
 pub use types::Type;
 
 /// Which client is generated. It decides the key rule, and where the methods go.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Side {
     Storefront,
     Merchant,
