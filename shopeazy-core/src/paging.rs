@@ -7,7 +7,7 @@ use crate::cause::Cause;
 ///
 /// Places in a response are [JSON Pointers](https://www.rfc-editor.org/rfc/rfc6901), such as
 /// `/meta/next`. The first page is the call as you built it, so a `query` of your own can start the
-/// list anywhere. Choose one of the five ways to go on; with none, there is one page.
+/// list anywhere. Choose one of the six ways to go on; with none, there is one page.
 ///
 /// Without a cursor, a page can start with the last items of the one before it. If they have an
 /// `id` they are given once, and otherwise that is an error. Name the flag or the total that the
@@ -46,6 +46,7 @@ pub(crate) enum Step {
     PageNumber { first: u64 },
     Offset,
     Url { at: String },
+    Link { at: String },
 }
 
 impl Paging {
@@ -69,7 +70,8 @@ impl Paging {
     ///
     /// A cursor that is missing, `null` or empty ends the list, and an empty page does not. One
     /// that was seen before is an error, after that page's items. But an empty page that repeats its
-    /// own cursor is the end.
+    /// own cursor is the end. A page that has its cursor only in another spelling of `next`, such as
+    /// `nextCursor` for `next_cursor`, is an error.
     pub fn cursor(self, parameter: impl Into<String>, next: impl Into<String>) -> Self {
         self.step(parameter.into(), Step::Cursor { at: next.into() })
     }
@@ -98,6 +100,12 @@ impl Paging {
     /// A URL that is not under the client's base URL is an error, and nothing is sent to it.
     pub fn next_url(self, next: impl Into<String>) -> Self {
         self.step(String::new(), Step::Url { at: next.into() })
+    }
+
+    /// As [`next_url`](Self::next_url), for a server that gives an array of `{"rel": .., "href": ..}`
+    /// at `links`. It asks for the `href` of the link whose `rel` is `next`.
+    pub fn next_link(self, links: impl Into<String>) -> Self {
+        self.step(String::new(), Step::Link { at: links.into() })
     }
 
     /// After the first page, sends the cursor with none of your query but the parameters `except`.
@@ -172,7 +180,8 @@ impl Paging {
 
     pub(crate) fn check(&self) -> Result<(), Cause> {
         let of_step = match &self.step {
-            Some((_, Step::Cursor { at } | Step::AfterItem { at } | Step::Url { at })) => Some(at),
+            Some((_, Step::Cursor { at } | Step::AfterItem { at })) => Some(at),
+            Some((_, Step::Url { at } | Step::Link { at })) => Some(at),
             _ => None,
         };
         let ends = [

@@ -334,3 +334,37 @@ async fn a_checked_total_that_counts_only_its_page_changes_nothing() {
     let paging = Paging::items_at("/data").offset("p").checked_total_at("/total");
     check(|call| call, paging, &pages, 3, "").await;
 }
+
+#[tokio::test]
+async fn a_pointer_in_another_spelling_is_an_error_that_names_both() {
+    let cursor = |next| Paging::items_at("/data").cursor("cursor", next);
+    let pages = [("", r#"{"data":[1],"nextCursor":"b"}"#)];
+    let both = r#""/next_cursor" but has "/nextCursor""#;
+    check(|call| call, cursor("/next_cursor"), &pages, 1, both).await;
+    let pages = [("", r#"{"data":[1],"pageInfo":{"nextUrl":"?b"}}"#)];
+    let by_url = Paging::items_at("/data").next_url("/page_info/next_url");
+    check(|call| call, by_url, &pages, 1, "/pageInfo/nextUrl").await;
+    let lenient = cursor("/next").items_may_be_missing();
+    check(|call| call, lenient, &[("", r#"{"Data":[1]}"#)], 0, "/Data").await;
+
+    // The last page loses nothing.
+    let pages = [("", r#"{"data":[1],"nextCursor":null}"#)];
+    check(|call| call, cursor("/next_cursor"), &pages, 1, "").await;
+}
+
+#[tokio::test]
+async fn the_link_whose_rel_is_next_is_followed() {
+    let by_link = || Paging::items_at("/data").next_link("/links");
+    let pages = [
+        ("", r#"{"data":[1],"links":[{"rel":"self","href":"?a"},{"rel":"next","href":"?b"}]}"#),
+        ("b", r#"{"data":[2],"links":[{"rel":"prev","href":"?a"}]}"#),
+    ];
+    check(|call| call, by_link(), &pages, 2, "").await;
+    for (body, cause) in [
+        (r#"{"data":[1],"links":{"next":"?b"}}"#, "not an array"),
+        (r#"{"data":[1],"links":[{"rel":"next","url":"?b"}]}"#, "no `href`"),
+        (r#"{"data":[1],"links":[{"rel":"next","href":"http://127.0.0.1:1/"}]}"#, "not under"),
+    ] {
+        check(|call| call, by_link(), &[("", body)], 1, cause).await;
+    }
+}

@@ -3,6 +3,7 @@
 #[cfg(feature = "blocking")]
 mod blocking;
 mod counted;
+mod pointers;
 mod position;
 
 use std::borrow::Cow;
@@ -93,8 +94,6 @@ impl<T, Kind> Call<T, Kind> {
 impl<P: Page> Call<P> {
     /// The items of this page and of all later ones, for an operation whose docs say that it pages.
     /// For any other, the list is one [`InvalidRequest`](crate::ErrorKind::InvalidRequest).
-    // Hidden until a client has an operation that pages.
-    #[doc(hidden)]
     pub fn items(self) -> Items<P::Item> {
         let paging = self.request().paging.map(|paging| paging());
         Items::new(self.for_pages(), paging, |item| json::read(item).map(|Decoded(item)| item))

@@ -6,6 +6,7 @@ use serde_json::value::RawValue;
 
 use super::bad_page;
 use super::counted::{LastItems, Totals};
+use super::pointers::{find, next_href};
 use crate::cause::Cause;
 use crate::json::{self, at, scalar_text};
 use crate::paging::{Paging, Step};
@@ -67,7 +68,7 @@ impl Position {
     /// Points `request` at the next page.
     pub(super) fn aim(&self, request: &mut Request, base_url: &BaseUrl) -> Result<(), Cause> {
         match self.paging.step.as_ref().zip(self.sent.as_ref()) {
-            Some(((_, Step::Url { .. }), url)) => {
+            Some(((_, Step::Url { .. } | Step::Link { .. }), url)) => {
                 let outside = || {
                     bad_page("has a next URL that is not under the base URL, so it is not followed")
                 };
@@ -91,14 +92,14 @@ impl Position {
         let Paging { items: pointer, items_may_be_missing, step, .. } = &self.paging;
         // A 204 is an empty page.
         let may_be_missing = *items_may_be_missing || body.is_empty();
-        let items = at(page, pointer).or(may_be_missing.then_some(RawValue::NULL));
+        let items = find(page, pointer)?.or(may_be_missing.then_some(RawValue::NULL));
         let items: Option<Vec<&RawValue>> = items
             .and_then(|items| serde_json::from_str(items.get()).ok())
             .ok_or_else(|| bad_page(format!("has no array of items at {pointer:?}")))?;
         let mut items = items.unwrap_or_default();
 
         let overlap = match step {
-            Some((_, Step::Cursor { .. } | Step::Url { .. })) => 0,
+            Some((_, Step::Cursor { .. } | Step::Url { .. } | Step::Link { .. })) => 0,
             _ => self.last_items.overlap(&items)?,
         };
         let goes_on = self.advance(page, &items);
@@ -116,10 +117,11 @@ impl Position {
             Some(Step::Offset) => self.next_offset(page, length, has_more)?,
             _ if has_more == Some(false) => None,
             Some(Step::Cursor { at: pointer } | Step::Url { at: pointer }) => {
-                let next = cursor(at(page, &pointer))?;
-                // Some servers end a list with an empty page that echoes its cursor.
-                let is_echo = next == self.sent && items.is_empty();
-                self.unseen(next.filter(|_| !is_echo), has_more == Some(true))?
+                self.given_by_page(find(page, &pointer)?, items.is_empty(), has_more)?
+            }
+            Some(Step::Link { at: pointer }) => {
+                let href = next_href(find(page, &pointer)?)?;
+                self.given_by_page(href, items.is_empty(), has_more)?
             }
             Some(Step::AfterItem { at: pointer }) => {
                 let next = cursor(items.last().and_then(|last| at(last, &pointer)))?;
@@ -133,6 +135,19 @@ impl Position {
             return Err(bad_page(format!("is empty, as were the {MOST_EMPTY_PAGES} before it")));
         }
         Ok(self.sent.is_some())
+    }
+
+    /// The cursor or URL that a page gives for the next one, unless it ends the list.
+    fn given_by_page(
+        &mut self,
+        given: Option<&RawValue>,
+        is_empty: bool,
+        has_more: Option<bool>,
+    ) -> Result<Option<String>, Cause> {
+        let next = cursor(given)?;
+        // Some servers end a list with an empty page that echoes its cursor.
+        let is_echo = next == self.sent && is_empty;
+        self.unseen(next.filter(|_| !is_echo), has_more == Some(true))
     }
 
     /// Checks that a cursor is new, and that there is one if the list goes on.

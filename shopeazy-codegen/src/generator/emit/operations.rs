@@ -119,6 +119,7 @@ fn paging(paging: &Paging, items_may_be_missing: bool) -> TokenStream {
         By::Page => quote!(.page_number(#parameter, #first)),
         By::Offset => quote!(.offset(#parameter)),
         By::Url => quote!(.next_url(#next)),
+        By::Link => quote!(.next_link(#next)),
     };
     let backward = paging.backward.iter();
     let alone = paging.drops_filters.then(|| {

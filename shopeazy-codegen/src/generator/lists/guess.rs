@@ -156,8 +156,29 @@ pub fn paging(operation: &Operation, models: &Models) -> Option<Paging> {
         return Some(Paging { checked_total, ..by(By::Offset, offset) });
     }
     // Last, since a server behind a proxy may not know its own address.
-    let next = Some(fields.iter().find_map(|it| next_url(it, models))?);
-    Some(Paging { by: By::Url, items, next, has_more, ..Paging::default() })
+    if let Some(next) = fields.iter().find_map(|it| next_url(it, models)) {
+        return Some(Paging {
+            by: By::Url,
+            items,
+            next: Some(next),
+            has_more,
+            ..Paging::default()
+        });
+    }
+    // A single resource has links too, and may well have one array.
+    let has_usual_items = fields.iter().any(|it| it.pointer == items && ITEMS.contains(&&*it.name));
+    let is_a_list = has_usual_items || looks_paged(operation, models);
+    let links =
+        fields.iter().find(|it| is_a_list && it.pointer != items && are_links(it, models))?;
+    let next = Some(links.pointer.clone());
+    Some(Paging { by: By::Link, items, next, has_more, ..Paging::default() })
+}
+
+/// Whether this is an array of `{"rel": .., "href": ..}`.
+fn are_links(found: &Found<'_>, models: &Models) -> bool {
+    let Type::List(link) = found.field.ty.without_null() else { return false };
+    let has = |name| link.model().is_some_and(|id| models[id].field(name).is_some());
+    has("rel") && has("href")
 }
 
 /// Only where it is said in so many words: dropping filters wrongly would list too much in silence.

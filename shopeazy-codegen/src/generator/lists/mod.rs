@@ -43,7 +43,7 @@ pub fn settle_lists(api: &mut Api) {
 fn check(paging: &Paging, operation: &Operation, models: &Models) -> Result<Listed, String> {
     let page = operation.received_type().filter(|_| operation.safety == Safety::Read);
     let page = page.ok_or("only a read with a JSON response can page")?;
-    let own = (paging.by != By::Url).then_some(&paging.parameter);
+    let own = (!matches!(paging.by, By::Url | By::Link)).then_some(&paging.parameter);
     for name in own.into_iter().chain(&paging.backward).chain(&paging.size) {
         if !operation.parameters().any(|it| it.is_at(Location::Query, name)) {
             return Err(format!("there is no query parameter {name:?}"));
@@ -56,10 +56,10 @@ fn check(paging: &Paging, operation: &Operation, models: &Models) -> Result<List
         return Err(format!("the response has no array at {:?}", paging.items));
     };
     match (paging.by, &paging.next) {
-        (By::Cursor | By::Url, Some(next)) => drop(find(page, next)?),
+        (By::Cursor | By::Url | By::Link, Some(next)) => drop(find(page, next)?),
         (By::LastItem, Some(next)) => drop(find(item, next)?),
-        (By::Cursor | By::LastItem | By::Url, None) => {
-            return Err("a cursor or a URL needs `next`".into());
+        (By::Cursor | By::LastItem | By::Url | By::Link, None) => {
+            return Err("a cursor, a URL or a link needs `next`".into());
         }
         _ => {}
     }

@@ -25,7 +25,7 @@ pub struct Paging {
     /// The parameter for a page's size.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub size: Option<String>,
-    /// The cursor or the URL: in the response, or for `last_item`, in an item.
+    /// The cursor, the URL or the array of links: in the response, or for `last_item`, in an item.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub next: Option<String>,
     /// The number of the first page, which is 1 if it is not given.
@@ -54,6 +54,7 @@ pub enum By {
     Page,
     Offset,
     Url,
+    Link,
 }
 
 impl Paging {

@@ -64,6 +64,17 @@ paths:
                 properties:
                   _embedded: { properties: { trays: *teas } }
                   _links: { properties: { next: { properties: { href: { type: string } } } } }
+  /jars:
+    get:
+      operationId: jars
+      responses:
+        "200":
+          content:
+            application/json:
+              schema:
+                properties:
+                  items: *teas
+                  links: { items: { properties: { rel: { type: string }, href: { type: string } } } }
   /drafts:
     get:
       operationId: drafts

@@ -68,6 +68,15 @@ mod tests {
     }
 
     #[tokio::test]
+    async fn the_next_of_several_links_is_followed() {
+        let page =
+            |id, rel| json!({"items": [{"id": id}], "links": [{"rel": rel, "href": "?at=2"}]});
+        let pages = [page(1, "next"), page(2, "self")];
+        let (items, queries) = read(&pages, |api| api.jars().items()).await.unwrap();
+        assert_eq!((items, &*queries[1]), (vec![Tea::new(1), Tea::new(2)], "at=2"));
+    }
+
+    #[tokio::test]
     async fn a_total_that_falls_is_an_error() {
         let pages = [3, 2].map(|total| json!({"data": [{"id": total}], "total": total}));
         let error = read(&pages, |api| api.drafts().items()).await.unwrap_err();
