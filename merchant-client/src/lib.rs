@@ -11,17 +11,15 @@ mod generated;
 
 pub use client::Client;
 pub use generated::models;
-#[allow(unused_imports, reason = "it is empty until the spec needs one of them")]
-pub use generated::support::*;
 #[cfg(feature = "blocking")]
 pub use shopeazy_core::BlockingItems;
 #[doc(inline)]
 pub use shopeazy_core::manual;
 pub use shopeazy_core::{
     Advice, ApiClient, Attempt, Call, Conflict, Credentials, Error, ErrorCode, ErrorKind, FilePart,
-    HeaderMap, IdempotencyKey, IntoIdempotencyKey, Items, Method, Multipart, Paging, Raw, RawCall,
-    Response, RetryBudget, RetryEvent, RetryPolicy, SavedCall, Secret, StatusCode, TemporaryError,
-    Token, Typed, new_idempotency_key,
+    HeaderMap, IdempotencyKey, IntoIdempotencyKey, Items, Method, Multipart, Nullable, Page,
+    Paging, Params, Raw, RawCall, Response, RetryBudget, RetryEvent, RetryPolicy, SavedCall,
+    Secret, StatusCode, TemporaryError, Token, Typed, new_idempotency_key,
 };
 
 /// Sets up a [`Client`]. Start with [`Client::builder`].

@@ -11,8 +11,6 @@ mod client;
 mod generated;
 
 pub use client::Client;
-#[allow(unused_imports, reason = "it is empty until the spec needs one of them")]
-pub use generated::support::*;
 pub use generated::{models, resources};
 #[cfg(feature = "blocking")]
 pub use shopeazy_core::BlockingItems;
@@ -20,9 +18,9 @@ pub use shopeazy_core::BlockingItems;
 pub use shopeazy_core::manual;
 pub use shopeazy_core::{
     Advice, ApiClient, Attempt, Call, Conflict, Credentials, Error, ErrorCode, ErrorKind, FilePart,
-    HeaderMap, IdempotencyKey, IntoIdempotencyKey, Items, Method, Multipart, Paging, Raw, RawCall,
-    Response, RetryBudget, RetryEvent, RetryPolicy, SavedCall, Secret, StatusCode, TemporaryError,
-    Token, Typed, new_idempotency_key,
+    HeaderMap, IdempotencyKey, IntoIdempotencyKey, Items, Method, Multipart, Nullable, Page,
+    Paging, Params, Raw, RawCall, Response, RetryBudget, RetryEvent, RetryPolicy, SavedCall,
+    Secret, StatusCode, TemporaryError, Token, Typed, new_idempotency_key,
 };
 
 /// Sets up a [`Client`]. Start with [`Client::builder`].

@@ -85,3 +85,15 @@ async fn an_empty_array_is_an_empty_object() {
     assert_eq!(rig.update().await.unwrap_err().kind(), ErrorKind::Decode);
     assert!(rig.create().await.unwrap_err().to_string().contains("missing field `id`"));
 }
+
+#[test]
+fn the_last_setter_of_a_field_wins() {
+    use merchant_client::models::ProductUpdate;
+
+    let cleared = ProductUpdate::new().title("Old").with_extra("title", json!(null));
+    assert_eq!(json!(cleared), json!({"title": null}));
+    assert_eq!(cleared.clone().title("New"), ProductUpdate::new().title("New"));
+    assert_eq!(json!(cleared.with_extra("sku", 7).title("New")), json!({"title": "New", "sku": 7}));
+    let mended = ProductUpdate::new().with_extra("title", f64::NAN).title("New");
+    assert_eq!(json!(mended), json!({"title": "New"}));
+}

@@ -97,8 +97,8 @@ macro_rules! __object {
             }
 
             /// Sets any field by its JSON name, whether the spec lists it or not. It wins over a
-            /// listed field of the same name. With a value that cannot be JSON, such as NaN, the
-            /// model fails to serialise.
+            /// listed field of the same name, until that field's setter is called. With a value that
+            /// cannot be JSON, such as NaN, the model fails to serialise.
             #[must_use]
             pub fn with_extra(
                 mut self,

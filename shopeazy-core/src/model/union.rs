@@ -56,7 +56,7 @@ macro_rules! __union {
 
             #[inline]
             fn unlisted(value: $crate::__private::Value) -> Self {
-                Self::Unlisted($crate::__private::UnlistedCase(value))
+                Self::Unlisted($crate::__private::UnlistedCase::new(value))
             }
         }
 
@@ -95,6 +95,40 @@ macro_rules! __union {
             }
         }
     };
+}
+
+/// Gives a union whose cases are all objects the `field` and `with_extra` that each of those has.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __union_of_objects {
+    ($name:ident { $($variant:ident;)* }) => {
+        impl $name {
+            /// Reads any field by its JSON name, whichever case this is.
+            #[inline]
+            pub fn field(&self, name: &str) -> Option<$crate::__private::Value> {
+                $crate::__private::read_union_field(self, name)
+            }
+
+            /// Sets any field by its JSON name, as the case's own `with_extra` does.
+            #[must_use]
+            #[allow(clippy::useless_conversion, reason = "only some cases are boxed")]
+            pub fn with_extra(
+                self,
+                name: impl Into<String>,
+                value: impl $crate::__private::serde::Serialize,
+            ) -> Self {
+                match self {
+                    $(Self::$variant(case) => Self::$variant(case.with_extra(name, value).into()),)*
+                    Self::Unlisted(case) => Self::Unlisted(case.with_extra(name.into(), &value)),
+                }
+            }
+        }
+    };
+}
+
+/// One field of a union as it would be sent, which may be a tag that the case itself lacks.
+pub fn read_union_field(union: &impl Serialize, name: &str) -> Option<Value> {
+    serde_json::to_value(union).ok()?.get_mut(name).map(Value::take)
 }
 
 /// Deserializes a union. A value that suits no case is kept whole. Only a value whose tag leaves
@@ -154,14 +188,44 @@ pub fn write_case<S: Serializer>(
 }
 
 /// A value that is none of a union's listed cases. Users cannot build or match it.
-#[derive(Clone, PartialEq, serde::Serialize)]
-#[serde(transparent)]
-pub struct UnlistedCase(pub Value);
+#[derive(Clone, PartialEq)]
+pub struct UnlistedCase {
+    value: Value,
+    /// Extras that could not be set. The union then fails to serialise.
+    unwritable: Vec<String>,
+}
 
 impl UnlistedCase {
+    /// Keeps `value`.
+    pub fn new(value: Value) -> Self {
+        Self { value, unwritable: Vec::new() }
+    }
+
     /// The value's tag, or `""` if it has none.
     pub fn tag(&self, field: &str) -> &str {
-        self.0.get(field).and_then(Value::as_str).unwrap_or_default()
+        self.value.get(field).and_then(Value::as_str).unwrap_or_default()
+    }
+
+    /// Sets a field of the value.
+    pub fn with_extra(mut self, name: String, extra: &impl Serialize) -> Self {
+        self.unwritable.retain(|other| *other != name);
+        let extra = json::to_raw(extra).ok().and_then(|json| json.get().parse::<Value>().ok());
+        match (&mut self.value, extra) {
+            (Value::Object(fields), Some(extra)) => drop(fields.insert(name, extra)),
+            _ => self.unwritable.push(name),
+        }
+        self
+    }
+}
+
+impl Serialize for UnlistedCase {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        match self.unwritable.first() {
+            None => self.value.serialize(serializer),
+            Some(name) => Err(ser::Error::custom(format!(
+                "the extra field {name:?} is not JSON, or was set on a value that is no object"
+            ))),
+        }
     }
 }
 

@@ -35,6 +35,15 @@ impl Unlisted {
         }
     }
 
+    /// Drops what an earlier `with_extra` or a response left under a listed field's name, so that
+    /// the field's setter has the last word.
+    #[inline]
+    pub fn remove(&mut self, name: &str) {
+        if let Some(contents) = self.0.take() {
+            self.0 = contents.without(name).map(Box::new);
+        }
+    }
+
     /// An unlisted field, if it is a string that needs no escapes, as a union's tag is.
     pub fn text(&self, name: &str) -> Option<&str> {
         serde_json::from_str(self.fields().remove(name)?.get()).ok()
@@ -83,6 +92,23 @@ impl<'de> DeserializeSeed<'de> for UnlistedField<'_> {
 }
 
 impl Contents {
+    /// `None` if nothing else is left.
+    fn without(mut self, name: &str) -> Option<Self> {
+        let mut fields = self.fields();
+        if fields.remove(name).is_some() {
+            // Text that is already JSON is always written.
+            self.object = match fields.is_empty() {
+                true => Vec::new(),
+                false => serde_json::to_vec(&fields).unwrap_or_default(),
+            };
+        }
+        self.nulls.retain(|other| *other != name);
+        self.unwritable.retain(|other| other != name);
+        let is_empty =
+            self.object.is_empty() && self.nulls.is_empty() && self.unwritable.is_empty();
+        if is_empty { None } else { Some(self) }
+    }
+
     fn fields(&self) -> Members<'_> {
         serde_json::from_slice(&self.object).unwrap_or_default()
     }

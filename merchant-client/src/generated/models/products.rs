@@ -34,6 +34,7 @@ impl Product {
     #[must_use]
     pub fn id(mut self, value: impl Into<String>) -> Self {
         self.id = Some(value.into());
+        self.unlisted.remove("id");
         self
     }
 
@@ -41,6 +42,7 @@ impl Product {
     #[must_use]
     pub fn title(mut self, value: impl Into<String>) -> Self {
         self.title = Some(value.into());
+        self.unlisted.remove("title");
         self
     }
 }
@@ -78,6 +80,7 @@ impl ProductUpdate {
     #[must_use]
     pub fn title(mut self, value: impl Into<String>) -> Self {
         self.title = Some(value.into());
+        self.unlisted.remove("title");
         self
     }
 }

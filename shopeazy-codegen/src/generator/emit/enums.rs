@@ -95,7 +95,27 @@ pub fn emit_union(model: &Model, union: &Union, api: &Api, source: &mut Source) 
         union.tag.field().map_or("None".to_owned(), |field| format!("Some({})", literal(field)));
     let rows = union.cases.iter().map(|case| row(case, &union.tag, &types));
     source.table("union", &format!("{}, tag: {tag},", model.name.text), rows);
+    if has_only_objects(union, &api.models) {
+        let variants = union.cases.iter().map(|case| case.name.text.clone());
+        source.table("union_of_objects", &model.name.text, variants);
+    }
     Ok(())
+}
+
+/// Whether each case is a struct, or a union of which the same is true.
+fn has_only_objects(union: &Union, models: &Models) -> bool {
+    let (mut unchecked, mut seen) = (Vec::from_iter(&union.cases), HashSet::new());
+    while let Some(case) = unchecked.pop() {
+        match models.shape_of(&case.ty) {
+            Some(Shape::Struct(_)) => {}
+            Some(Shape::Union(inner)) if seen.insert(case.ty.model()) => {
+                unchecked.extend(&inner.cases);
+            }
+            Some(Shape::Union(_)) => {}
+            Some(Shape::Enum(_)) | None => return false,
+        }
+    }
+    true
 }
 
 fn describe(case: &Case, tag: &Tag, types: &Types<'_>) -> String {

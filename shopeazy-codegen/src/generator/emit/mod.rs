@@ -23,7 +23,7 @@ use markdown::code;
 use source::{Source, ident};
 pub use types::Types;
 
-use super::model::{Api, Model, ModelId, Presence, Shape, Side, Webhook};
+use super::model::{Api, Model, ModelId, Shape, Side, Webhook};
 use super::name::{Casing, Scope, TYPES, is_keyword};
 
 /// Contents by relative path.
@@ -48,23 +48,8 @@ pub fn emit(api: &Api) -> Result<Files> {
     root.items(quote!(
         use super::Client;
     ))?;
-    let support = support(api).map(ident);
-    root.items(quote! {
-        /// The core's types that these operations and models need, for the client to export.
-        pub mod support { #(pub use shopeazy_core::#support;)* }
-    })?;
     files.insert("mod.rs".into(), root.finish());
     Ok(files)
-}
-
-fn support(api: &Api) -> impl Iterator<Item = &'static str> {
-    let mut fields = api.emitted.iter().flat_map(|(id, _)| api.models[*id].fields());
-    let needs = [
-        ("Nullable", fields.any(|field| field.presence == Presence::Nullable)),
-        ("Page", api.operations.iter().any(|operation| operation.listed.is_some())),
-        ("Params", api.operations.iter().any(|operation| operation.params.is_some())),
-    ];
-    needs.into_iter().filter_map(|(name, is_needed)| is_needed.then_some(name))
 }
 
 fn emit_models(api: &Api, files: &mut Files) -> Result<()> {

@@ -100,6 +100,7 @@ fn setter(field: &Field, types: &Types<'_>) -> TokenStream {
         let (ty, value) = types.argument(&field.ty, &quote!(value));
         ("", ty, quote!(Some(#value)))
     };
+    let json = &field.json;
     let own = Docs { deprecated: field.docs.deprecated, ..Docs::default() };
     let docs = docs(&own, &[format!("Sets {}.{hint}", code(&field.json))]);
     quote! {
@@ -107,6 +108,7 @@ fn setter(field: &Field, types: &Types<'_>) -> TokenStream {
         #[must_use]
         pub fn #name(mut self, value: #ty) -> Self {
             self.#name = #value;
+            self.unlisted.remove(#json);
             self
         }
     }

@@ -54,7 +54,7 @@ pub const TYPES: &[&str] = &[
     "FilePart", "HeaderMap", "IdempotencyKey", "IntoIdempotencyKey", "Method", "Multipart",
     "Nullable", "Params", "Raw", "RawCall", "Response", "RetryBudget", "RetryEvent", "RetryPolicy",
     "SavedCall", "Secret", "StatusCode", "Typed", "Value",
-    "BlockingItems", "Items", "Paging", "TemporaryError", "Token",
+    "Attempt", "BlockingItems", "Items", "Paging", "TemporaryError", "Token",
     "A", "D", "M", "S",
 ];
 

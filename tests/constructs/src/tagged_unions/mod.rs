@@ -37,6 +37,18 @@ mod tests {
     }
 
     #[test]
+    fn a_union_of_objects_has_field_and_with_extra() {
+        let cash = Tender::from(Cash::new().change(5)).with_extra("till", 2);
+        assert_eq!(written(&cash), json!({"kind": "Cash", "change": 5, "till": 2}));
+        let fields = ["kind", "change", "till", "other"].map(|name| cash.field(name));
+        assert_eq!(fields, [Some(json!("Cash")), Some(json!(5)), Some(json!(2)), None]);
+
+        let voucher = kept::<Tender>(json!({"kind": "voucher"})).with_extra("till", 2);
+        assert_eq!(written(&voucher), json!({"kind": "voucher", "till": 2}));
+        assert!(serde_json::to_value(voucher.with_extra("tip", f64::NAN)).is_err());
+    }
+
+    #[test]
     fn a_known_tag_with_the_wrong_shape_is_an_error() {
         let error = serde_json::from_value::<Tender>(json!({"kind": "credit"})).unwrap_err();
         assert!(error.to_string().contains("last4"));

@@ -8,6 +8,3 @@ pub mod models;
 mod resources;
 
 use super::Client;
-
-/// The core's types that these operations and models need, for the client to export.
-pub mod support {}

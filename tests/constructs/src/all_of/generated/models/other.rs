@@ -31,6 +31,7 @@ impl Named {
     #[must_use]
     pub fn price(mut self, value: f64) -> Self {
         self.price = Some(value);
+        self.unlisted.remove("price");
         self
     }
 
@@ -38,6 +39,7 @@ impl Named {
     #[must_use]
     pub fn code(mut self, value: impl Into<String>) -> Self {
         self.code = Some(value.into());
+        self.unlisted.remove("code");
         self
     }
 }
@@ -79,6 +81,7 @@ impl Tea {
     #[must_use]
     pub fn code(mut self, value: bool) -> Self {
         self.code = Some(value);
+        self.unlisted.remove("code");
         self
     }
 
@@ -86,6 +89,7 @@ impl Tea {
     #[must_use]
     pub fn maker(mut self, value: Named) -> Self {
         self.maker = Some(value);
+        self.unlisted.remove("maker");
         self
     }
 }
@@ -122,6 +126,7 @@ impl Contact {
     #[must_use]
     pub fn email(mut self, value: impl Into<String>) -> Self {
         self.email = Some(value.into());
+        self.unlisted.remove("email");
         self
     }
 
@@ -129,6 +134,7 @@ impl Contact {
     #[must_use]
     pub fn phone(mut self, value: impl Into<String>) -> Self {
         self.phone = Some(value.into());
+        self.unlisted.remove("phone");
         self
     }
 }

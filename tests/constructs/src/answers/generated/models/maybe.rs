@@ -25,6 +25,7 @@ impl GetMaybeResponse {
     #[must_use]
     pub fn id(mut self, value: impl Into<String>) -> Self {
         self.id = Some(value.into());
+        self.unlisted.remove("id");
         self
     }
 }

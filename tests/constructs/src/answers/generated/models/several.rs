@@ -66,6 +66,7 @@ impl GetSeveralResponse200 {
     #[must_use]
     pub fn id(mut self, value: impl Into<String>) -> Self {
         self.id = Some(value.into());
+        self.unlisted.remove("id");
         self
     }
 }
@@ -102,6 +103,7 @@ impl GetSeveralResponse202 {
     #[must_use]
     pub fn eta(mut self, value: i64) -> Self {
         self.eta = Some(value);
+        self.unlisted.remove("eta");
         self
     }
 }

@@ -31,6 +31,7 @@ impl FormRequest {
     #[must_use]
     pub fn sizes(mut self, value: Vec<i64>) -> Self {
         self.sizes = Some(value);
+        self.unlisted.remove("sizes");
         self
     }
 
@@ -38,6 +39,7 @@ impl FormRequest {
     #[must_use]
     pub fn items(mut self, value: Vec<sdk::BTreeMap<String, sdk::Value>>) -> Self {
         self.items = Some(value);
+        self.unlisted.remove("items");
         self
     }
 }
@@ -73,6 +75,7 @@ impl UploadRequest {
     #[must_use]
     pub fn size(mut self, value: UploadRequestSize) -> Self {
         self.size = Some(value);
+        self.unlisted.remove("size");
         self
     }
 }
@@ -104,6 +107,7 @@ impl UploadRequestSize {
     #[must_use]
     pub fn width(mut self, value: i64) -> Self {
         self.width = Some(value);
+        self.unlisted.remove("width");
         self
     }
 }

@@ -37,6 +37,7 @@ impl PartsRequest {
     #[must_use]
     pub fn logo(mut self, value: sdk::FilePart) -> Self {
         self.logo = Some(value);
+        self.unlisted.remove("logo");
         self
     }
 
@@ -44,6 +45,7 @@ impl PartsRequest {
     #[must_use]
     pub fn scan(mut self, value: sdk::FilePart) -> Self {
         self.scan = Some(value);
+        self.unlisted.remove("scan");
         self
     }
 
@@ -51,6 +53,7 @@ impl PartsRequest {
     #[must_use]
     pub fn sheet(mut self, value: sdk::FilePart) -> Self {
         self.sheet = Some(value);
+        self.unlisted.remove("sheet");
         self
     }
 
@@ -58,6 +61,7 @@ impl PartsRequest {
     #[must_use]
     pub fn note(mut self, value: impl Into<String>) -> Self {
         self.note = Some(value.into());
+        self.unlisted.remove("note");
         self
     }
 
@@ -65,6 +69,7 @@ impl PartsRequest {
     #[must_use]
     pub fn name(mut self, value: impl Into<String>) -> Self {
         self.name = Some(value.into());
+        self.unlisted.remove("name");
         self
     }
 }

@@ -40,6 +40,7 @@ impl Basket {
     #[must_use]
     pub fn prices(mut self, value: sdk::BTreeMap<String, i64>) -> Self {
         self.prices = Some(value);
+        self.unlisted.remove("prices");
         self
     }
 
@@ -47,6 +48,7 @@ impl Basket {
     #[must_use]
     pub fn labels(mut self, value: sdk::BTreeMap<String, String>) -> Self {
         self.labels = Some(value);
+        self.unlisted.remove("labels");
         self
     }
 
@@ -54,6 +56,7 @@ impl Basket {
     #[must_use]
     pub fn metadata(mut self, value: sdk::BTreeMap<String, sdk::Value>) -> Self {
         self.metadata = Some(value);
+        self.unlisted.remove("metadata");
         self
     }
 
@@ -61,6 +64,7 @@ impl Basket {
     #[must_use]
     pub fn position(mut self, value: (f64, String)) -> Self {
         self.position = Some(value);
+        self.unlisted.remove("position");
         self
     }
 
@@ -68,6 +72,7 @@ impl Basket {
     #[must_use]
     pub fn serial(mut self, value: u64) -> Self {
         self.serial = Some(value);
+        self.unlisted.remove("serial");
         self
     }
 }

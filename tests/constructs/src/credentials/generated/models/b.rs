@@ -25,6 +25,7 @@ impl MayHaveParams {
     #[must_use]
     pub fn visit(mut self, value: impl Into<sdk::Secret>) -> Self {
         self.visit = Some(value.into());
+        self.unlisted.remove("visit");
         self
     }
 }

@@ -37,6 +37,7 @@ impl Odd {
     #[must_use]
     pub fn dangling(mut self, value: impl Into<sdk::Value>) -> Self {
         self.dangling = Some(value.into());
+        self.unlisted.remove("dangling");
         self
     }
 
@@ -44,6 +45,7 @@ impl Odd {
     #[must_use]
     pub fn contradictory(mut self, value: impl Into<sdk::Value>) -> Self {
         self.contradictory = Some(value.into());
+        self.unlisted.remove("contradictory");
         self
     }
 
@@ -51,6 +53,7 @@ impl Odd {
     #[must_use]
     pub fn open_tuple(mut self, value: Vec<sdk::Value>) -> Self {
         self.open_tuple = Some(value);
+        self.unlisted.remove("openTuple");
         self
     }
 
@@ -58,6 +61,7 @@ impl Odd {
     #[must_use]
     pub fn lists(mut self, value: Vec<sdk::Value>) -> Self {
         self.lists = Some(value);
+        self.unlisted.remove("lists");
         self
     }
 
@@ -65,6 +69,7 @@ impl Odd {
     #[must_use]
     pub fn circular(mut self, value: impl Into<Circular>) -> Self {
         self.circular = Some(value.into());
+        self.unlisted.remove("circular");
         self
     }
 }

@@ -44,6 +44,11 @@ sdk::union!(Parcel, tag: Some("by"), {
     Sea(Box<Sea>): ["Sea"];
 });
 
+sdk::union_of_objects!(Parcel {
+    Air;
+    Sea;
+});
+
 /// A JSON object.
 #[derive(Clone, PartialEq)]
 #[non_exhaustive]
@@ -96,6 +101,7 @@ impl Sea {
     #[must_use]
     pub fn inside(mut self, value: impl Into<Parcel>) -> Self {
         self.inside = Some(Box::new(value.into()));
+        self.unlisted.remove("inside");
         self
     }
 }

@@ -25,6 +25,7 @@ impl AStructB {
     #[must_use]
     pub fn panic(mut self, value: impl Into<AStructBPanic>) -> Self {
         self.panic = Some(value.into());
+        self.unlisted.remove("\"; \\ `\n```\npanic!()");
         self
     }
 }

@@ -25,6 +25,7 @@ impl CupsParams {
     #[must_use]
     pub fn starting_after(mut self, value: impl Into<String>) -> Self {
         self.starting_after = Some(value.into());
+        self.unlisted.remove("starting_after");
         self
     }
 }
@@ -67,6 +68,7 @@ impl CupsResponse {
     #[must_use]
     pub fn data(mut self, value: Vec<Tea>) -> Self {
         self.data = Some(value);
+        self.unlisted.remove("data");
         self
     }
 
@@ -74,6 +76,7 @@ impl CupsResponse {
     #[must_use]
     pub fn has_more(mut self, value: bool) -> Self {
         self.has_more = Some(value);
+        self.unlisted.remove("has_more");
         self
     }
 
@@ -81,6 +84,7 @@ impl CupsResponse {
     #[must_use]
     pub fn meta(mut self, value: ResponseMeta) -> Self {
         self.meta = Some(value);
+        self.unlisted.remove("meta");
         self
     }
 }

@@ -25,6 +25,7 @@ impl DraftsParams {
     #[must_use]
     pub fn offset(mut self, value: i64) -> Self {
         self.offset = Some(value);
+        self.unlisted.remove("offset");
         self
     }
 }
@@ -64,6 +65,7 @@ impl DraftsResponse {
     #[must_use]
     pub fn data(mut self, value: Vec<Tea>) -> Self {
         self.data = Some(value);
+        self.unlisted.remove("data");
         self
     }
 
@@ -71,6 +73,7 @@ impl DraftsResponse {
     #[must_use]
     pub fn total(mut self, value: i64) -> Self {
         self.total = Some(value);
+        self.unlisted.remove("total");
         self
     }
 }

@@ -28,6 +28,7 @@ impl LidsResponse {
     #[must_use]
     pub fn results(mut self, value: Vec<Tea>) -> Self {
         self.results = Some(value);
+        self.unlisted.remove("results");
         self
     }
 
@@ -35,6 +36,7 @@ impl LidsResponse {
     #[must_use]
     pub fn next(mut self, value: impl Into<String>) -> Self {
         self.next = Some(value.into());
+        self.unlisted.remove("next");
         self
     }
 }

@@ -9,6 +9,7 @@ mod sizes;
 mod lids;
 mod tins;
 mod trays;
+mod jars;
 mod drafts;
 
 pub use self::teas::*;
@@ -18,4 +19,5 @@ pub use self::sizes::*;
 pub use self::lids::*;
 pub use self::tins::*;
 pub use self::trays::*;
+pub use self::jars::*;
 pub use self::drafts::*;

@@ -25,6 +25,7 @@ impl PotsParams {
     #[must_use]
     pub fn page(mut self, value: i64) -> Self {
         self.page = Some(value);
+        self.unlisted.remove("page");
         self
     }
 }
@@ -64,6 +65,7 @@ impl PotsResponse {
     #[must_use]
     pub fn data(mut self, value: Vec<Tea>) -> Self {
         self.data = Some(value);
+        self.unlisted.remove("data");
         self
     }
 
@@ -71,6 +73,7 @@ impl PotsResponse {
     #[must_use]
     pub fn meta(mut self, value: ResponseMeta) -> Self {
         self.meta = Some(value);
+        self.unlisted.remove("meta");
         self
     }
 }
@@ -112,6 +115,7 @@ impl ResponseMeta {
     #[must_use]
     pub fn total_pages(mut self, value: i64) -> Self {
         self.total_pages = Some(value);
+        self.unlisted.remove("totalPages");
         self
     }
 }

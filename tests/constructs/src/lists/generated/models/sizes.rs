@@ -25,6 +25,7 @@ impl SizesParams {
     #[must_use]
     pub fn offset(mut self, value: i64) -> Self {
         self.offset = Some(value);
+        self.unlisted.remove("offset");
         self
     }
 }

@@ -25,6 +25,7 @@ impl TeasParams {
     #[must_use]
     pub fn page_token(mut self, value: impl Into<sdk::Secret>) -> Self {
         self.page_token = Some(value.into());
+        self.unlisted.remove("pageToken");
         self
     }
 }
@@ -64,6 +65,7 @@ impl TeasResponse {
     #[must_use]
     pub fn teas(mut self, value: Vec<Tea>) -> Self {
         self.teas = Some(value);
+        self.unlisted.remove("teas");
         self
     }
 
@@ -71,6 +73,7 @@ impl TeasResponse {
     #[must_use]
     pub fn next_page_token(mut self, value: impl Into<sdk::Secret>) -> Self {
         self.next_page_token = Some(value.into());
+        self.unlisted.remove("nextPageToken");
         self
     }
 }

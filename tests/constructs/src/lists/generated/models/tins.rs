@@ -31,6 +31,7 @@ impl TinsParams {
     #[must_use]
     pub fn cursor(mut self, value: impl Into<String>) -> Self {
         self.cursor = Some(value.into());
+        self.unlisted.remove("cursor");
         self
     }
 
@@ -38,6 +39,7 @@ impl TinsParams {
     #[must_use]
     pub fn prev_cursor(mut self, value: impl Into<String>) -> Self {
         self.prev_cursor = Some(value.into());
+        self.unlisted.remove("prev_cursor");
         self
     }
 
@@ -45,6 +47,7 @@ impl TinsParams {
     #[must_use]
     pub fn limit(mut self, value: i64) -> Self {
         self.limit = Some(value);
+        self.unlisted.remove("limit");
         self
     }
 }
@@ -86,6 +89,7 @@ impl TinsResponse {
     #[must_use]
     pub fn data(mut self, value: Vec<Tea>) -> Self {
         self.data = Some(value);
+        self.unlisted.remove("data");
         self
     }
 
@@ -93,6 +97,7 @@ impl TinsResponse {
     #[must_use]
     pub fn next_cursor(mut self, value: impl Into<String>) -> Self {
         self.next_cursor = Some(value.into());
+        self.unlisted.remove("nextCursor");
         self
     }
 }

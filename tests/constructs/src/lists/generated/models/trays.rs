@@ -28,6 +28,7 @@ impl TraysResponse {
     #[must_use]
     pub fn embedded(mut self, value: TraysResponseEmbedded) -> Self {
         self.embedded = Some(value);
+        self.unlisted.remove("_embedded");
         self
     }
 
@@ -35,6 +36,7 @@ impl TraysResponse {
     #[must_use]
     pub fn links(mut self, value: TraysResponseLinks) -> Self {
         self.links = Some(value);
+        self.unlisted.remove("_links");
         self
     }
 }
@@ -76,6 +78,7 @@ impl TraysResponseEmbedded {
     #[must_use]
     pub fn trays(mut self, value: Vec<Tea>) -> Self {
         self.trays = Some(value);
+        self.unlisted.remove("trays");
         self
     }
 }
@@ -112,6 +115,7 @@ impl TraysResponseLinks {
     #[must_use]
     pub fn next(mut self, value: TraysResponseLinksNext) -> Self {
         self.next = Some(value);
+        self.unlisted.remove("next");
         self
     }
 }
@@ -148,6 +152,7 @@ impl TraysResponseLinksNext {
     #[must_use]
     pub fn href(mut self, value: impl Into<String>) -> Self {
         self.href = Some(value.into());
+        self.unlisted.remove("href");
         self
     }
 }

@@ -9,6 +9,7 @@ mod sizes;
 mod lids;
 mod tins;
 mod trays;
+mod jars;
 mod drafts;
 mod all;
 
@@ -19,5 +20,6 @@ pub use self::sizes::*;
 pub use self::lids::*;
 pub use self::tins::*;
 pub use self::trays::*;
+pub use self::jars::*;
 pub use self::drafts::*;
 pub use self::all::*;

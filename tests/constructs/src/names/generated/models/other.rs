@@ -50,6 +50,7 @@ impl OptionModel {
     #[must_use]
     pub fn paid_at_2(mut self, value: impl Into<String>) -> Self {
         self.paid_at_2 = Some(value.into());
+        self.unlisted.remove("paidAt");
         self
     }
 
@@ -57,6 +58,7 @@ impl OptionModel {
     #[must_use]
     pub fn paid_at(mut self, value: impl Into<String>) -> Self {
         self.paid_at = Some(value.into());
+        self.unlisted.remove("paid_at");
         self
     }
 
@@ -64,6 +66,7 @@ impl OptionModel {
     #[must_use]
     pub fn r#type(mut self, value: impl Into<String>) -> Self {
         self.r#type = Some(value.into());
+        self.unlisted.remove("type");
         self
     }
 
@@ -71,6 +74,7 @@ impl OptionModel {
     #[must_use]
     pub fn self_(mut self, value: impl Into<String>) -> Self {
         self.self_ = Some(value.into());
+        self.unlisted.remove("self");
         self
     }
 
@@ -78,6 +82,7 @@ impl OptionModel {
     #[must_use]
     pub fn new_(mut self, value: impl Into<String>) -> Self {
         self.new_ = Some(value.into());
+        self.unlisted.remove("new");
         self
     }
 
@@ -85,6 +90,7 @@ impl OptionModel {
     #[must_use]
     pub fn unlisted_(mut self, value: impl Into<String>) -> Self {
         self.unlisted_ = Some(value.into());
+        self.unlisted.remove("unlisted");
         self
     }
 
@@ -92,6 +98,7 @@ impl OptionModel {
     #[must_use]
     pub fn name(mut self, value: impl Into<String>) -> Self {
         self.name = Some(value.into());
+        self.unlisted.remove("name");
         self
     }
 
@@ -100,6 +107,7 @@ impl OptionModel {
     #[must_use]
     pub fn n3ds(mut self, value: impl Into<String>) -> Self {
         self.n3ds = Some(value.into());
+        self.unlisted.remove("3ds");
         self
     }
 
@@ -107,6 +115,7 @@ impl OptionModel {
     #[must_use]
     pub fn grosse(mut self, value: impl Into<String>) -> Self {
         self.grosse = Some(value.into());
+        self.unlisted.remove("größe");
         self
     }
 }

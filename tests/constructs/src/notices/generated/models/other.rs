@@ -25,6 +25,7 @@ impl NotFoundErrorBody {
     #[must_use]
     pub fn tried(mut self, value: i64) -> Self {
         self.tried = Some(value);
+        self.unlisted.remove("tried");
         self
     }
 }

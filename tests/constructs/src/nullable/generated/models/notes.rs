@@ -40,6 +40,7 @@ impl Patch {
     #[must_use]
     pub fn tags(mut self, value: Option<Vec<String>>) -> Self {
         self.tags = value.into();
+        self.unlisted.remove("tags");
         self
     }
 
@@ -47,6 +48,7 @@ impl Patch {
     #[must_use]
     pub fn flag(mut self, value: Option<String>) -> Self {
         self.flag = value.into();
+        self.unlisted.remove("flag");
         self
     }
 
@@ -54,6 +56,7 @@ impl Patch {
     #[must_use]
     pub fn extension(mut self, value: Option<String>) -> Self {
         self.extension = value.into();
+        self.unlisted.remove("extension");
         self
     }
 
@@ -61,6 +64,7 @@ impl Patch {
     #[must_use]
     pub fn union(mut self, value: Option<String>) -> Self {
         self.union = value.into();
+        self.unlisted.remove("union");
         self
     }
 
@@ -68,6 +72,7 @@ impl Patch {
     #[must_use]
     pub fn listed(mut self, value: Option<PatchListed>) -> Self {
         self.listed = value.into();
+        self.unlisted.remove("listed");
         self
     }
 
@@ -75,6 +80,7 @@ impl Patch {
     #[must_use]
     pub fn wrapped(mut self, value: Option<Colour>) -> Self {
         self.wrapped = value.into();
+        self.unlisted.remove("wrapped");
         self
     }
 }
@@ -119,6 +125,7 @@ impl Note {
     #[must_use]
     pub fn author(mut self, value: impl Into<String>) -> Self {
         self.author = Some(value.into());
+        self.unlisted.remove("author");
         self
     }
 }

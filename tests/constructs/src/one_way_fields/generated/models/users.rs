@@ -43,6 +43,7 @@ impl User {
     #[must_use]
     pub fn id(mut self, value: impl Into<String>) -> Self {
         self.id = Some(value.into());
+        self.unlisted.remove("id");
         self
     }
 
@@ -50,6 +51,7 @@ impl User {
     #[must_use]
     pub fn password(mut self, value: impl Into<sdk::Secret>) -> Self {
         self.password = Some(value.into());
+        self.unlisted.remove("password");
         self
     }
 
@@ -57,6 +59,7 @@ impl User {
     #[must_use]
     pub fn phrase(mut self, value: impl Into<sdk::Secret>) -> Self {
         self.phrase = Some(value.into());
+        self.unlisted.remove("phrase");
         self
     }
 
@@ -64,6 +67,7 @@ impl User {
     #[must_use]
     pub fn refresh_token(mut self, value: impl Into<sdk::Secret>) -> Self {
         self.refresh_token = Some(value.into());
+        self.unlisted.remove("refresh_token");
         self
     }
 
@@ -71,6 +75,7 @@ impl User {
     #[must_use]
     pub fn token_type(mut self, value: impl Into<String>) -> Self {
         self.token_type = Some(value.into());
+        self.unlisted.remove("token_type");
         self
     }
 
@@ -78,6 +83,7 @@ impl User {
     #[must_use]
     pub fn pin(mut self, value: i64) -> Self {
         self.pin = Some(value);
+        self.unlisted.remove("pin");
         self
     }
 }

@@ -73,6 +73,7 @@ impl SearchParams {
     #[must_use]
     pub fn limit(mut self, value: f64) -> Self {
         self.limit = Some(value);
+        self.unlisted.remove("limit");
         self
     }
 
@@ -80,6 +81,7 @@ impl SearchParams {
     #[must_use]
     pub fn limit_header(mut self, value: i64) -> Self {
         self.limit_header = Some(value);
+        self.unlisted.remove("limit header");
         self
     }
 
@@ -87,6 +89,7 @@ impl SearchParams {
     #[must_use]
     pub fn id(mut self, value: impl Into<TextOrTextList>) -> Self {
         self.id = Some(value.into());
+        self.unlisted.remove("id");
         self
     }
 
@@ -94,6 +97,7 @@ impl SearchParams {
     #[must_use]
     pub fn commas(mut self, value: Vec<String>) -> Self {
         self.commas = Some(value);
+        self.unlisted.remove("commas");
         self
     }
 
@@ -101,6 +105,7 @@ impl SearchParams {
     #[must_use]
     pub fn spaces(mut self, value: Vec<String>) -> Self {
         self.spaces = Some(value);
+        self.unlisted.remove("spaces");
         self
     }
 
@@ -108,6 +113,7 @@ impl SearchParams {
     #[must_use]
     pub fn pipes(mut self, value: Vec<String>) -> Self {
         self.pipes = Some(value);
+        self.unlisted.remove("pipes");
         self
     }
 
@@ -115,6 +121,7 @@ impl SearchParams {
     #[must_use]
     pub fn under(mut self, value: impl Into<String>) -> Self {
         self.under = Some(value.into());
+        self.unlisted.remove("under");
         self
     }
 
@@ -122,6 +129,7 @@ impl SearchParams {
     #[must_use]
     pub fn price(mut self, value: SearchPrice) -> Self {
         self.price = Some(value);
+        self.unlisted.remove("price");
         self
     }
 
@@ -129,6 +137,7 @@ impl SearchParams {
     #[must_use]
     pub fn flat(mut self, value: sdk::BTreeMap<String, bool>) -> Self {
         self.flat = Some(value);
+        self.unlisted.remove("flat");
         self
     }
 
@@ -136,6 +145,7 @@ impl SearchParams {
     #[must_use]
     pub fn json(mut self, value: Vec<String>) -> Self {
         self.json = Some(value);
+        self.unlisted.remove("json");
         self
     }
 
@@ -143,6 +153,7 @@ impl SearchParams {
     #[must_use]
     pub fn session(mut self, value: impl Into<String>) -> Self {
         self.session = Some(value.into());
+        self.unlisted.remove("session");
         self
     }
 }
@@ -225,6 +236,7 @@ impl SearchPrice {
     #[must_use]
     pub fn gt(mut self, value: i64) -> Self {
         self.gt = Some(value);
+        self.unlisted.remove("$gt");
         self
     }
 }

@@ -28,6 +28,7 @@ impl Category {
     #[must_use]
     pub fn parent(mut self, value: Category) -> Self {
         self.parent = Some(Box::new(value));
+        self.unlisted.remove("parent");
         self
     }
 
@@ -35,6 +36,7 @@ impl Category {
     #[must_use]
     pub fn children(mut self, value: Vec<Category>) -> Self {
         self.children = Some(value);
+        self.unlisted.remove("children");
         self
     }
 }

@@ -44,6 +44,11 @@ sdk::union!(Tender, tag: Some("kind"), {
     Cash(Cash): ["Cash"], adds "Cash";
 });
 
+sdk::union_of_objects!(Tender {
+    Card;
+    Cash;
+});
+
 /// A JSON object.
 #[derive(Clone, PartialEq)]
 #[non_exhaustive]
@@ -89,6 +94,7 @@ impl Cash {
     #[must_use]
     pub fn change(mut self, value: i64) -> Self {
         self.change = Some(value);
+        self.unlisted.remove("change");
         self
     }
 }
@@ -144,6 +150,11 @@ sdk::union!(Event, tag: Some("type"), {
     WithType(EventWithType): ["sent", "resent"];
 });
 
+sdk::union_of_objects!(Event {
+    Paid;
+    WithType;
+});
+
 /// A JSON object.
 #[derive(Clone, PartialEq)]
 #[non_exhaustive]
@@ -172,6 +183,7 @@ impl EventPaid {
     #[must_use]
     pub fn cents(mut self, value: i64) -> Self {
         self.cents = Some(value);
+        self.unlisted.remove("cents");
         self
     }
 
@@ -179,6 +191,7 @@ impl EventPaid {
     #[must_use]
     pub fn at(mut self, value: i64) -> Self {
         self.at = Some(value);
+        self.unlisted.remove("at");
         self
     }
 }
@@ -220,6 +233,7 @@ impl EventWithType {
     #[must_use]
     pub fn at(mut self, value: i64) -> Self {
         self.at = Some(value);
+        self.unlisted.remove("at");
         self
     }
 }
@@ -288,6 +302,11 @@ sdk::union!(Parcel, tag: Some("by"), {
     Post(Post): ["Post"];
 });
 
+sdk::union_of_objects!(Parcel {
+    Courier;
+    Post;
+});
+
 /// A JSON object.
 #[derive(Clone, PartialEq)]
 #[non_exhaustive]
@@ -313,6 +332,7 @@ impl Courier {
     #[must_use]
     pub fn van(mut self, value: impl Into<String>) -> Self {
         self.van = Some(value.into());
+        self.unlisted.remove("van");
         self
     }
 }
@@ -347,6 +367,7 @@ impl Post {
     #[must_use]
     pub fn stamps(mut self, value: i64) -> Self {
         self.stamps = Some(value);
+        self.unlisted.remove("stamps");
         self
     }
 }

@@ -96,6 +96,7 @@ impl OwnerFull {
     #[must_use]
     pub fn name(mut self, value: impl Into<String>) -> Self {
         self.name = Some(value.into());
+        self.unlisted.remove("name");
         self
     }
 }
@@ -135,6 +136,11 @@ sdk::union!(Outcome, tag: None, {
     Bad(OutcomeBad): [];
 });
 
+sdk::union_of_objects!(Outcome {
+    Good;
+    Bad;
+});
+
 /// A JSON object.
 #[derive(Clone, PartialEq)]
 #[non_exhaustive]
@@ -157,6 +163,7 @@ impl OutcomeGood {
     #[must_use]
     pub fn ok(mut self, value: bool) -> Self {
         self.ok = Some(value);
+        self.unlisted.remove("ok");
         self
     }
 }
@@ -193,6 +200,7 @@ impl OutcomeBad {
     #[must_use]
     pub fn ok(mut self, value: bool) -> Self {
         self.ok = Some(value);
+        self.unlisted.remove("ok");
         self
     }
 }
