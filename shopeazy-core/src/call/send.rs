@@ -59,7 +59,8 @@ pub(super) async fn send<T>(
     loop {
         let admitted = match Admission::at_once(plan, retries.as_ref()) {
             Some(admission) => Ok(admission),
-            None => Admission::in_time(plan, retries.as_ref(), per_attempt).await,
+            // Boxed, since few calls wait, and each would otherwise carry this large future.
+            None => Box::pin(Admission::in_time(plan, retries.as_ref(), per_attempt)).await,
         };
         let mut admission = match admitted {
             Ok(admission) => admission,

@@ -51,6 +51,13 @@ impl Serialize for Portable<'_> {
             {
                 self.0.serialize(output)
             }
+            // A string without escapes needs no copy.
+            Level::Scalar
+                if text.starts_with('"')
+                    && let Ok(text) = serde_json::from_str::<&str>(text) =>
+            {
+                output.serialize_str(text)
+            }
             Level::Scalar => {
                 serde_json::from_str::<Value>(text).map_err(S::Error::custom)?.serialize(output)
             }

@@ -36,7 +36,7 @@ pub(super) fn fill(
 ) -> Result<String, Cause> {
     let refuse = |why| Err(Cause::invalid_request(format!("the path parameter {name:?} {why}")));
     let value = encode_joined(parts, separator, ESCAPED);
-    let filled = path.replace(&["{", name, "}"].concat(), &value);
+    let filled = replace_placeholder(path, name, &value);
     if filled == path {
         refuse("is not in the path, or was set twice")
     } else if value.is_empty() {
@@ -52,13 +52,33 @@ pub(super) fn fill(
     }
 }
 
+/// Does what `str::replace` would, but in one allocation, since every payment fills a path.
+fn replace_placeholder(path: &str, name: &str, value: &str) -> String {
+    let mut filled = String::with_capacity(path.len() + value.len());
+    let mut rest = path;
+    while let Some((before, after)) = rest.split_once('{') {
+        filled.push_str(before);
+        match after.strip_prefix(name).and_then(|after| after.strip_prefix('}')) {
+            Some(after) => {
+                filled.push_str(value);
+                rest = after;
+            }
+            None => {
+                filled.push('{');
+                rest = after;
+            }
+        }
+    }
+    filled + rest
+}
+
 /// A separator within a part is always encoded, so that it cannot split the part.
 pub(super) fn encode_joined(
     parts: &[impl AsRef<str>],
     separator: &str,
     escaped: &'static AsciiSet,
 ) -> String {
-    let mut joined = String::new();
+    let mut joined = String::with_capacity(parts.iter().map(|part| part.as_ref().len()).sum());
     for (index, part) in parts.iter().map(AsRef::as_ref).enumerate() {
         if index > 0 {
             joined.push_str(if separator == " " { "%20" } else { separator });

@@ -75,8 +75,13 @@ impl BaseUrl {
     /// Appends a checked path. `Url::join` would drop the base's prefix, and could change the host.
     pub(crate) fn join(&self, path: &str, query: &str) -> Url {
         let mut url = self.0.clone();
-        url.set_path(&[self.0.path().trim_end_matches('/'), path].concat());
-        url.set_query(Some(query).filter(|query| !query.is_empty()));
+        match self.0.path().trim_end_matches('/') {
+            "" => url.set_path(path),
+            prefix => url.set_path(&[prefix, path].concat()),
+        }
+        if !query.is_empty() {
+            url.set_query(Some(query));
+        }
         url
     }
 }
