@@ -27,7 +27,7 @@ pub use decode::Decoder;
 use plan::Plan;
 pub use response::Response;
 pub use saved::SavedCall;
-use send::Ended;
+use send::CallFailure;
 
 use crate::cause::Cause;
 use crate::client::ClientCore;
@@ -111,11 +111,11 @@ impl<T, Kind> Call<T, Kind> {
         let mut nobody = observer::Nobody;
         let sending = pin!(send::send(&self.plan, &self.decoder, &mut nobody));
         let result = sending.instrument(span.clone()).await;
-        result.inspect(|response| trace::call_succeeded(&span, response)).map_err(|ended| {
-            let Ended { attempt, has_seen_doubt, attempts, number } = *ended;
+        result.inspect(|response| trace::call_succeeded(&span, response)).map_err(|failure| {
+            let CallFailure { attempt, has_seen_doubt, attempts, number } = *failure;
             let error = self.plan.error(attempt, has_seen_doubt, attempts);
             trace::call_failed(&span, &error);
-            span.in_scope(|| trace::ended_in(error, number))
+            span.in_scope(|| trace::log_error(error, number))
         })
     }
 

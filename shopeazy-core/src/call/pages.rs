@@ -32,7 +32,7 @@ impl<T, Kind> Call<T, Kind> {
             body: value,
         });
         let attempt = FailedAttempt { response, ..cause.into() };
-        trace::ended_in(
+        trace::log_error(
             self.plan.error(attempt, self.plan.history().has_seen_doubt(), attempts),
             None,
         )

@@ -23,7 +23,7 @@ use crate::wait::Wait;
 const ANYTHING: HeaderValue = HeaderValue::from_static("*/*");
 
 /// How a call that did not succeed ended. Its `Error` is for the caller of the loop to make.
-pub(super) struct Ended {
+pub(super) struct CallFailure {
     pub attempt: FailedAttempt,
     /// What the key's history said, while this await still counted as under way.
     pub has_seen_doubt: bool,
@@ -38,7 +38,7 @@ pub(super) async fn send<T>(
     plan: &Plan,
     decoder: &Decoder<T>,
     observer: &mut impl Observer,
-) -> Result<Response<T>, Box<Ended>> {
+) -> Result<Response<T>, Box<CallFailure>> {
     let attempts = observer.earlier_requests();
     let mut retries = plan.policy().map(|policy| Retries::new(policy, observer.began(), attempts));
     let _running = plan.history().begin();
@@ -51,7 +51,7 @@ pub(super) async fn send<T>(
         has_renewed_token: false,
     };
     if let Err(mistake) = plan.check().and_then(|()| plan.freeze()) {
-        return Err(sender.end(mistake.into(), None));
+        return Err(sender.fail(mistake.into(), None));
     }
     let per_attempt = plan.timeout_per_attempt();
     let tenant = &*plan.client.authorizer.tenant;
@@ -65,7 +65,7 @@ pub(super) async fn send<T>(
         let mut admission = match admitted {
             Ok(admission) => admission,
             // If an earlier attempt failed, its error is more use than "the turn never came".
-            Err(cause) => return Err(sender.end(last_failure.unwrap_or(cause.into()), None)),
+            Err(cause) => return Err(sender.fail(last_failure.unwrap_or(cause.into()), None)),
         };
         let limit = match &retries {
             Some(retries) => retries.attempt_limit().min(per_attempt),
@@ -84,12 +84,12 @@ pub(super) async fn send<T>(
             Err(failed) => *failed,
         };
         admission.end(retries.as_ref(), Some(&failed));
-        sender.note(&mut failed);
+        sender.record_failure(&mut failed);
 
-        let Some(retries) = &mut retries else { return Err(sender.end(failed, Some(number))) };
+        let Some(retries) = &mut retries else { return Err(sender.fail(failed, Some(number))) };
         let advice = plan.verdict(&failed, plan.history().has_seen_other_doubt()).advice;
         let Some(delay) = retries.next_delay(&failed, advice, tenant) else {
-            return Err(sender.end(failed, Some(number)));
+            return Err(sender.fail(failed, Some(number)));
         };
         let error = plan.error(failed, plan.history().has_seen_other_doubt(), sender.attempts);
         trace::will_retry(plan, number, &error, delay);
@@ -99,10 +99,10 @@ pub(super) async fn send<T>(
         let is_too_late = failed.status() == Some(StatusCode::TOO_MANY_REQUESTS)
             && retries.max_wait(tenant).is_none();
         if !has_time || is_too_late {
-            return Err(sender.end(failed, None));
+            return Err(sender.fail(failed, None));
         }
         if let Err(cause) = sender.observer.before_resend().await {
-            return Err(sender.end(cause.into(), None));
+            return Err(sender.fail(cause.into(), None));
         }
         last_failure = Some(failed);
     }
@@ -217,7 +217,7 @@ impl<O: Observer> Sender<'_, O> {
     }
 
     /// Notes what a failure proves, and adds to it what only the call knows.
-    fn note(&mut self, failed: &mut FailedAttempt) {
+    fn record_failure(&mut self, failed: &mut FailedAttempt) {
         // A browser can resend a request unseen, and this response says nothing of the first copy.
         let may_be_a_repeat =
             failed.response.is_some() && self.plan.client.shared.transport.may_repeat_unseen();
@@ -246,9 +246,9 @@ impl<O: Observer> Sender<'_, O> {
         }
     }
 
-    fn end(&self, attempt: FailedAttempt, number: Option<u32>) -> Box<Ended> {
+    fn fail(&self, attempt: FailedAttempt, number: Option<u32>) -> Box<CallFailure> {
         let has_seen_doubt = self.plan.history().has_seen_other_doubt();
-        Box::new(Ended { attempt, has_seen_doubt, attempts: self.attempts, number })
+        Box::new(CallFailure { attempt, has_seen_doubt, attempts: self.attempts, number })
     }
 }
 

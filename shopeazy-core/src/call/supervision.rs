@@ -193,9 +193,9 @@ impl Evidence {
     /// A response says nothing about the request before it, of which this `may_be_a_repeat`.
     fn note(&mut self, attempt: &FailedAttempt, may_be_a_repeat: bool) {
         let is_reused = attempt.status() == Some(StatusCode::CONFLICT)
-            && attempt.said.code == Some(ErrorCode::IdempotencyKeyReused);
+            && attempt.error_body.code == Some(ErrorCode::IdempotencyKeyReused);
         self.refusal = match is_reused {
-            true if attempt.said.is_own_code => Some(Refusal::KeyReused),
+            true if attempt.error_body.is_own_code => Some(Refusal::KeyReused),
             true => Some(Refusal::MentionsKeyReused),
             false if attempt.is_decline() => Some(Refusal::Declined),
             false => attempt.is_refusal().then_some(Refusal::Other),

@@ -57,7 +57,7 @@ fn resends(attempts: u32) -> Option<i64> {
 }
 
 /// Logs the error that a caller gets, with the number of the attempt if one ended in it.
-pub(super) fn ended_in(error: Error, attempt: Option<u32>) -> Error {
+pub(super) fn log_error(error: Error, attempt: Option<u32>) -> Error {
     match attempt {
         Some(number) => attempt_failed(number, &error, Some(error.may_have_applied()), None),
         None => tracing::warn!(

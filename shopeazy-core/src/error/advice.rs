@@ -90,7 +90,7 @@ impl FailedAttempt {
             };
         };
         let body_broke_off = matches!(self.cause.kind, Timeout | Transport);
-        match (response.status.as_u16(), &self.said.code) {
+        match (response.status.as_u16(), &self.error_body.code) {
             (200..=299 | 409, _) if body_broke_off => (true, Retry),
             (409, Some(ErrorCode::InFlight)) => (true, Retry),
             (409, Some(ErrorCode::IdempotencyKeyReused) | None) => (true, CheckFirst),
@@ -113,7 +113,7 @@ impl FailedAttempt {
             // These are about the credentials, a proxy or the connection.
             401 | 403 | 407 | 408 | 421 | 425 => false,
             _ if response.is_from_the_host() => false,
-            status => self.is_refusal() && (self.said.is_json || status == 402),
+            status => self.is_refusal() && (self.error_body.is_json || status == 402),
         })
     }
 

@@ -14,7 +14,7 @@ use crate::transport::{RawResponse, request_id};
 pub(crate) struct FailedAttempt {
     pub cause: Cause,
     pub response: Option<RawResponse>,
-    pub said: ErrorBody,
+    pub error_body: ErrorBody,
     pub retry_after: Option<Duration>,
     /// That wait ends after the key does.
     pub wait_outlasts_key: bool,
@@ -37,14 +37,14 @@ impl FailedAttempt {
             ),
             _ => None,
         };
-        let said = match status.is_success() || response.is_from_the_firewall() {
+        let error_body = match status.is_success() || response.is_from_the_firewall() {
             true => ErrorBody::default(),
             false => ErrorBody::read(status, &response.body),
         };
         let cause =
-            problem.unwrap_or_else(|| Cause::new(ErrorKind::Api, describe(&response, &said)));
+            problem.unwrap_or_else(|| Cause::new(ErrorKind::Api, describe(&response, &error_body)));
         Self {
-            said,
+            error_body,
             retry_after: retry_after(&response.headers, now),
             response: Some(response),
             ..cause.into()
@@ -57,11 +57,11 @@ impl FailedAttempt {
 
     /// The server's message as one short line, if the app has asked to see it.
     pub(super) fn shown_message(&self) -> Option<String> {
-        self.said.message.as_deref().filter(|_| self.shows_message).map(message::short_line)
+        self.error_body.message.as_deref().filter(|_| self.shows_message).map(message::short_line)
     }
 
     pub(crate) fn request_id(&self) -> Option<&str> {
-        request_id(&self.response.as_ref()?.headers).or(self.said.request_id.as_deref())
+        request_id(&self.response.as_ref()?.headers).or(self.error_body.request_id.as_deref())
     }
 }
 
@@ -70,7 +70,7 @@ impl From<Cause> for FailedAttempt {
         Self {
             cause,
             response: None,
-            said: ErrorBody::default(),
+            error_body: ErrorBody::default(),
             retry_after: None,
             wait_outlasts_key: false,
             has_new_token: false,
@@ -80,12 +80,12 @@ impl From<Cause> for FailedAttempt {
 }
 
 /// Leaves out the server's message, which may quote a secret.
-fn describe(response: &RawResponse, said: &ErrorBody) -> String {
+fn describe(response: &RawResponse, error_body: &ErrorBody) -> String {
     let status = response.status;
     if response.is_from_the_firewall() {
         return format!("the firewall of ShopEazy's host stopped it with {}", status.as_u16());
     }
-    let code = said.code.as_ref().map(ErrorCode::as_str).filter(|code| is_plain(code));
+    let code = error_body.code.as_ref().map(ErrorCode::as_str).filter(|code| is_plain(code));
     match code.or(status.canonical_reason()) {
         Some(detail) => format!("the server answered {} {detail}", status.as_u16()),
         None => format!("the server answered {}", status.as_u16()),

@@ -156,7 +156,7 @@ impl Error {
 
     /// The error code in the last attempt's response, if it has one.
     pub fn code(&self) -> Option<&ErrorCode> {
-        self.0.attempt.said.code.as_ref()
+        self.0.attempt.error_body.code.as_ref()
     }
 
     /// The server's own explanation. It may quote what was sent, so keep it out of logs, and escape
@@ -165,7 +165,7 @@ impl Error {
     /// **Assumed:** that it is in `error.message`. Other usual places are read too, and a
     /// message in several parts is joined by `; `.
     pub fn message(&self) -> Option<&str> {
-        self.0.attempt.said.message.as_deref()
+        self.0.attempt.error_body.message.as_deref()
     }
 
     /// The server's id for the last attempt, to quote when you ask for support.

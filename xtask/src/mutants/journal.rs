@@ -12,20 +12,20 @@ pub const MUTANTS: &[Mutant] = &[
     Mutant {
         name: "a CDN's page that counts as a decline",
         file: "shopeazy-core/src/error/advice.rs",
-        right: "self.said.is_json || status == 402",
+        right: "self.error_body.is_json || status == 402",
         wrong: "status > 0",
     },
     Mutant {
         name: "a mention of a reused key that is taken for proof",
         file: "shopeazy-core/src/call/supervision.rs",
-        right: "true if attempt.said.is_own_code =>",
+        right: "true if attempt.error_body.is_own_code =>",
         wrong: "true if true =>",
     },
     Mutant {
         name: "an `in_flight` that leaves no doubt",
         file: "shopeazy-core/src/call/supervision.rs",
         right: "attempt.taken_alone().0 && !is_proof",
-        wrong: "attempt.taken_alone().0 && attempt.said.code != Some(ErrorCode::InFlight) && !is_proof",
+        wrong: "attempt.taken_alone().0 && attempt.error_body.code != Some(ErrorCode::InFlight) && !is_proof",
     },
     Mutant {
         name: "an empty 200 that settles a payment",

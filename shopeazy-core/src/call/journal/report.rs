@@ -93,7 +93,7 @@ impl Failure {
     /// The code and the request id in that response, if they are safe to show.
     pub fn code_and_request_id(&self) -> (Option<&str>, Option<&str>) {
         let attempt = &self.0.attempt;
-        let code = attempt.said.code.as_ref().map(ErrorCode::as_str);
+        let code = attempt.error_body.code.as_ref().map(ErrorCode::as_str);
         (code.filter(|it| is_plain(it)), attempt.request_id().filter(|it| is_plain(it)))
     }
 
@@ -120,7 +120,7 @@ impl Failure {
         error.0.key = key;
         error.0.attempts = attempts;
         trace::call_failed(&span, &error);
-        span.in_scope(|| trace::ended_in(error, (attempts > 0).then_some(attempts)))
+        span.in_scope(|| trace::log_error(error, (attempts > 0).then_some(attempts)))
     }
 
     /// The error of something that is about the journal, and not about one action.

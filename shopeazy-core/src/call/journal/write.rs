@@ -198,10 +198,10 @@ impl<T> Write<T> {
         let Supervision { evidence, success, .. } = supervision;
         self.sent += evidence.sent;
         let result = result.inspect(|response| trace::call_succeeded(&span, response));
-        let result = result.map_err(|ended| {
+        let result = result.map_err(|failure| {
             Failure(Box::new(Unjudged {
                 operation: plan.request.operation.clone(),
-                attempt: ended.attempt,
+                attempt: failure.attempt,
                 is_upload: plan.request.is_upload(),
                 is_decline: false,
                 key: Some(key.clone()),
