@@ -46,7 +46,7 @@ pub struct Cause {
     pub(crate) kind: ErrorKind,
     pub(crate) message: Cow<'static, str>,
     pub(crate) source: Option<Arc<dyn StdError + Send + Sync>>,
-    /// It held the request back, and may well have passed by the next attempt.
+    /// The cause held the request back, and may well have passed by the next attempt.
     pub(crate) is_temporary: bool,
     pub(crate) conflict: Option<Conflict>,
 }

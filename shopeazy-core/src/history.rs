@@ -56,7 +56,7 @@ impl History {
         Self { came_as_text: true, ..Self::default() }
     }
 
-    /// Of a call that was saved, and may have been sent.
+    /// The history of a call that was saved, and may have been sent.
     pub(crate) fn resumed(first_sent: u64, store_key: Option<Fingerprint>) -> Self {
         let state = HistoryState {
             unproven: 1,
@@ -167,8 +167,8 @@ impl Drop for Running<'_> {
     }
 }
 
-/// By the wall clock alone, in Unix seconds. Zero once the key has expired, and an error if its age
-/// cannot be told.
+/// How much longer a key may be sent, by the wall clock alone. Both times are Unix seconds. It is
+/// zero once the key has expired, and an error if the key's age cannot be told.
 pub fn key_life_left(first_sent: u64, now: u64) -> Result<Duration, Cause> {
     if first_sent.saturating_sub(now) > MOST_AHEAD {
         let why = "the time of the first send is over an hour ahead of this clock, \

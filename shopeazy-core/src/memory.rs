@@ -61,7 +61,10 @@ impl Memory {
 
     /// See [`Lineage::admit`]. Most keys are in no lineage, and never make their `member`.
     pub(crate) fn admit(&self, member: impl Fn() -> Member) -> Result<(), Cause> {
-        lock(&self.contents().lineages).iter().try_for_each(|lineage| lineage.admit(member()))
+        for lineage in lock(&self.contents().lineages).iter() {
+            lineage.admit(member())?;
+        }
+        Ok(())
     }
 
     /// Whether the same action may have written under another key.

@@ -15,7 +15,7 @@ pub(crate) enum Wait {
 }
 
 impl Wait {
-    /// For a call that is shed.
+    /// Why a call was given up during this wait.
     pub(crate) fn ran_out(self) -> Cause {
         let awaited = match self {
             Self::Pacer => "its turn under the server's rate limit",

@@ -25,9 +25,9 @@ pub(super) struct Admission<'a> {
     plan: &'a Plan,
     place: Place<'a>,
     turn: PacerTurn,
-    /// Its position among the requests of its tenant.
+    /// The attempt's position among the requests of its tenant.
     number: u64,
-    /// When it was given, or when its request could leave if that was later.
+    /// When the permission was given, or when the request could leave if that was later.
     since: Instant,
     /// What the attempt is waiting for, until it has its token and its place.
     pub awaited: Option<Wait>,
@@ -116,7 +116,8 @@ impl<'a> Admission<'a> {
         if max_wait(self.since).is_zero() {
             return Err(if has_waited { Wait::Place } else { Wait::Token }.ran_out());
         }
-        (self.since, self.awaited) = (Instant::now(), None);
+        self.since = Instant::now();
+        self.awaited = None;
         Ok(bearer)
     }
 
@@ -127,8 +128,8 @@ impl<'a> Admission<'a> {
         match failure.map(|failure| (failure.status(), failure)) {
             Some((Some(StatusCode::TOO_MANY_REQUESTS), failure)) => {
                 let Some(retries) = paced else { return };
-                let (operation, is_first) =
-                    (Operation::of(&self.plan.request), !retries.was_rate_limited());
+                let operation = Operation::of(&self.plan.request);
+                let is_first = !retries.was_rate_limited();
                 tenant.pacer.limited(
                     self.turn,
                     self.number,

@@ -18,13 +18,13 @@ use crate::stage::{SharedStage, Stage};
 /// Where the key of a call that corrects another comes from.
 #[derive(Clone)]
 pub(super) enum Correction {
-    /// No other correction is using one, so the caller may still choose it.
+    /// No other correction is using a key, so the caller may still choose it.
     Free(Arc<Lineage>),
-    /// It is that of an earlier correction, which may write under it.
+    /// The key is that of an earlier correction, which may write under it.
     Later,
-    /// It is that of the request in doubt which it corrects.
+    /// The key is that of the corrected request, which is in doubt.
     InDoubt,
-    /// It is an earlier request's, whose only doubt is that the key came as text. The caller may
+    /// The key is an earlier request's, and its only doubt is that it came as text. The caller may
     /// still choose a text key, and the call then corrects this error afresh.
     OfTextKey(Box<ErrorInner>),
 }

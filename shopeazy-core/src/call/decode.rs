@@ -50,14 +50,14 @@ impl<T> Decoder<T> {
 }
 
 impl<T: Decode> Decoder<T> {
-    /// As JSON.
+    /// Reads the body as JSON.
     pub fn json() -> Self {
         Self { wants_json: true, decode: |response| json::read(&response.body).map(|Decoded(v)| v) }
     }
 }
 
 impl<T: DeserializeOwned> Decoder<T> {
-    /// As JSON, for a type that the caller chose. `()` ignores the body, which need not be JSON.
+    /// Reads JSON into a type that the caller chose. `()` ignores the body, which need not be JSON.
     pub fn chosen() -> Self {
         match T::deserialize(OnlyUnit) {
             Ok(_) => Self {
@@ -90,15 +90,15 @@ impl<'de> Deserializer<'de> for OnlyUnit {
 }
 
 impl<T: Union> Decoder<T> {
-    /// As the case whose tag is the response's status.
+    /// Reads the body as the case whose tag is the response's status.
     pub fn by_status() -> Self {
         Self { wants_json: true, decode: by_status }
     }
 }
 
 impl Decoder<Value> {
-    /// For a stored request, whose type is not known. A body that is as expected and yet gives no
-    /// `Value` is `null`.
+    /// Reads the response to a stored request, whose type is not known. A body that is as expected
+    /// and yet gives no `Value` is `null`.
     pub fn expecting(expected: Expected) -> Self {
         fn or_null(response: &RawResponse) -> Result<Value, Cause> {
             Ok(json::read(&response.body).unwrap_or_default())
@@ -116,7 +116,7 @@ impl Decoder<Value> {
 }
 
 impl Decoder<Bytes> {
-    /// As it is, if it is JSON or empty.
+    /// Gives the body as it is, if it is JSON or empty.
     pub(super) fn json_text() -> Self {
         Self { wants_json: true, decode: json_text }
     }
@@ -131,7 +131,7 @@ pub(super) fn no_body() -> Cause {
 }
 
 impl Decoder<Vec<u8>> {
-    /// As it is.
+    /// Gives the body as it is.
     pub fn bytes() -> Self {
         Self { wants_json: false, decode: |response| Ok(response.body.to_vec()) }
     }
@@ -151,7 +151,7 @@ pub enum Expected {
 }
 
 impl Decoder<()> {
-    /// Not at all, so that a body which the server adds later fails no call.
+    /// Ignores the body, so that one which the server adds later fails no call.
     pub fn nothing() -> Self {
         Self { wants_json: false, decode: |_| Ok(()) }
     }

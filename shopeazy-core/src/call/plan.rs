@@ -21,7 +21,7 @@ use crate::stage::{SharedStage, Stage};
 pub(super) struct Plan {
     pub client: ClientCore,
     pub request: Request,
-    /// That of the key. A call with no key, or that a journal sends, has its own.
+    /// What the key remembers. A call with no key, or that a journal sends, has its own.
     pub memory: Memory,
     pub stage: SharedStage,
     pub retry: Option<RetryPolicy>,

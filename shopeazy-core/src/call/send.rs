@@ -225,9 +225,8 @@ impl<O: Observer> Sender<'_, O> {
 
         let Plan { client, request, memory, .. } = self.plan;
         let history = memory.history();
-        let (may_have_applied, _) = failed.taken_alone();
         // A request that started has counted as doubt since then.
-        if self.request_started.is_some() && !may_have_applied && !may_be_a_repeat {
+        if self.request_started.is_some() && !failed.may_have_written() && !may_be_a_repeat {
             history.request_did_nothing();
         }
         if let Some(wait) = failed.retry_after

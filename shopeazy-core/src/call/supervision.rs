@@ -36,26 +36,26 @@ pub trait Gate: Send {
 /// What is known of the requests of one send, with no judgement of the action.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Evidence {
-    /// How many were started.
+    /// How many requests were started.
     pub sent: u32,
-    /// One left, and nothing that came back shows that it did not write. `in_flight` shows nothing.
+    /// A request left, and nothing that came back shows that it did not write. `in_flight` shows nothing.
     pub is_unproven: bool,
-    /// A browser may have sent one twice, and passed on only the second response.
+    /// A browser may have sent a request twice, and passed on only the second response.
     pub may_be_repeated: bool,
-    /// How the last one was refused, if it was.
+    /// How the last request was refused, if it was.
     pub refusal: Option<Refusal>,
 }
 
 /// What a refusal says about the key or the request.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Refusal {
-    /// It is a decline.
+    /// The API declined the request itself.
     Declined,
-    /// Its own code is `idempotency_key_reused`.
+    /// The response's own code is `idempotency_key_reused`.
     KeyReused,
-    /// That code stands elsewhere in its body, which may only echo something.
+    /// `idempotency_key_reused` stands elsewhere in the body, which may only echo something.
     MentionsKeyReused,
-    /// It says nothing about the request, as a 403 does.
+    /// The refusal says nothing about the request, as a 403 does.
     Other,
 }
 
@@ -63,7 +63,7 @@ pub enum Refusal {
 #[derive(Clone, Copy, Debug)]
 pub struct Began {
     pub(super) instant: Instant,
-    /// This one also counts a machine's sleep.
+    /// The same moment by the wall clock, which also counts a machine's sleep.
     calendar: SystemTime,
 }
 
@@ -86,7 +86,7 @@ pub(super) struct Supervision<'a> {
 }
 
 impl Began {
-    /// By this client's clocks.
+    /// The present, by this client's clocks.
     pub fn now(client: &ClientCore) -> Self {
         Self { instant: Instant::now(), calendar: client.now() }
     }
@@ -194,16 +194,21 @@ impl Evidence {
     fn note(&mut self, attempt: &FailedAttempt, may_be_a_repeat: bool) {
         let is_reused = attempt.status() == Some(StatusCode::CONFLICT)
             && attempt.error_body.code == Some(ErrorCode::IdempotencyKeyReused);
-        self.refusal = match is_reused {
-            true if attempt.error_body.is_own_code => Some(Refusal::KeyReused),
-            true => Some(Refusal::MentionsKeyReused),
-            false if attempt.is_decline() => Some(Refusal::Declined),
-            false => attempt.is_refusal().then_some(Refusal::Other),
+        self.refusal = if is_reused && attempt.error_body.is_own_code {
+            Some(Refusal::KeyReused)
+        } else if is_reused {
+            Some(Refusal::MentionsKeyReused)
+        } else if attempt.is_decline() {
+            Some(Refusal::Declined)
+        } else if attempt.is_refusal() {
+            Some(Refusal::Other)
+        } else {
+            None
         };
         // Had an unseen first copy succeeded, this one would have been replayed.
         let is_proof = self.refusal == Some(Refusal::KeyReused);
         let was_held_back = attempt.cause.kind == ErrorKind::KeyExpired;
         self.may_be_repeated |= may_be_a_repeat && !is_proof;
-        self.is_unproven |= attempt.taken_alone().0 && !is_proof && !was_held_back;
+        self.is_unproven |= attempt.may_have_written() && !is_proof && !was_held_back;
     }
 }

@@ -19,7 +19,7 @@ use crate::wait::Wait;
 const FETCH_TIMEOUT: Duration = Duration::from_secs(60);
 /// A token is renewed in the last quarter of its life, or in this much if that is less.
 const RENEWAL_MARGIN: Duration = Duration::from_secs(5 * 60);
-/// It is not sent in the last tenth, or in this much, since it could expire on the way.
+/// A token is not sent in its last tenth, or in this much, since it could expire on the way.
 const TRAVEL_MARGIN: Duration = Duration::from_secs(5);
 /// The least wait after a failed renewal, while the old token serves.
 const RENEWAL_PAUSE: Duration = Duration::from_secs(1);
@@ -44,7 +44,7 @@ pub(super) struct Cache {
 #[derive(Default)]
 struct CacheState {
     kept: Option<CachedToken>,
-    /// Of the latest fetch. It is closed if its task was dropped.
+    /// The result of the latest fetch, and when that began. It is closed if its task was dropped.
     running: Option<(PendingFetch, Instant)>,
     fetches: u64,
     /// The latest fetch, if it failed.
@@ -161,8 +161,8 @@ impl Cache {
         Found::Token(bearer)
     }
 
-    /// In a task of its own: a refresh token may be good for one use, so no caller may cut it
-    /// short.
+    /// Starts a fetch unless one is running. A fetch has a task of its own, since a refresh token
+    /// may be good for one use, and so no caller may cut it short.
     fn ensure_fetch(
         self: &Arc<Self>,
         mut state: MutexGuard<'_, CacheState>,

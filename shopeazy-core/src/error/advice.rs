@@ -54,7 +54,7 @@ impl CallKind {
 }
 
 impl Verdict {
-    /// For a journal's decline, which need not have come in a response.
+    /// The verdict on a journal's decline, which need not have come in a response.
     pub(crate) fn after_decline(in_doubt: bool) -> Self {
         let (advice, next_step) = if in_doubt {
             (Advice::CheckFirst, CORRECT_AND_KEEP_THE_NAME)
@@ -64,7 +64,7 @@ impl Verdict {
         Self { may_have_applied: in_doubt, advice, refused: true, declined: true, next_step }
     }
 
-    /// For an error that is not a call's, such as a bad setting.
+    /// The verdict on an error that is not a call's, such as a bad setting.
     pub(crate) fn outside_call(kind: ErrorKind) -> Self {
         let (advice, next_step) = match kind {
             ErrorKind::Storage => (Advice::Retry, "try again once the database is in order"),
@@ -75,8 +75,20 @@ impl Verdict {
 }
 
 impl FailedAttempt {
-    /// Whether this attempt may have written, and the advice if it were a keyed write's only one.
-    pub(crate) fn taken_alone(&self) -> (bool, Advice) {
+    /// Whether this attempt's request may have written.
+    pub(crate) fn may_have_written(&self) -> bool {
+        let (may_have_written, _) = self.table_row();
+        may_have_written
+    }
+
+    /// The advice if this were the only attempt of a keyed write.
+    pub(crate) fn advice_alone(&self) -> Advice {
+        let (_, advice) = self.table_row();
+        advice
+    }
+
+    /// The advice table, whose columns are the two methods above.
+    fn table_row(&self) -> (bool, Advice) {
         use Advice::{CheckFirst, FixRequest, Retry};
         use ErrorKind::*;
 
@@ -104,7 +116,7 @@ impl FailedAttempt {
 
     pub(crate) fn is_refusal(&self) -> bool {
         self.status().is_some_and(|status| status.is_client_error())
-            && self.taken_alone().1 == Advice::FixRequest
+            && self.advice_alone() == Advice::FixRequest
     }
 
     /// The one definition of a decline: a refusal by the API itself, of the request itself.
@@ -123,13 +135,13 @@ impl FailedAttempt {
         use Advice::{CheckFirst, FixRequest, Retry};
         use Safety::{KeyedWrite, Read};
 
-        let (attempt_may_have_applied, alone) = match (call.safety, self.taken_alone()) {
-            _ if self.has_new_token => (false, Retry),
-            (Read, (_, CheckFirst)) => (false, FixRequest),
-            (_, row) => row,
+        let alone = match self.advice_alone() {
+            _ if self.has_new_token => Retry,
+            CheckFirst if call.safety == Read => FixRequest,
+            advice => advice,
         };
         // A journal has weighed this attempt too. To a checkout, an order in doubt is no charge.
-        let adds_doubt = attempt_may_have_applied && !call.is_journalled;
+        let adds_doubt = self.may_have_written() && !call.is_journalled;
         let may_have_applied = call.safety != Read && (adds_doubt || in_doubt);
         let advice = match (call.safety, alone) {
             _ if !may_have_applied => alone,

@@ -16,7 +16,7 @@ pub(crate) struct FailedAttempt {
     pub response: Option<RawResponse>,
     pub error_body: ErrorBody,
     pub retry_after: Option<Duration>,
-    /// That wait ends after the key does.
+    /// The wait in `retry_after` ends after the key expires.
     pub wait_outlasts_key: bool,
     /// A cached token got a 401, and the next request would have another.
     pub has_new_token: bool,
@@ -25,21 +25,23 @@ pub(crate) struct FailedAttempt {
 }
 
 impl FailedAttempt {
-    /// With a response that is not a usable 2xx. `problem` is what is wrong with its body, if any.
+    /// An attempt whose response is not a usable 2xx. `problem` is what is wrong with the body.
     pub(crate) fn new(response: RawResponse, problem: Option<Cause>, now: SystemTime) -> Self {
         let status = response.status;
         // Only after these statuses does the body decide what happens next.
         let problem = match status.as_u16() {
             200..=299 => problem,
-            409 => problem.map_or_else(
-                || response.cut_json(),
-                |p| (p.kind != ErrorKind::Decode).then_some(p),
-            ),
+            409 => match problem {
+                None => response.cut_json(),
+                Some(problem) if problem.kind == ErrorKind::Decode => None,
+                broke_off => broke_off,
+            },
             _ => None,
         };
-        let error_body = match status.is_success() || response.is_from_the_firewall() {
-            true => ErrorBody::default(),
-            false => ErrorBody::read(status, &response.body),
+        let error_body = if status.is_success() || response.is_from_the_firewall() {
+            ErrorBody::default()
+        } else {
+            ErrorBody::read(status, &response.body)
         };
         let cause =
             problem.unwrap_or_else(|| Cause::new(ErrorKind::Api, describe(&response, &error_body)));

@@ -227,7 +227,7 @@ impl Error {
         Self(Box::new(inner))
     }
 
-    /// Of a write that has no key or count of attempts yet, and that nothing has corrected.
+    /// The error of a write that nothing has corrected. The caller adds its key and attempts.
     pub(crate) fn judged(
         operation: Cow<'static, str>,
         attempt: FailedAttempt,

@@ -60,7 +60,7 @@ pub struct Request {
     pub(crate) headers: Vec<(HeaderName, HeaderValue)>,
     pub(crate) body: Option<Body>,
     pub(crate) key: Option<IdempotencyKey>,
-    /// For a generated operation that lists.
+    /// How the operation pages, if it is a generated one that lists.
     pub(crate) paging: Option<fn() -> Paging>,
     pub(crate) mistake: Option<Cause>,
 }
@@ -225,7 +225,7 @@ impl Request {
         self.query = Vec::from_iter(self.query.split('&').filter(is_kept)).join("&");
     }
 
-    /// For a path and a query that a server gave, and that are already encoded.
+    /// Moves to a path and a query that a server gave, and that are already encoded.
     pub(crate) fn go_to(&mut self, path: String, query: String) -> Result<(), Cause> {
         path::check(&path)?;
         self.path = path.into();

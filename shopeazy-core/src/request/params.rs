@@ -149,9 +149,10 @@ pub(super) fn add(
 pub(super) fn encode_form(fields: &Members<'_>, deep: &[&str]) -> String {
     let mut form = String::new();
     for (name, value) in fields {
-        match deep.contains(&name.as_str()) {
-            true => append_indexed(&mut form, name, value),
-            false => append(&mut form, name, value, Style::Deep, ESCAPED),
+        if deep.contains(&name.as_str()) {
+            append_indexed(&mut form, name, value);
+        } else {
+            append(&mut form, name, value, Style::Deep, ESCAPED);
         }
     }
     form
@@ -161,15 +162,14 @@ pub(super) fn encode_form(fields: &Members<'_>, deep: &[&str]) -> String {
 fn append_indexed(form: &mut String, name: &str, value: &RawValue) {
     match Level::of(value) {
         Level::Array(items) => {
-            items
-                .iter()
-                .enumerate()
-                .for_each(|(index, item)| append_indexed(form, &format!("{name}[{index}]"), item));
+            for (index, item) in items.iter().enumerate() {
+                append_indexed(form, &format!("{name}[{index}]"), item);
+            }
         }
         Level::Object(fields) => {
-            fields.iter().for_each(|(field, value)| {
-                append_indexed(form, &format!("{name}[{field}]"), value)
-            });
+            for (field, value) in &fields {
+                append_indexed(form, &format!("{name}[{field}]"), value);
+            }
         }
         _ => append_pair(form, name, &plain_text(value)),
     }

@@ -41,9 +41,9 @@ struct Lane {
 pub(crate) struct Place<'a> {
     places: &'a Places,
     tenant: TenantId,
-    /// It counts towards its tenant's share.
+    /// The place counts towards its tenant's share.
     is_held: bool,
-    /// It counts towards the limit.
+    /// The place counts towards the limit.
     is_taken: bool,
     coming: Option<Receiver<()>>,
 }
@@ -101,7 +101,8 @@ impl Place<'_> {
         if let Some(coming) = &mut self.coming {
             let _ = coming.instrument(Wait::Place.span()).await;
         }
-        (self.is_held, self.is_taken) = (true, true);
+        self.is_held = true;
+        self.is_taken = true;
         self.coming.take().is_some()
     }
 }

@@ -21,7 +21,7 @@ pub(crate) struct Retries<'a> {
 }
 
 impl<'a> Retries<'a> {
-    /// For an await that began at `started`, and has already had so many `failures`.
+    /// The retries of an await that began at `started`, and has had so many `failures`.
     pub(crate) fn new(policy: &'a RetryPolicy, started: Instant, failures: u32) -> Self {
         Self { policy, started, failures, rate_limited: 0, waits: 0 }
     }
@@ -48,7 +48,8 @@ impl<'a> Retries<'a> {
         self.time_left().checked_sub(needed.max(shortest))
     }
 
-    /// It is capped at a share of `max_elapsed`, so that a call which has hardly waited is sent.
+    /// The time that a response is likely to need. It is capped at a share of `max_elapsed`, so
+    /// that a call which has hardly waited is sent.
     fn time_for_response(&self, tenant: &Tenant) -> Duration {
         // One slow response of another kind must not end all resends.
         let tenths = if self.failures == 0 { 9 } else { 5 };

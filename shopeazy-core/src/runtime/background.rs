@@ -37,17 +37,19 @@ impl Background {
             let runtime = new.take().expect("it is taken once");
             Box::new(Self { runtime, process: process::id(), of_child: OnceLock::new() })
         });
-        // Another thread was first. Dropping this one would panic inside a runtime.
-        new.into_iter().for_each(Runtime::shutdown_background);
+        // Another thread was first. Simply dropping the spare would panic inside a runtime.
+        if let Some(spare) = new {
+            spare.shutdown_background();
+        }
         Ok(running)
     }
 
-    /// Those of this process's ancestors, and then its own if it has one.
+    /// The runtimes of this process's ancestors, and then its own if it has one.
     pub(super) fn generations() -> impl Iterator<Item = &'static Self> {
         successors(BACKGROUND.get(), |it| it.of_child.get()).map(|it| &**it)
     }
 
-    /// For a call, which may be tried again if this fails.
+    /// The runtime for a call, which may be tried again if this fails.
     pub(crate) fn for_call() -> Result<&'static Self, Cause> {
         Self::get().map_err(|why| Cause::temporary(ErrorKind::Connect, why))
     }

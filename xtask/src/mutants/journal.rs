@@ -18,14 +18,14 @@ pub const MUTANTS: &[Mutant] = &[
     Mutant {
         name: "a mention of a reused key that is taken for proof",
         file: "shopeazy-core/src/call/supervision.rs",
-        right: "true if attempt.error_body.is_own_code =>",
-        wrong: "true if true =>",
+        right: "is_reused && attempt.error_body.is_own_code",
+        wrong: "is_reused",
     },
     Mutant {
         name: "an `in_flight` that leaves no doubt",
         file: "shopeazy-core/src/call/supervision.rs",
-        right: "attempt.taken_alone().0 && !is_proof",
-        wrong: "attempt.taken_alone().0 && attempt.error_body.code != Some(ErrorCode::InFlight) && !is_proof",
+        right: "attempt.may_have_written() && !is_proof",
+        wrong: "attempt.may_have_written() && attempt.error_body.code != Some(ErrorCode::InFlight) && !is_proof",
     },
     Mutant {
         name: "an empty 200 that settles a payment",

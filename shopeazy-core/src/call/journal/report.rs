@@ -41,7 +41,7 @@ pub(super) struct Unjudged {
 }
 
 impl Failure {
-    /// Of an action for which nothing was sent.
+    /// The failure of an action for which nothing was sent.
     pub fn new(operation: impl Into<Cow<'static, str>>, cause: Cause) -> Self {
         Self(Box::new(Unjudged {
             operation: operation.into(),
@@ -54,7 +54,7 @@ impl Failure {
         }))
     }
 
-    /// Of a decline that another call has got, or else of one that came in no response.
+    /// A decline that another call has got, or else one that came in no response.
     pub fn declined(
         operation: impl Into<Cow<'static, str>>,
         response: Option<RawResponse>,
@@ -68,7 +68,7 @@ impl Failure {
         failure
     }
 
-    /// Of a 2xx whose body is of no use.
+    /// The failure of a 2xx whose body is of no use.
     pub fn undecodable(operation: &str, response: RawResponse, cause: Cause) -> Self {
         let mut failure = Self::new(operation.to_owned(), cause);
         failure.0.attempt.response = Some(response);
@@ -99,7 +99,7 @@ impl Failure {
 
     /// What it would advise, if nothing else were in doubt.
     pub fn advice(&self) -> Advice {
-        self.0.attempt.taken_alone().1
+        self.0.attempt.advice_alone()
     }
 
     /// Puts `cause` in the place of what the server said, which was not recorded or no longer

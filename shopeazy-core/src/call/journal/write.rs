@@ -25,13 +25,13 @@ pub struct Write<T> {
     plan: Box<Plan>,
     /// The call's own key, which is never sent.
     key: IdempotencyKey,
-    /// How its response is read.
+    /// How the response is read.
     pub decoder: Decoder<T>,
     /// When the caller began to wait.
     pub began: Began,
     /// An empty body is a whole response, since no model is expected.
     pub may_be_empty: bool,
-    /// Its type would take nearly any JSON, so a body that looks like an error is no success.
+    /// `T` would take nearly any JSON, so a body that looks like an error is no success.
     pub is_wary: bool,
     /// Requests so far, under any entry.
     sent: u32,
@@ -104,17 +104,17 @@ impl<T> Write<T> {
         }
     }
 
-    /// Such as `orders.pay`.
+    /// The operation's name, such as `orders.pay`.
     pub fn operation(&self) -> &Cow<'static, str> {
         &self.plan.request.operation
     }
 
-    /// What its response must be.
+    /// What the response must be.
     pub fn expected(&self) -> Expected {
         self.decoder.expected()
     }
 
-    /// Its retry policy, if it has one.
+    /// The write's retry policy, if it has one.
     pub fn policy(&self) -> Option<&RetryPolicy> {
         self.plan.retry.as_ref()
     }
@@ -134,12 +134,12 @@ impl<T> Write<T> {
         }
     }
 
-    /// For what stops it from being sent.
+    /// The failure of this write, when `cause` stops it from being sent.
     pub fn not_sent(&self, cause: Cause) -> Failure {
         Failure::new(self.operation().clone(), cause)
     }
 
-    /// For a decline that another call of the same request has got.
+    /// The failure of this write, when another call of the same request has been declined.
     pub fn declined(&self, response: Option<RawResponse>) -> Failure {
         let mut failure = Failure::declined(self.operation().clone(), response);
         failure.0.attempt.shows_message = self.plan.client.shows_server_messages();

@@ -32,7 +32,8 @@ impl NativeTransport {
     ) -> Result<(), Cause> {
         gzip::ask(&mut headers);
         let mut request = reqwest::Request::new(method, url);
-        (*request.headers_mut(), *request.body_mut()) = (headers, body.map(Into::into));
+        *request.headers_mut() = headers;
+        *request.body_mut() = body.map(Into::into);
 
         let mut in_use = self.pools.acquire()?;
         let mut incoming = match in_use.client().execute(request).await {
