@@ -211,7 +211,7 @@ fn next_url(found: &Found<'_>, models: &Models) -> Option<String> {
 }
 
 fn is_next_url(found: &Found<'_>) -> bool {
-    let is_described = found.field.is_url
+    let is_described = found.field.is_url()
         || plain(&found.pointer).contains("links")
         || mentions(&found.field.docs.text, &["url", "uri", "link"]);
     let is_named = NEXT_URLS.contains(&&*found.name)

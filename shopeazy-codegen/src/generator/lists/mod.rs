@@ -68,7 +68,7 @@ fn check(paging: &Paging, operation: &Operation, models: &Models) -> Result<List
 }
 
 /// The type at a JSON Pointer, and whether it may be missing.
-fn follow<'a>(ty: &'a Type, pointer: &str, models: &'a Models) -> Option<(&'a Type, bool)> {
+pub fn follow<'a>(ty: &'a Type, pointer: &str, models: &'a Models) -> Option<(&'a Type, bool)> {
     let mut steps = pointer.split('/');
     steps.next().filter(|before_first| before_first.is_empty())?;
     let (ty, may_be_missing) = steps.try_fold((ty, false), |(ty, may_be_missing), step| {

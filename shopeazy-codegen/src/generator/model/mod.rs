@@ -7,7 +7,7 @@ mod types;
 
 use std::fmt;
 
-use indexmap::IndexSet;
+use indexmap::{IndexMap, IndexSet};
 use serde_json::Value;
 
 pub use lists::*;
@@ -36,6 +36,8 @@ impl Side {
 pub struct Api {
     pub side: Side,
     pub operations: Vec<Operation>,
+    /// The type that each of the storefront's resources has, by its method. Set by `name`.
+    pub resource_types: IndexMap<String, String>,
     pub models: Models,
     pub webhooks: Vec<Webhook>,
     /// Types that are emitted even if nothing uses them.
@@ -48,6 +50,8 @@ pub struct Api {
     /// Where one of them became `serde_json::Value`.
     pub fallbacks: IndexSet<Note>,
     pub warnings: IndexSet<Note>,
+    /// Each `$ref` that points to nothing. It is also a fallback or a warning.
+    pub dangling: IndexSet<Note>,
     /// The pins that cannot be kept. Nothing is generated while there is one.
     pub conflicts: IndexSet<Note>,
     /// The places in the document that nothing read. Only for [`Purpose::Trial`].
@@ -65,7 +69,7 @@ impl Api {
 }
 
 /// What a document is read for.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Purpose {
     Code,
     /// Also gathers its examples, with a type for each, and notes what is not used.

@@ -8,6 +8,9 @@ pub struct Operation {
     pub method: String,
     /// With the server's prefix.
     pub path: String,
+    /// The document's `operationId`.
+    pub id: Option<String>,
+    pub tags: Vec<String>,
     pub resource: Name,
     pub name: Name,
     pub docs: Docs,
@@ -19,6 +22,8 @@ pub struct Operation {
     pub params: Option<Type>,
     pub body: Option<Body>,
     pub response: Response,
+    /// Of its first success, or the first that has a body. `None` if any 2xx will do.
+    pub status: Option<u16>,
     pub errors: Vec<Failure>,
     /// Its only success is a redirect, which the clients never follow.
     pub only_redirects: bool,

@@ -133,8 +133,8 @@ pub struct Field {
     pub filled: Option<Value>,
     /// Hidden in `Debug`, although its type is not `Secret`.
     pub redacted: bool,
-    /// Its format says so.
-    pub is_url: bool,
+    /// Such as `uri` or `date-time`.
+    pub format: Option<String>,
 }
 
 impl Field {
@@ -149,8 +149,17 @@ impl Field {
             allowed: Vec::new(),
             filled: None,
             redacted: false,
-            is_url: false,
+            format: None,
         }
+    }
+
+    pub fn is_url(&self) -> bool {
+        matches!(self.format.as_deref(), Some("uri" | "url" | "uri-reference"))
+    }
+
+    /// Whether `null` is read, and is no error.
+    pub fn takes_null(&self) -> bool {
+        self.presence != Presence::Required || matches!(self.ty, Type::OrNull(_))
     }
 }
 

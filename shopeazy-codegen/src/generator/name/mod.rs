@@ -17,6 +17,7 @@ const CLIENT_METHODS: &[&str] = &[
     "builder_from_env",
     "clone",
     "clone_from",
+    "from",
     "from_env",
     "get",
     "into",
@@ -87,6 +88,11 @@ pub fn name_operations(api: &mut Api) {
             for operation in pinned_first {
                 let scope = scopes.entry(operation.resource.text.clone());
                 name_in_resource(operation, scope.or_insert_with(|| methods(RESOURCE_METHODS)));
+            }
+            let mut types = Scope::new(Casing::Camel, TYPES, "Resource");
+            for resource in api.operations.iter().map(|operation| &operation.resource.text) {
+                let entry = api.resource_types.entry(resource.clone());
+                entry.or_insert_with(|| types.claim(resource.trim_start_matches("r#")));
             }
         }
     }

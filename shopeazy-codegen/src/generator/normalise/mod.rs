@@ -4,6 +4,7 @@ mod bodies;
 mod examples;
 mod heirs;
 mod hint;
+mod keywords;
 mod node;
 mod objects;
 mod operations;
@@ -23,7 +24,7 @@ mod webhooks;
 use std::collections::{HashMap, VecDeque};
 
 use anyhow::{Result, bail};
-use indexmap::IndexSet;
+use indexmap::{IndexMap, IndexSet};
 use serde_json::Value;
 
 use hint::Hint;
@@ -68,6 +69,7 @@ pub fn normalise(document: &Value, side: Side, purpose: Purpose) -> Result<Api> 
         api: Api {
             side,
             operations: Vec::new(),
+            resource_types: IndexMap::new(),
             models: Models::default(),
             webhooks: Vec::new(),
             standalone: Vec::new(),
@@ -76,6 +78,7 @@ pub fn normalise(document: &Value, side: Side, purpose: Purpose) -> Result<Api> 
             shaped_schemas: 0,
             fallbacks: IndexSet::new(),
             warnings: IndexSet::new(),
+            dangling: IndexSet::new(),
             conflicts: IndexSet::new(),
             unused: Vec::new(),
         },
@@ -100,6 +103,7 @@ pub fn normalise(document: &Value, side: Side, purpose: Purpose) -> Result<Api> 
         normaliser.gather_examples()?;
     }
     let mut api = normaliser.api;
+    api.warnings.extend(keywords::misplaced(&document));
     tags::settle_unions(&mut api);
     heirs::fix_tags(&mut api, &parents);
     bodies::give_files(&mut api);
@@ -158,6 +162,7 @@ impl<'d> Normaliser<'d> {
         Ok(match node.follow()? {
             Link::To(target) => Some(target),
             Link::Dangling(note) => {
+                self.api.dangling.insert(note.clone());
                 self.api.warnings.insert(note);
                 None
             }

@@ -1,15 +1,13 @@
 //! Structs and maps.
 
-use std::collections::HashSet;
-
 use anyhow::Result;
-use indexmap::IndexMap;
+use indexmap::{IndexMap, IndexSet};
 
 use super::hint::Hint;
 use super::node::Node;
 use super::schema::Schema;
 use super::{Normaliser, secrets};
-use crate::generator::model::{Access, Field, Presence, Shape, Struct, Type};
+use crate::generator::model::{Access, Field, Note, Presence, Shape, Struct, Type};
 
 impl<'d> Normaliser<'d> {
     pub fn object(&mut self, schema: &Schema<'d>, hint: &Hint) -> Result<Type> {
@@ -39,8 +37,17 @@ impl<'d> Normaliser<'d> {
             let owner = self.api.models[id].name.text.clone();
             let lists = schema.all("required");
             let names = lists.iter().filter_map(|list| list.value.as_array()).flatten();
-            let required: HashSet<_> = names.filter_map(|name| name.as_str()).collect();
-            let fields = properties(&schema)
+            let required: IndexSet<_> = names.filter_map(|name| name.as_str()).collect();
+            let properties = properties(&schema);
+            let has_optional = properties.keys().any(|json| !required.contains(json));
+            // Only then can it be a misspelling that has left a field optional.
+            for name in
+                required.iter().filter(|name| has_optional && !properties.contains_key(*name))
+            {
+                let why = format!("`required` names {name:?}, which is not among its properties");
+                self.api.warnings.insert(Note::new(&self.api.models[id].place, why));
+            }
+            let fields = properties
                 .into_iter()
                 .map(|(json, nodes)| self.field(&owner, json, &nodes, required.contains(json)))
                 .collect::<Result<_>>()?;
@@ -71,7 +78,7 @@ impl<'d> Normaliser<'d> {
         let mut field = Field::new(json, ty, presence);
         field.docs = schema.docs();
         field.allowed = schema.values().into_iter().flatten().cloned().collect();
-        field.is_url = matches!(schema.text("format"), Some("uri" | "url" | "uri-reference"));
+        field.format = schema.text("format").map(str::to_owned);
         field.access = match (schema.flag("readOnly"), schema.flag("writeOnly")) {
             (true, false) => Access::ReadOnly,
             (false, true) => Access::WriteOnly,

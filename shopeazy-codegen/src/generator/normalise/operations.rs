@@ -54,17 +54,24 @@ impl<'d> Normaliser<'d> {
         check_path(&path).map_err(|why| item.error(format!("the path {why}")))?;
         let id = node.text("operationId").filter(|id| !words(id).is_empty());
         let name = id.map_or_else(|| name_from_path(method, &path), without_controller);
-        let tag = node.items_of("tags").first().and_then(|tag| tag.value.as_str());
+        let tags =
+            Vec::from_iter(node.items_of("tags").iter().filter_map(|tag| tag.value.as_str()));
+        let tag = tags.first().copied();
         let resource = tag.or_else(|| path_nouns(&path).next()).unwrap_or("root").to_owned();
 
         let mut parameters = self.parameters(&path, [item, node], &name)?;
         self.add_credentials(node, &mut parameters)?;
         self.read_callbacks(node, &name)?;
         let method = method.to_uppercase();
+        let body = self.body(node, &name)?;
+        let (response, status) = self.response(node, &name)?;
         Ok(Operation {
+            id: id.map(str::to_owned),
+            tags: tags.into_iter().map(str::to_owned).collect(),
             safety: safety(self.api.side, &method, &path, parameters.declares_key),
-            body: self.body(node, &name)?,
-            response: self.response(node, &name)?,
+            body,
+            response,
+            status,
             errors: self.errors(node, &name)?,
             only_redirects: self.note_if_only_redirects(node),
             paging: None,

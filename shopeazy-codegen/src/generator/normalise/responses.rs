@@ -13,7 +13,12 @@ use crate::generator::model::{
 };
 
 impl<'d> Normaliser<'d> {
-    pub fn response(&mut self, operation: &Node<'d>, name: &str) -> Result<Response> {
+    /// With a status that gives it.
+    pub fn response(
+        &mut self,
+        operation: &Node<'d>,
+        name: &str,
+    ) -> Result<(Response, Option<u16>)> {
         let (successes, _) = responses(operation);
         let mut contents: Vec<(Content<'d>, Vec<&str>)> = Vec::new();
         for (status, node) in &successes {
@@ -28,12 +33,16 @@ impl<'d> Normaliser<'d> {
         }
         let json =
             contents.iter().filter(|(content, _)| matches!(content, Content::Json(_))).count();
+        let has_body = |(content, _): &&(Content<'d>, _)| !matches!(content, Content::Nothing);
+        let usual = contents.iter().find(has_body).or(contents.first());
+        let status = usual.and_then(|(_, statuses)| statuses[0].parse().ok());
+        let status = status.filter(|status| (200..300).contains(status));
         let mut cases = Vec::new();
         for (content, statuses) in contents {
             let label = format!("status {}", statuses[0]);
             let words = if json == 1 { "" } else { statuses[0] };
             let ty = match content {
-                Content::Bytes => return Ok(Response::Bytes),
+                Content::Bytes => return Ok((Response::Bytes, status)),
                 Content::Nothing => Type::Null,
                 Content::Json(None) => Type::Any,
                 Content::Json(Some(schema)) => {
@@ -43,7 +52,7 @@ impl<'d> Normaliser<'d> {
             let tags = statuses.into_iter().flat_map(spell_out).collect();
             cases.push(Case { name: Name::hint(label), ty, tags });
         }
-        Ok(self.by_status(cases, operation, name))
+        Ok((self.by_status(cases, operation, name), status))
     }
 
     pub fn errors(&mut self, operation: &Node<'d>, name: &str) -> Result<Vec<Failure>> {

@@ -24,6 +24,7 @@ impl<'d> Normaliser<'d> {
     pub fn resolve(&mut self, schema: &Schema<'d>, hint: &Hint) -> Result<Type> {
         if let Some(note) = &schema.dangling {
             self.api.shaped_schemas += usize::from(!self.api.fallbacks.contains(note));
+            self.api.dangling.insert(note.clone());
             return Ok(self.fall_back(note.clone()));
         }
         let key = schema.key();

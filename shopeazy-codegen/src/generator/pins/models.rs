@@ -41,7 +41,8 @@ pub fn record(api: &Api) -> IndexMap<String, Position> {
 }
 
 impl Pins {
-    /// A name that no model is left to take is noted in `api.warnings`.
+    /// A name that no model is left to take is a warning. It is a conflict if a `$ref` that points
+    /// to nothing may have taken the model away.
     pub fn hold_models(&self, api: &mut Api) -> Result<()> {
         // One place in the document can give several models, which are pinned in order.
         let mut standing: HashMap<_, Vec<_>> = HashMap::new();
@@ -52,41 +53,67 @@ impl Pins {
         for (position, id) in in_signatures(api).chain(in_document) {
             standing.entry(position).or_default().push(id);
         }
+        let mut untyped = HashSet::<_>::from_iter(signatures(api).filter_map(if_untyped));
         let mut named = HashSet::new();
         for (name, position) in &self.models {
             let pinned = pinned_name(name)?;
             let mut candidates = standing.get(position).into_iter().flatten().copied();
             let Some(id) = candidates.find(|id| named.insert(*id)) else {
-                let why = "the document has no model of its own there, so this name is gone";
-                api.warnings.insert(Note::new(name, why));
+                note_gone(name, untyped.contains(position), api);
                 continue;
             };
             api.models[id].name = pinned;
             standing.extend(in_fields(id, api).map(|(position, inner)| (position, vec![inner])));
+            untyped.extend(fields(id, api).filter_map(if_untyped));
         }
         Ok(())
     }
 }
 
-fn in_signatures(api: &Api) -> impl Iterator<Item = (Position, ModelId)> {
-    let parts = api.operations.iter().flat_map(|operation| {
+fn note_gone(name: &str, is_untyped: bool, api: &mut Api) {
+    if is_untyped && !api.dangling.is_empty() {
+        let why = "this name is gone, since the document gives no type there: correct its $ref";
+        api.conflicts.insert(Note::new(name, why));
+        api.conflicts.extend(api.dangling.iter().cloned());
+    } else {
+        let why = "the document has no model of its own there, so this name is gone";
+        api.warnings.insert(Note::new(name, why));
+    }
+}
+
+/// A position, and the type that stands there if one does.
+type Slot<'a> = (Position, Option<&'a Type>);
+
+fn signatures(api: &Api) -> impl Iterator<Item = Slot<'_>> {
+    api.operations.iter().flat_map(|operation| {
         let name = || operation.full_name(api.side);
         [
             (Position::Body(name()), operation.body.as_ref().and_then(|body| body.ty.as_ref())),
             (Position::Params(name()), operation.params.as_ref()),
             (Position::Response(name()), operation.received_type()),
         ]
-    });
-    parts.filter_map(|(position, ty)| Some((position, model_in(ty?)?)))
-}
-
-fn in_fields(id: ModelId, api: &Api) -> impl Iterator<Item = (Position, ModelId)> {
-    let model = &api.models[id];
-    model.fields().iter().filter_map(|field| {
-        Some((Position::Field(format!("{}.{}", model.name.text, field.json)), model_in(&field.ty)?))
     })
 }
 
-fn model_in(ty: &Type) -> Option<ModelId> {
-    ty.leaves().into_iter().find_map(Type::model)
+fn fields(id: ModelId, api: &Api) -> impl Iterator<Item = Slot<'_>> {
+    let model = &api.models[id];
+    model.fields().iter().map(|field| {
+        (Position::Field(format!("{}.{}", model.name.text, field.json)), Some(&field.ty))
+    })
+}
+
+fn in_signatures(api: &Api) -> impl Iterator<Item = (Position, ModelId)> {
+    signatures(api).filter_map(with_model)
+}
+
+fn in_fields(id: ModelId, api: &Api) -> impl Iterator<Item = (Position, ModelId)> {
+    fields(id, api).filter_map(with_model)
+}
+
+fn with_model((position, ty): Slot<'_>) -> Option<(Position, ModelId)> {
+    Some((position, ty?.leaves().into_iter().find_map(Type::model)?))
+}
+
+fn if_untyped((position, ty): Slot<'_>) -> Option<Position> {
+    ty.is_none_or(|ty| ty.leaves().contains(&&Type::Any)).then_some(position)
 }

@@ -13,7 +13,8 @@ use crate::generator::name::stems;
 #[derive(PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct OperationPin {
-    name: String,
+    /// An app may pin only the paging.
+    name: Option<String>,
     /// Programs resend such a write, and would write twice if it lost its key.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     keyed: bool,
@@ -23,7 +24,7 @@ pub struct OperationPin {
 
 pub fn record(api: &Api) -> IndexMap<String, OperationPin> {
     let pin = |operation: &Operation| OperationPin {
-        name: operation.full_name(api.side),
+        name: Some(operation.full_name(api.side)),
         keyed: operation.safety == Safety::KeyedWrite,
         paging: operation.paging.clone(),
     };
@@ -42,9 +43,9 @@ impl Pins {
         for (route, pin) in &self.operations {
             let Some(&at) = exact.get(route).or_else(|| loose.get(&path_pattern(route))) else {
                 let why = format!(
-                    "{} is released, and the document has no such operation: \
+                    "{} is pinned, and the document has no such operation: \
                      change its method and path in the pin file, or delete it there",
-                    pin.name
+                    pin.name.as_deref().unwrap_or("it")
                 );
                 api.conflicts.insert(Note::new(route, why));
                 continue;
@@ -70,12 +71,8 @@ impl Pins {
 impl OperationPin {
     fn hold(&self, operation: &mut Operation, side: Side) -> Result<()> {
         ensure!(!operation.name.pinned, "it is pinned twice");
-        match (side, self.name.split_once('.')) {
-            (Side::Merchant, _) => operation.name = pinned_name(&self.name)?,
-            (Side::Storefront, Some((resource, name))) => {
-                (operation.resource, operation.name) = (pinned_name(resource)?, pinned_name(name)?);
-            }
-            (Side::Storefront, None) => bail!("its name must have the form `resource.method`"),
+        if let Some(name) = &self.name {
+            rename(operation, name, side)?;
         }
         ensure!(
             !self.keyed || operation.safety == Safety::KeyedWrite,
@@ -84,4 +81,16 @@ impl OperationPin {
         operation.paging.clone_from(&self.paging);
         Ok(())
     }
+}
+
+fn rename(operation: &mut Operation, name: &str, side: Side) -> Result<()> {
+    match (side, name.split_once('.')) {
+        (Side::Merchant, _) => operation.name = pinned_name(name)?,
+        (Side::Storefront, Some((resource, method))) => {
+            operation.resource = pinned_name(resource)?;
+            operation.name = pinned_name(method)?;
+        }
+        (Side::Storefront, None) => bail!("its name must have the form `resource.method`"),
+    }
+    Ok(())
 }
