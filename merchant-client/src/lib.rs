@@ -11,6 +11,9 @@ mod generated;
 
 pub use client::Client;
 pub use generated::models;
+/// What the code from `shopeazy-codegen` builds on. Not a public API.
+#[doc(hidden)]
+pub use shopeazy_core::__private;
 #[cfg(feature = "blocking")]
 pub use shopeazy_core::BlockingItems;
 #[doc(inline)]

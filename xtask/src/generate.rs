@@ -8,15 +8,17 @@ use shopeazy_codegen::generator::describe;
 use shopeazy_codegen::generator::emit::emit;
 use shopeazy_codegen::generator::model::{Api, Side};
 use shopeazy_codegen::generator::pins::Pins;
+use shopeazy_codegen::generator::samples::samples;
 
-use crate::project::{Project, mirror};
+use crate::project::{Files, Project, mirror};
 
 pub fn generate(project: &Project, only_check: bool) -> Result<()> {
     // Nothing is written until everything has been generated.
-    let mut outputs = Vec::new();
+    let (mut outputs, mut for_the_fake) = (Vec::new(), Files::new());
     for side in Side::BOTH {
         let (api, pins) = describe_client(project, side)?;
-        for note in api.fallbacks.iter().chain(&api.warnings) {
+        let samples = samples(&api)?;
+        for note in api.fallbacks.iter().chain(&api.warnings).chain(&samples.warnings) {
             eprintln!("warning: {}: {note}", side.name());
         }
         if pins.extended_to(&api) != pins {
@@ -29,7 +31,12 @@ pub fn generate(project: &Project, only_check: bool) -> Result<()> {
             project.root.join(format!("{}-client/src/generated", side.name())),
             emit(&api)?,
         ));
+        for_the_fake.insert(format!("{}.json", side.name()).into(), samples.json);
+        if side == Side::Storefront {
+            outputs.push((project.root.join("shopeazy-codegen/src/generated"), resources(&api)));
+        }
     }
+    outputs.push((project.root.join("tests/shopeazy-fake/src/generated"), for_the_fake));
     for (folder, side, spec) in constructs(project) {
         let api = describe(&spec, side, &Pins::default())?.api;
         outputs.push((folder.join("generated"), emit(&api)?));
@@ -77,6 +84,12 @@ pub fn pin(project: &Project) -> Result<()> {
         println!("{report}");
     }
     generate(project, false)
+}
+
+/// An app's resource of one of these names derefs to the stock one.
+fn resources(storefront: &Api) -> Files {
+    let lines = storefront.resource_types.iter().map(|(method, ty)| format!("{method} {ty}\n"));
+    Files::from([("stock_resources.txt".into(), lines.collect())])
 }
 
 fn spec_file(project: &Project, side: Side) -> Result<PathBuf> {

@@ -1,4 +1,4 @@
-//! From an OpenAPI document to Rust source: load, normalise, apply pins, settle, name, emit.
+//! From an OpenAPI document to Rust source: load, normalise, apply pins, settle, name, select, emit.
 
 pub mod emit;
 pub mod lists;
@@ -7,6 +7,8 @@ pub mod model;
 pub mod name;
 pub mod normalise;
 pub mod pins;
+pub mod samples;
+pub mod select;
 mod settle;
 
 use std::path::Path;
@@ -25,23 +27,27 @@ pub struct Generated {
 
 /// Runs every step before `emit`. It reads `spec` and nothing else.
 pub fn describe(spec: &Path, side: Side, pins: &Pins) -> Result<Generated> {
-    let generated = examine(spec, side, pins)?;
+    describe_for(Purpose::Code, spec, side, pins)
+}
+
+pub fn describe_for(purpose: Purpose, spec: &Path, side: Side, pins: &Pins) -> Result<Generated> {
+    let generated = examine(purpose, spec, side, pins)?;
     let list: String = generated.api.conflicts.iter().map(|it| format!("\n  {it}")).collect();
     ensure!(
         list.is_empty(),
-        "cannot generate from {}: it conflicts with what is released:{list}\n\
-         Correct the pin file, or the document with a fix. See docs/internals/official-spec.md",
+        "cannot generate from {}: it conflicts with its pins:{list}\n\
+         Correct the pin file, or the document with one of the pin file's `fixes`.",
         spec.display()
     );
     Ok(generated)
 }
 
 /// The same, but a conflict is left in the API for the caller to show.
-pub fn examine(spec: &Path, side: Side, pins: &Pins) -> Result<Generated> {
+pub fn examine(purpose: Purpose, spec: &Path, side: Side, pins: &Pins) -> Result<Generated> {
     let steps = || -> Result<Generated> {
         let mut document = load::read(spec)?;
         pins.fix(&mut document)?;
-        let api = interpret(&document, side, pins, Purpose::Code)?;
+        let api = interpret(&document, side, pins, purpose)?;
         Ok(Generated { document, api })
     };
     steps().with_context(|| format!("cannot generate from {}", spec.display()))

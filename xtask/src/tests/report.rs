@@ -33,7 +33,8 @@ components:
 "##;
 
 fn report_with(pins: &Pins) -> String {
-    let generated = examine(&temporary_file("a.yaml", SPEC).1, Side::Merchant, pins).unwrap();
+    let generated =
+        examine(Purpose::Code, &temporary_file("a.yaml", SPEC).1, Side::Merchant, pins).unwrap();
     let trial = interpret(&generated.document, Side::Merchant, pins, Purpose::Trial).unwrap();
     report(&generated.api, 1, &trial.unused)
 }

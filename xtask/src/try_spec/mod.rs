@@ -19,7 +19,7 @@ use crate::project::Project;
 
 pub fn run(project: &Project, side: Side, file: &Path, pins: Option<&Path>) -> Result<()> {
     let pins = pins.map(Pins::read).transpose()?.unwrap_or_default();
-    let Generated { document, api: released } = examine(file, side, &pins)?;
+    let Generated { document, api: released } = examine(Purpose::Code, file, side, &pins)?;
     // The same code with all of it pinned, and with a type for each example besides.
     let pinned = if released.conflicts.is_empty() { pins.extended_to(&released) } else { pins };
     let api = interpret(&document, side, &pinned, Purpose::Trial)?;

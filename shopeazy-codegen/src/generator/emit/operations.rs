@@ -5,6 +5,7 @@ use indexmap::IndexSet;
 use proc_macro2::{Literal, TokenStream};
 use quote::quote;
 
+use super::app::deref_to_stock;
 use super::manual::manual;
 use super::source::{Source, docs, ident, literal};
 use super::types::Types;
@@ -13,37 +14,38 @@ use crate::generator::model::{
     Style, Tag, Type,
 };
 
-pub fn emit_on_client(operations: &[&Operation], api: &Api, source: &mut Source) -> Result<()> {
-    emit_methods("Client", operations, api, source)
-}
-
+/// A resource's type, and the client's method that gives it. It derefs to `stock`, if there is one.
 pub fn emit_resource(
     accessor: &str,
     name: &str,
-    operations: &[&Operation],
-    api: &Api,
+    stock: Option<TokenStream>,
     source: &mut Source,
 ) -> Result<()> {
     let doc =
         format!(" The operations on {}.", accessor.trim_start_matches("r#").replace('_', " "));
     let (accessor, resource) = (ident(accessor), ident(name));
+    let stock_field = stock.as_ref().map(|stock| quote!(stock: #stock));
+    let stock_value = stock.as_ref().map(|_| quote!(stock: self.stock.#accessor()));
     source.items(quote! {
         impl Client {
             #[doc = #doc]
             pub fn #accessor(&self) -> #resource {
-                #resource { core: self.core.clone() }
+                #resource { core: self.core.clone(), #stock_value }
             }
         }
     })?;
     source.items(quote! {
         #[doc = #doc]
         #[derive(Clone, Debug)]
-        pub struct #resource { core: sdk::ClientCore }
+        pub struct #resource { core: sdk::ClientCore, #stock_field }
     })?;
-    emit_methods(name, operations, api, source)
+    match stock {
+        Some(stock) => source.items(deref_to_stock(&resource, &stock)),
+        None => Ok(()),
+    }
 }
 
-fn emit_methods(
+pub fn emit_methods(
     owner: &str,
     operations: &[&Operation],
     api: &Api,
