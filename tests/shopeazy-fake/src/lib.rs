@@ -20,6 +20,7 @@ mod reply;
 mod request;
 mod responder;
 pub mod route;
+mod samples;
 mod server;
 mod shop;
 mod webhook;
@@ -386,6 +387,26 @@ impl FakeShopEazy {
     /// Serves an endpoint that the fake lacks. Its writes go to [`Ledger::other_writes`].
     pub fn add_endpoint(&self, endpoint: Endpoint) {
         self.server().shop.endpoints.push(endpoint);
+    }
+
+    /// Serves each operation of a spec. `samples` is the `SAMPLES` that `shopeazy-codegen` has
+    /// generated from it.
+    ///
+    /// An operation follows its API's rules for credentials and keys, meets faults, and can have a
+    /// [responder](Self::respond). Its writes go to [`Ledger::other_writes`]. It has no other state,
+    /// so it always gives the same sample: a list has one item, and any later page is empty.
+    ///
+    /// The fake's own [routes](route) keep their behaviour, and their responses gain the fields that
+    /// the spec requires. A literal segment of a path beats a placeholder, and an
+    /// [added endpoint](Self::add_endpoint) beats both.
+    ///
+    /// # Panics
+    ///
+    /// If `samples` is anything else.
+    #[track_caller]
+    pub fn serve(&self, samples: &str) {
+        let samples = or_panic(samples::read(samples));
+        self.server().shop.samples.extend(samples);
     }
 
     #[track_caller]

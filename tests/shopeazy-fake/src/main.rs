@@ -18,6 +18,7 @@ Control it with JSON over HTTP. A bad request gets a 400 that lists the choices.
   POST /_fake/rate-limit     {"perSecond":50}
   POST /_fake/responses      {"route":"POST /v1/store/orders","addFields":{"giftWrap":true}}
   POST /_fake/endpoints      {"route":"GET /your/list","api":"merchant","body":[]}
+  POST /_fake/serve          The text of SAMPLES, which shopeazy-codegen makes from a spec
   POST /_fake/products       {"storeId":"store_1","productId":"prod_1","fields":{"title":"Tea"}}
   POST /_fake/tokens         {"token":"old-token","is":"revoked"}
   POST /_fake/outage         {"on":true}

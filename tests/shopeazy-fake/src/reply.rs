@@ -70,6 +70,7 @@ impl Reply {
         let template = ResponseTemplate::new(self.status);
         let template = match self.page {
             Some(html) => template.set_body_raw(html, "text/html; charset=utf-8"),
+            None if self.status == StatusCode::NO_CONTENT => template,
             None => template.set_body_json(self.body),
         };
         self.delay

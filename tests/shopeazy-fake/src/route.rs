@@ -48,14 +48,36 @@ impl Route {
         }
         let mut values = Vec::new();
         for (segment, expected) in path.split('/').zip(self.path.split('/')) {
-            if expected.starts_with('{') && !segment.is_empty() {
-                values.push(percent_decode_str(segment).decode_utf8_lossy().into_owned());
-            } else if segment != expected {
-                return None;
+            let segment = percent_decode_str(segment).decode_utf8_lossy();
+            match around_placeholder(expected) {
+                Some((before, after)) => {
+                    let value = segment.strip_prefix(before)?.strip_suffix(after)?;
+                    if value.is_empty() {
+                        return None;
+                    }
+                    values.push(value.to_owned());
+                }
+                None if segment == percent_decode_str(expected).decode_utf8_lossy() => {}
+                None => return None,
             }
         }
         Some(values)
     }
+
+    /// How much of each segment is literal. Of two routes that match, the greater is the one meant.
+    pub(crate) fn exactness(&self) -> Vec<usize> {
+        let literal = |segment| match around_placeholder(segment) {
+            Some((before, after)) => before.len() + after.len(),
+            None => usize::MAX,
+        };
+        self.path.split('/').map(literal).collect()
+    }
+}
+
+/// The text before and after a segment's placeholder, as in `{id}.pdf`, if it has one.
+fn around_placeholder(segment: &str) -> Option<(&str, &str)> {
+    let (before, rest) = segment.split_once('{')?;
+    Some((before, rest.rsplit_once('}')?.1))
 }
 
 impl fmt::Display for Route {

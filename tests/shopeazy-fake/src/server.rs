@@ -91,11 +91,12 @@ impl Server {
     }
 
     fn serve(&mut self, request: &ReceivedRequest, fault: Option<Fault>) -> Reply {
-        let Some(job) = self.shop.job(&request.method, &request.path) else {
+        let token = request.header("authorization").and_then(|text| text.strip_prefix("Bearer "));
+        let is_merchant = token.is_some_and(|token| !token.starts_with("sez_pub_"));
+        let Some(job) = self.shop.job(&request.method, &request.path, is_merchant) else {
             return Reply::uncoded(StatusCode::NOT_FOUND, "The fake has no such endpoint.");
         };
         let rules = job.rules;
-        let token = request.header("authorization").and_then(|text| text.strip_prefix("Bearer "));
         let Some((token, namespace)) = token.and_then(|t| Some((t, self.namespace(t, rules)?)))
         else {
             let message = "The bearer token is missing or not valid here.";

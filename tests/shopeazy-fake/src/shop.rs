@@ -1,7 +1,7 @@
 //! The work itself, which knows nothing of keys: it does whatever it is asked, each time.
 
-use std::collections::HashMap;
-use std::sync::LazyLock;
+use std::collections::{BTreeSet, HashMap};
+use std::sync::{Arc, LazyLock};
 
 use http::{Method, StatusCode};
 use serde_json::{Map, Value, json};
@@ -13,6 +13,7 @@ use crate::orders::{Orders, PlacedOrder};
 use crate::pages::{Page, Pages};
 use crate::responder::Responders;
 use crate::route::{self, Route};
+use crate::samples::{self, Sample};
 use crate::webhook::Webhook;
 use crate::{Endpoint, Ledger, Order, OtherWrite, Payment, ProductUpdate, ReceivedRequest, Reply};
 
@@ -34,6 +35,8 @@ static BUILT_IN: LazyLock<[(Route, Work, Rules); 5]> = LazyLock::new(|| {
 pub(crate) struct Shop {
     pub ledger: Ledger,
     pub endpoints: Vec<Endpoint>,
+    /// Those that a test has served, oldest first.
+    pub samples: Vec<Arc<Sample>>,
     pub responders: Responders,
     pub cards: Cards,
     pub orders: Orders,
@@ -55,6 +58,7 @@ enum Work {
     GetProduct,
     UpdateProduct,
     Added(Value),
+    Sampled(Arc<Sample>),
 }
 
 /// The work that a request asks for.
@@ -63,20 +67,51 @@ pub(crate) struct Job {
     work: Work,
     /// The values of the path's placeholders.
     ids: Vec<String>,
+    /// For one of the fake's own routes: the response that the spec gives it.
+    sample: Option<Arc<Sample>>,
 }
 
 impl Shop {
-    pub(crate) fn job(&self, method: &Method, path: &str) -> Option<Job> {
-        self.routes().find_map(|(route, work, rules)| {
-            Some(Job { ids: route.matches(method, path)?, work, rules })
+    /// The latest added endpoint comes first, and so hides any other of its route. Otherwise a route
+    /// of the caller's own API comes first, and then the more exact one.
+    pub(crate) fn job(&self, method: &Method, path: &str, is_merchant: bool) -> Option<Job> {
+        for added in self.endpoints.iter().rev() {
+            if let Some(ids) = added.route.matches(method, path) {
+                let work = Work::Added(added.answer.clone());
+                return Some(Job { rules: added.rules, work, ids, sample: None });
+            }
+        }
+        let rank =
+            |route: &Route, rules: Rules| (rules.is_merchant == is_merchant, route.exactness());
+        // Of several that rank the same, this is the last one served.
+        let sample = self
+            .all_samples()
+            .filter(|sample| sample.route.matches(method, path).is_some())
+            .max_by_key(|sample| rank(&sample.route, sample.rules));
+        let sample_rank = sample.map(|sample| rank(&sample.route, sample.rules));
+        for (route, work, rules) in BUILT_IN.iter() {
+            let Some(ids) = route.matches(method, path) else { continue };
+            let own_rank = Some(rank(route, *rules));
+            if own_rank >= sample_rank {
+                let sample = sample.filter(|_| own_rank == sample_rank).cloned();
+                return Some(Job { rules: *rules, work: work.clone(), ids, sample });
+            }
+        }
+        let sample = Arc::clone(sample?);
+        Some(Job {
+            rules: sample.rules,
+            work: Work::Sampled(sample),
+            ids: Vec::new(),
+            sample: None,
         })
     }
 
     /// Reads a route that some request could reach.
     pub(crate) fn known_route(&self, text: &str) -> Result<Route, String> {
         let route = Route::parse(text)?;
-        if self.job(&route.method, &route.path).is_none() {
-            let known = Vec::from_iter(self.routes().map(|(route, ..)| route.to_string()));
+        if self.job(&route.method, &route.path, false).is_none() {
+            let known = BTreeSet::from_iter(self.routes().map(Route::to_string));
+            let known = Vec::from_iter(known);
             return Err(format!("the fake has no route {text:?}; it has {known:?}"));
         }
         Ok(route)
@@ -111,14 +146,19 @@ impl Shop {
         if let Some(page) = page.as_ref().filter(|_| usual.status.is_success()) {
             usual.body = json!({ "status": "created", "redirectUrl": page.url });
         }
+        if let Some(sample) = job.sample.as_ref().filter(|_| usual.status.is_success()) {
+            usual = sample.complete(usual);
+        }
         let reply = self.responders.apply(request, usual);
         if !reply.status.is_success() || request.method == Method::GET {
             return reply;
         }
-        let (key, ids) = (request.key().map(str::to_owned), job.ids);
+        let (key, ids) = (request.key().map(str::to_owned), &job.ids);
         match job.work {
             Work::CreateOrder => {
-                let id = reply.body["id"].as_str().map_or_else(|| self.next_order_id(), Into::into);
+                let usual_id = self.next_order_id(&job);
+                let id = reply.body["id"].as_str().or(usual_id.as_str());
+                let id = id.map_or_else(|| usual_id.to_string(), str::to_owned);
                 let order = PlacedOrder { store_key: token.into(), is_paid: false, refusal: None };
                 self.orders.insert(id.clone(), order);
                 self.ledger.orders.push(Order { id, store_key: token.to_owned(), key, body });
@@ -134,10 +174,10 @@ impl Shop {
             Work::UpdateProduct => {
                 let (store_id, product_id) = (ids[0].clone(), ids[1].clone());
                 let changes = body.as_object().cloned().unwrap_or_default();
-                self.products.entry(ids).or_default().extend(changes);
+                self.products.entry(job.ids).or_default().extend(changes);
                 self.ledger.product_updates.push(ProductUpdate { store_id, product_id, key, body });
             }
-            Work::ReadOrder | Work::GetProduct | Work::Added(_) => {
+            Work::ReadOrder | Work::GetProduct | Work::Added(_) | Work::Sampled(_) => {
                 let ReceivedRequest { method, path, body, .. } = request.clone();
                 self.ledger.other_writes.push(OtherWrite { method, path, key, body });
             }
@@ -157,6 +197,7 @@ impl Shop {
                 Reply::new(StatusCode::OK, answer.clone())
             }
             (Work::Added(answer), _) => Reply::new(StatusCode::CREATED, answer.clone()),
+            (Work::Sampled(sample), _) => sample.reply(request),
             (Work::GetProduct, _) => self.product(&job.ids, &Map::new()),
             (Work::ReadOrder, _) => match self.order_status(&job.ids[0]) {
                 Some(status) => {
@@ -171,7 +212,7 @@ impl Shop {
             ),
             (Work::CreateOrder, _) => Reply::new(
                 StatusCode::CREATED,
-                json!({ "id": self.next_order_id(), "accessToken": Uuid::new_v4().simple().to_string() }),
+                json!({ "id": self.next_order_id(job), "accessToken": Uuid::new_v4().simple().to_string() }),
             ),
             (Work::PayOrder, _) if self.lacks_order(job, token) => no_such_order(),
             (Work::PayOrder, _) if let Some(status) = self.orders[&job.ids[0]].refusal => {
@@ -199,16 +240,23 @@ impl Shop {
         Reply::new(StatusCode::OK, product.into()).with_field("id", ids[1].as_str())
     }
 
-    fn next_order_id(&self) -> String {
-        format!("order_{}", self.ledger.orders.len() + 1)
+    /// `order_1`, or just 1 if the spec's ids are numbers.
+    fn next_order_id(&self, job: &Job) -> Value {
+        let number = self.ledger.orders.len() + 1;
+        match &job.sample {
+            Some(sample) if sample.has_numeric_id() => json!(number),
+            _ => json!(format!("order_{number}")),
+        }
     }
 
-    /// The latest added endpoint comes first, and so hides any other of its route.
-    fn routes(&self) -> impl Iterator<Item = (&Route, Work, Rules)> {
-        let added = self.endpoints.iter().rev();
-        let added =
-            added.map(|added| (&added.route, Work::Added(added.answer.clone()), added.rules));
-        added.chain(BUILT_IN.iter().map(|(route, work, rules)| (route, work.clone(), *rules)))
+    fn all_samples(&self) -> impl Iterator<Item = &Arc<Sample>> {
+        samples::STOCK.iter().chain(&self.samples)
+    }
+
+    fn routes(&self) -> impl Iterator<Item = &Route> {
+        let added = self.endpoints.iter().map(|added| &added.route);
+        let sampled = self.all_samples().map(|sample| &sample.route);
+        added.chain(sampled).chain(BUILT_IN.iter().map(|(route, ..)| route))
     }
 }
 

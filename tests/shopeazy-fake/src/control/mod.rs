@@ -14,11 +14,11 @@ use crate::fault::{INJECTED, Scripted};
 use crate::rate_limit::Limiter;
 use crate::route::{Route, is_lookup};
 use crate::server::Server;
-use crate::{Endpoint, Fault, Method, Owner, RateLimit, ReceivedRequest, Reply};
+use crate::{Endpoint, Fault, Method, Owner, RateLimit, ReceivedRequest, Reply, samples};
 
 type Action = fn(&mut Server, Value) -> Result<Value>;
 
-const ROUTES: [(&str, Action); 22] = [
+const ROUTES: [(&str, Action); 23] = [
     ("GET /_fake/ledger", ledger),
     ("GET /_fake/requests", requests),
     ("POST /_fake/faults", faults),
@@ -26,6 +26,7 @@ const ROUTES: [(&str, Action); 22] = [
     ("POST /_fake/rate-limit", rate_limit),
     ("POST /_fake/responses", responses),
     ("POST /_fake/endpoints", endpoints),
+    ("POST /_fake/serve", serve),
     ("POST /_fake/products", products),
     ("POST /_fake/tokens", tokens),
     ("POST /_fake/outage", outage),
@@ -219,6 +220,11 @@ fn endpoints(server: &mut Server, body: Value) -> Result<Value> {
         }
     })?;
     server.shop.endpoints.push(endpoint);
+    done()
+}
+
+fn serve(server: &mut Server, body: Value) -> Result<Value> {
+    server.shop.samples.extend(samples::read(&body.to_string())?);
     done()
 }
 

@@ -3,6 +3,7 @@
 mod contract;
 mod control;
 mod pages;
+mod samples;
 mod scripting;
 
 use std::time::{Duration, SystemTime};

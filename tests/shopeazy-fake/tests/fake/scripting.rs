@@ -22,7 +22,7 @@ async fn a_fault_waits_for_its_route() {
 }
 
 #[tokio::test]
-#[should_panic(expected = "it has [\"POST /v1/store/orders\"")]
+#[should_panic(expected = "\"POST /v1/store/orders\", ")]
 async fn a_route_that_no_request_can_reach_is_a_mistake() {
     FakeShopEazy::start().await.inject_at("POST /v1/store/order", Fault::LoseAnswer);
 }
