@@ -1,5 +1,5 @@
 //! The manual of the unofficial ShopEazy SDK: `storefront-client`, `merchant-client`,
-//! `shopeazy-journal` and `shopeazy-fake`. Read [`getting_started`], and then [`checkout`].
+//! `shopeazy-codegen`, `shopeazy-journal` and `shopeazy-fake`. Read [`getting_started`], and then [`checkout`].
 //!
 //! These modules hold only text, and cannot be imported.
 //!
@@ -23,6 +23,7 @@ pages! {
     testing: "../manual/testing.md",
     production: "../manual/production.md",
     raw_calls: "../manual/raw-calls.md",
+    add_an_operation: "../manual/add-an-operation.md",
     guarantees: "../manual/guarantees.md",
     without_a_database: "../manual/without-a-database.md",
 }
