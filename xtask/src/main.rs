@@ -51,6 +51,9 @@ enum Command {
         /// Apply a pin file too, to see which released names it keeps
         #[arg(long, value_name = "FILE")]
         pins: Option<PathBuf>,
+        /// Also call each operation at the fake, and read each list. It takes longer to compile
+        #[arg(long)]
+        calls: bool,
         /// An OpenAPI 3.0 or 3.1 document, in JSON or YAML
         file: PathBuf,
     },
@@ -75,7 +78,7 @@ enum Command {
         #[arg(long, default_value_t = 0)]
         offset: usize,
     },
-    /// Package the crates, then place an order from a new app that uses them or a git URL
+    /// Package the crates, then run two examples in a new app that uses them or a git URL
     Package,
     /// Run the checks that need no server, browser or other tool
     Quick,
@@ -92,8 +95,8 @@ fn main() -> ExitCode {
     let result = Project::at(arguments.root).and_then(|project| match arguments.command {
         Command::Generate { check } => generate::generate(&project, check),
         Command::Pin => generate::pin(&project),
-        Command::TrySpec { api, pins, file } => {
-            try_spec::run(&project, api, &file, pins.as_deref())
+        Command::TrySpec { api, pins, calls, file } => {
+            try_spec::run(&project, api, &file, pins.as_deref(), calls)
         }
         Command::TimeSpec { file, row: None } => time_spec::run(&file),
         Command::TimeSpec { file, row: Some(title) } => time_spec::time(&title, &file),

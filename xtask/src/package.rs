@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::fs;
+use std::path::Path;
 
 use anyhow::{Result, ensure};
 use serde_json::json;
@@ -9,12 +10,17 @@ use tempfile::TempDir;
 
 use crate::project::{self, Files, Project, mirror, output, read_files};
 
-pub const LIBRARIES: [&str; 5] =
-    ["shopeazy-core", "storefront-client", "merchant-client", "shopeazy-journal", "shopeazy-fake"];
+pub const LIBRARIES: [&str; 6] = [
+    "shopeazy-codegen",
+    "shopeazy-core",
+    "storefront-client",
+    "merchant-client",
+    "shopeazy-journal",
+    "shopeazy-fake",
+];
 const VERSION: &str = env!("CARGO_PKG_VERSION");
 const MOST_CRATES: usize = 130;
-
-const PROGRAM: &str = include_str!("../../examples/checkout.rs");
+const MOST_CRATES_FOR_CODEGEN: usize = 25;
 
 pub fn run(project: &Project) -> Result<()> {
     let mut package = project.scratch_cargo(&project.root, "package --allow-dirty");
@@ -43,18 +49,27 @@ pub fn run(project: &Project) -> Result<()> {
     try_app(project, "a git URL", &format!("{{ git = {url} }}"), "")
 }
 
-/// Builds and runs a storefront-only app, whose dependencies on us are spelled as `source`.
+/// Runs two examples in a storefront-only app, whose dependencies on us are spelled as `source`.
 fn try_app(project: &Project, title: &str, source: &str, patches: &str) -> Result<()> {
     let manifest = format!(
         r#"[package]
 name = "app"
 edition = "2024"
+build = "own_operations/build.rs"
+
+[[example]]
+name = "own_operations"
+path = "own_operations/main.rs"
 
 [dependencies]
 storefront-client = {source}
 tokio = {{ version = "1", features = ["macros", "rt-multi-thread"] }}
 
+[build-dependencies]
+shopeazy-codegen = {source}
+
 [dev-dependencies]
+merchant-client = {source}
 shopeazy-fake = {source}
 shopeazy-journal = {source}
 
@@ -64,19 +79,29 @@ debug = false
 {patches}"#
     );
     let app = TempDir::new()?;
-    let files = Files::from([
+    let mut files = Files::from([
         ("Cargo.toml".into(), manifest),
         ("Cargo.lock".into(), fs::read_to_string(project.root.join("Cargo.lock"))?),
         ("src/lib.rs".into(), String::new()),
-        ("examples/checkout.rs".into(), PROGRAM.to_owned()),
     ]);
+    let examples = read_files(&project.root.join("examples"))?;
+    files.insert("examples/checkout.rs".into(), examples[Path::new("checkout.rs")].clone());
+    files.extend(examples.into_iter().filter(|(path, _)| path.starts_with("own_operations")));
     mirror(app.path(), &files, false)?;
     let cargo = |arguments| output(&mut project.scratch_cargo(app.path(), arguments));
     let printed = cargo("run --quiet --example checkout")?;
     ensure!(printed.trim_end().ends_with("pages 2, payments 1"), "from {title}:\n{printed}");
+    let printed = cargo("run --quiet --example own_operations")?;
+    ensure!(printed.trim_end().ends_with("deletions 1"), "from {title}:\n{printed}");
 
-    let tree = cargo("tree --quiet --edges normal,build --prefix none")?;
-    let crates: BTreeSet<_> = tree.lines().map(|line| line.trim_end_matches(" (*)")).collect();
+    let whole = cargo("tree --quiet --edges normal,build --prefix none")?;
+    let pruned = cargo("tree --quiet --edges normal,build --prefix none --prune shopeazy-codegen")?;
+    let crates = crates_in(&pruned);
+    let added = crates_in(&whole).len() - crates.len();
+    ensure!(
+        added <= MOST_CRATES_FOR_CODEGEN,
+        "the build script adds {added} crates, over {MOST_CRATES_FOR_CODEGEN}"
+    );
     let is_stray = |line: &&str| {
         ["merchant-client", "shopeazy-fake", "shopeazy-journal", "rusqlite", "xtask"]
             .iter()
@@ -92,8 +117,12 @@ debug = false
         crates.len()
     );
     println!(
-        "From {title}: one checkout paid, by an app of {} crates, itself included.",
+        "From {title}: one checkout paid, by an app of {} crates, itself included. Its build script adds {added}.",
         crates.len()
     );
     Ok(())
+}
+
+fn crates_in(tree: &str) -> BTreeSet<&str> {
+    tree.lines().map(|line| line.trim_end_matches(" (*)")).collect()
 }

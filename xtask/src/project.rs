@@ -23,7 +23,8 @@ impl Project {
 
     /// A folder for work that is not kept.
     pub fn scratch(&self, name: &str) -> PathBuf {
-        self.root.join("target/scratch").join(name)
+        let target = env::var_os("CARGO_TARGET_DIR").and_then(|folder| path::absolute(folder).ok());
+        target.unwrap_or_else(|| self.root.join("target")).join("scratch").join(name)
     }
 
     /// Cargo, for a package in a scratch folder. All of them share one build.
@@ -73,11 +74,12 @@ fn describe(command: &Command) -> String {
     words.map(|word| word.to_string_lossy()).collect::<Vec<_>>().join(" ")
 }
 
-/// Every file below `folder`, which need not exist, but for hidden ones and a `target` folder.
+/// Every file below `folder`, which need not exist, but for hidden ones and Cargo's output.
 pub fn read_files(folder: &Path) -> Result<Files> {
     let is_source = |entry: &DirEntry| {
         let name = entry.file_name().to_string_lossy();
-        entry.depth() == 0 || !(name.starts_with('.') || name == "target")
+        let is_built = name == "target" || entry.path().join("CACHEDIR.TAG").exists();
+        entry.depth() == 0 || !(name.starts_with('.') || is_built)
     };
     let entries = WalkDir::new(folder).into_iter().filter_entry(is_source).flatten();
     // By its path, so that a link to a page of the manual counts as that page.

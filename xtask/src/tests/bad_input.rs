@@ -18,10 +18,6 @@ fn with_schemas(schemas: Value) -> Result<Api> {
     try_file("a.json", json!({"openapi": "3.1.0", "components": {"schemas": schemas}}).to_string())
 }
 
-fn reference(name: impl std::fmt::Display) -> Value {
-    json!({ "$ref": format!("#/components/schemas/{name}") })
-}
-
 #[test]
 fn a_broken_document_is_named_with_its_place() {
     let paths = |paths| format!("openapi: 3.1.0\npaths: {paths}");

@@ -1,8 +1,11 @@
 //! The generator as a maintainer meets it. `tests/constructs` tests its output per construct.
 
+mod app;
 mod bad_input;
+mod builder;
 mod pins;
 mod report;
+mod samples;
 mod swap;
 mod try_spec;
 mod warnings;
@@ -48,6 +51,10 @@ fn temporary_file(name: &str, content: impl AsRef<[u8]>) -> (TempDir, PathBuf) {
 fn api_of(name: &str, content: impl AsRef<[u8]>, side: Side, pins: &Pins) -> Result<Api> {
     let (_folder, path) = temporary_file(name, content);
     Ok(describe(&path, side, pins)?.api)
+}
+
+fn reference(name: impl std::fmt::Display) -> serde_json::Value {
+    serde_json::json!({ "$ref": format!("#/components/schemas/{name}") })
 }
 
 #[track_caller]

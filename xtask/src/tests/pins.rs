@@ -70,6 +70,20 @@ fn a_name_with_no_model_of_its_own_left_is_a_warning() {
 }
 
 #[test]
+fn a_name_that_a_misspelt_ref_takes_away_stops_generation() {
+    let misspelt = || reference("Misspelt");
+    for (place, name) in [
+        ("$/NewOrder/properties/customer".to_owned(), "Customer"),
+        (format!("{PAY}/requestBody"), "PayOrder"),
+        (format!("{PAY}/responses/2XX/content/application~1json/schema"), "Payment"),
+    ] {
+        let result = changed(&place, misspelt(), &released_pins());
+        assert_fails_with(result, &[&format!("{name}: this name is gone"), "Misspelt"]);
+    }
+    changed("$/NewOrder/properties/gift", misspelt(), &released_pins()).unwrap();
+}
+
+#[test]
 fn an_operation_that_is_gone_stops_generation() {
     assert_fails_with(
         changed(PAY, json!(null), &released_pins()),

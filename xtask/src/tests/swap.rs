@@ -3,34 +3,17 @@
 use super::*;
 use crate::generate::{generate, pin};
 use crate::project::{mirror, output};
-
-const MANIFEST: &str = r#"[package]
-name = "swapped"
-edition = "2024"
-
-[workspace]
-
-[dependencies]
-merchant-client = { path = "../swap/merchant-client", default-features = false }
-storefront-client = { path = "../swap/storefront-client", default-features = false }
-shopeazy-fake = { path = "../swap/tests/shopeazy-fake", default-features = false }
-serde_json = "1"
-tokio = { version = "1", features = ["macros", "rt"] }
-
-[lints.rust]
-warnings = { level = "deny", priority = -1 }
-
-[profile.dev]
-debug = false
-"#;
+use crate::try_spec::app::manifest;
 
 #[test]
+#[ignore = "builds a scratch app"]
 fn the_released_names_survive_other_specs() {
     let project = project();
     let (copy, app) = (Project { root: project.scratch("swap") }, project.scratch("swap-app"));
     let files = read_files(&project.root).unwrap();
+    let manifest = manifest(&copy, "swapped", "2024");
     let app_files = [
-        ("Cargo.toml", MANIFEST),
+        ("Cargo.toml", &*manifest),
         ("Cargo.lock", &files[&PathBuf::from("Cargo.lock")]),
         ("src/main.rs", include_str!("swap/program.rs")),
     ];

@@ -40,3 +40,29 @@ fn what_would_be_sent_otherwise_than_the_document_says_is_a_warning() {
         assert!(merchant(document).warnings[0].text.contains(cause));
     }
 }
+
+#[test]
+fn a_misspelt_keyword_or_required_field_is_a_warning_that_names_its_place() {
+    let with = |more: Value| {
+        let mut schema = product();
+        json_patch::merge(&mut schema, &more);
+        json!({"responses": {"200": {"content": {"application/json": {"schema": schema}}}}})
+    };
+    for (operation, expected) in [
+        (with(json!({"requried": ["id"]})), "/schema/requried: OpenAPI has no such keyword"),
+        (with(json!({"required": ["di"]})), "/schema: `required` names \"di\""),
+        (
+            with(json!({"properties": {"id": {"required": true}}})),
+            "/id: `required: true` is ignored",
+        ),
+        (json!({"operationID": "a"}), "/get/operationID: "),
+        (json!({"parameters": [{"name": "a", "in": "query", "requird": true}]}), "/0/requird: "),
+    ] {
+        let api = merchant(json!({"openapi": "3.1.0", "paths": {"/a": {"get": operation}}}));
+        let warnings = Vec::from_iter(api.warnings.iter().map(ToString::to_string));
+        assert!(matches!(&warnings[..], [only] if only.contains(expected)), "{warnings:?}");
+    }
+    let sound = with(json!({"x-note": 1, "properties": {"requried": {"example": {"a": 1}}}}));
+    let api = merchant(json!({"openapi": "3.1.0", "paths": {"/a": {"get": sound}}}));
+    assert!(api.warnings.is_empty());
+}

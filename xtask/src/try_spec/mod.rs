@@ -1,8 +1,9 @@
 //! `try-spec`: what the generator makes of a document, before anyone commits to it.
 
+pub mod app;
+mod calls;
 pub mod report;
-mod scratch;
-mod validity;
+pub mod validity;
 
 use std::path::Path;
 
@@ -14,10 +15,17 @@ use shopeazy_codegen::generator::normalise::{Link, METHODS, Node};
 use shopeazy_codegen::generator::pins::Pins;
 use shopeazy_codegen::generator::{Generated, examine, interpret};
 
+use self::app::App;
 use self::report::list;
 use crate::project::Project;
 
-pub fn run(project: &Project, side: Side, file: &Path, pins: Option<&Path>) -> Result<()> {
+pub fn run(
+    project: &Project,
+    side: Side,
+    file: &Path,
+    pins: Option<&Path>,
+    makes_calls: bool,
+) -> Result<()> {
     let pins = pins.map(Pins::read).transpose()?.unwrap_or_default();
     let Generated { document, api: released } = examine(Purpose::Code, file, side, &pins)?;
     // The same code with all of it pinned, and with a type for each example besides.
@@ -37,7 +45,8 @@ pub fn run(project: &Project, side: Side, file: &Path, pins: Option<&Path>) -> R
 
     let name = file.file_stem().unwrap_or_default().to_string_lossy();
     let package = project.scratch(&format!("try-spec/{name}"));
-    let results = scratch::round_trip(project, &package, &api)?;
+    let app = App { spec: file, pins: &pinned, api: &api, makes_calls };
+    let (results, failed_calls) = app.run(project, &package)?;
     println!("Compiled without warnings: {}", package.display());
 
     let (mut contradictions, mut failures) = (Vec::new(), Vec::new());
@@ -54,6 +63,13 @@ pub fn run(project: &Project, side: Side, file: &Path, pins: Option<&Path>) -> R
     print!("{}", list("Examples that contradict their own schema", "", &contradictions));
     println!("Valid examples that round-trip: {} of {valid}", valid - failures.len());
     print!("{}", list("Valid examples that fail or lose data", "", &failures));
+    if makes_calls {
+        let lists = calls::callable(&api).filter(|it| it.listed.is_some()).count();
+        println!("Called at the fake: {} operations, {lists} lists", calls::callable(&api).count());
+        let notes = failed_calls.iter().map(|(route, why)| Note::new(route, why));
+        print!("{}", list("Calls that failed", "", notes));
+    }
+    ensure!(failed_calls.is_empty(), "a call of the fake failed");
     ensure!(api.operations.len() == declared, "an operation was skipped");
     ensure!(failures.is_empty(), "a valid example fails or loses data");
     Ok(())

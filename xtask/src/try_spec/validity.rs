@@ -79,6 +79,11 @@ impl<'d> Shapes<'d> {
             };
             shape.insert(keyword.to_owned(), value);
         }
+        if let Some(rules) = self.tag_rules(node, flow)
+            && let Value::Array(all) = shape.entry("allOf").or_insert(json!([]))
+        {
+            all.extend(rules);
+        }
         let mut names = type_names(node);
         names.retain(|name| *name == "null" || *name != "file" && Kind::named(name).is_some());
         if !names.is_empty() {
@@ -94,6 +99,31 @@ impl<'d> Shapes<'d> {
             return json!({ "if": { "type": "null" }, "else": shape });
         }
         shape.into()
+    }
+
+    /// A validator ignores a discriminator. These say that a value must fit the case that it names.
+    fn tag_rules(&mut self, node: &Node<'d>, flow: Option<Flow>) -> Option<Vec<Value>> {
+        let discriminator = node.get("discriminator")?;
+        let field = discriminator.text("propertyName")?;
+        let mut cases = IndexMap::new();
+        for case in ["oneOf", "anyOf"].into_iter().flat_map(|keyword| node.items_of(keyword)) {
+            if let Ok(Some(Link::To(target))) = case.link()
+                && let Some(name) = target.component_name()
+            {
+                cases.insert(name, target);
+            }
+        }
+        for (tag, to) in discriminator.entries_of("mapping") {
+            let place = to.value.as_str().unwrap_or_default();
+            let target =
+                node.at(place).or_else(|| node.at(&format!("#/components/schemas/{place}")));
+            cases.extend(target.map(|target| (tag.to_owned(), target)));
+        }
+        let rule = |(tag, case)| {
+            let has_tag = json!({"type": "object", "required": [field], "properties": {field: {"const": tag}}});
+            json!({"if": has_tag, "then": self.refer_to(case, flow)})
+        };
+        Some(Vec::from_iter(cases.into_iter().map(rule))).filter(|rules| !rules.is_empty())
     }
 }
 

@@ -1,8 +1,8 @@
-//! A program that uses the released names, with the types of the other specs.
+//! A program that uses the released names, with the types of the other specs. The fake follows those.
 
 use merchant_client::models::{Product, ProductUpdate};
 use serde_json::json;
-use shopeazy_fake::{Endpoint, FakeShopEazy, Reply, route};
+use shopeazy_fake::{FakeShopEazy, Reply};
 use storefront_client::{models::*, *};
 
 #[tokio::main(flavor = "current_thread")]
@@ -10,35 +10,27 @@ async fn main() -> Result<(), Error> {
     let fake = FakeShopEazy::start().await;
     let shop = Client::builder("sez_pub_test").base_url(fake.url()).build()?;
     let api = merchant_client::Client::builder("token").base_url(fake.url()).build()?;
-    let reply = |route: &str, body: serde_json::Value| {
-        fake.respond(route, move |_, _| Reply::new(StatusCode::OK, body.clone()));
-    };
 
-    let customer = json!({"phone": "021", "name": "Sipho Dlamini"});
-    let placed = json!({"total": 45, "status": "open", "accessToken": "t", "id": "order_1", "customer": customer});
-    reply("POST /v1/store/orders", placed);
     let lines = vec![OrderLine::new(1.0, None, "item_456")];
     let input = NewOrder::new(Currency::Zar, "hi", Customer::new("021", "Sipho Dlamini"), lines);
     let orders: resources::Orders = shop.orders();
     let order: Response<Order> = orders.create("web", &input).await?;
-    assert_eq!((order.total, &order.customer), (45, &input.customer));
+    assert_eq!((&*order.id, order.total), ("order_1", 1));
     let _: Call<Order> = orders.find_one("order_1");
     assert!(shop.test().keyed().key().is_some() && shop.test().unkeyed().key().is_none());
 
-    reply(route::PAY_ORDER, json!({"state": "redirect", "url": "there"}));
     let by_bank = PayOrder::Eft(PaymentsChargeRequestEft::new("a bank"));
     let payment = orders.pay(&order.id, &order.access_token, &by_bank).await?;
-    assert!(matches!(&*payment, Payment::Redirect(redirect) if redirect.url == "there"));
-    assert_eq!(fake.requests()[1].header("x-test-secret"), Some("t"));
+    assert!(matches!(&*payment, Payment::Redirect(redirect) if redirect.url == "sample"));
+    assert_eq!(fake.requests()[1].header("x-test-secret"), Some(&*order.access_token));
     assert_eq!(fake.ledger().payments[0].body, json!({"method": "eft", "bank": "a bank"}));
 
     let update = ProductUpdate::new(3, None).note(None);
     assert_eq!(update.note, merchant_client::Nullable::Null);
-    api.update_product("s", "p", "7", &update, new_idempotency_key()).bytes().await?;
+    assert_eq!(api.update_product("s", "p", "7", &update, new_idempotency_key()).await?.id, "p");
     assert_eq!(fake.requests()[2].header("if-match"), Some("7"));
 
     let _: Call<Product> = api.get_product("s", "p");
-    fake.add_endpoint(Endpoint::merchant(Method::GET, "/v1/stores/{store}/products"));
     fake.respond("GET /v1/stores/{store}/products", |request, _| {
         let page = json!([{"id": request.query, "title": "Tea", "price": {"cents": 1}}]);
         Reply::new(StatusCode::OK, if request.query == "page=3" { json!([]) } else { page })
