@@ -21,7 +21,7 @@ use crate::seeds::{self, Tally};
 use crate::server::BAD_CARD;
 use crate::world::{HOUR, LATENCY, MINUTE, SECOND, World};
 
-const STEPS: usize = 14;
+const STEPS: usize = 18;
 /// The default policy's two minutes, and a second to spare.
 const LONGEST_CALL: Duration = Duration::from_secs(121);
 
@@ -102,9 +102,9 @@ impl User {
             Some(_) => core::<storefront_client::Client>(&world, credentials, places),
             None => core::<merchant_client::Client>(&world, credentials, places),
         };
-        let write = match random.u8(..8) {
-            0 => Write::Unkeyed,
-            1 => Write::Upload,
+        let write = match random.u8(..10) {
+            0 | 1 => Write::Unkeyed,
+            2 => Write::Upload,
             _ => Write::Keyed,
         };
         world.state().is_browser = random.u8(..4) == 0;
@@ -132,8 +132,8 @@ impl User {
         let mut call = self.build();
         let is_keyed = self.write != Write::Unkeyed;
         for _ in 0..STEPS {
-            let results = match self.random.u8(..16) {
-                0 if is_keyed => {
+            let results = match self.random.u8(..20) {
+                0 | 14 if is_keyed => {
                     self.save(&call);
                     continue;
                 }
@@ -141,7 +141,7 @@ impl User {
                     self.pass_time(&mut call).await;
                     continue;
                 }
-                3 => {
+                3 | 13 if is_keyed => {
                     self.change_store_key();
                     continue;
                 }
@@ -153,6 +153,11 @@ impl User {
                     let (one, other) = (self.correct_any(), self.correct_any());
                     call = one.clone();
                     <[_; 2]>::from(tokio::join!(self.send(one), self.send(other))).into()
+                }
+                12 if !self.errors.is_empty() => {
+                    let (earlier, correction) = (self.clone_of(&call), self.correct_any());
+                    call = correction.clone();
+                    <[_; 2]>::from(tokio::join!(self.send(earlier), self.send(correction))).into()
                 }
                 6 => {
                     let patience = self.random.choice([LATENCY * 3 / 2, SECOND, MINUTE]).unwrap();
@@ -202,7 +207,7 @@ impl User {
     /// text keys may take another.
     fn new_key(&mut self) -> (IdempotencyKey, bool) {
         let key = new_idempotency_key();
-        let is_text = !self.has_only_text && self.random.u8(..5) == 0;
+        let is_text = !self.has_only_text && self.random.u8(..3) == 0;
         (if is_text { key.as_str().parse().unwrap() } else { key }, is_text)
     }
 

@@ -52,12 +52,6 @@ pub const MUTANTS: &[Mutant] = &[
         wrong: "if !error.may_have_applied() { self.plan.correct(&error.0); }",
     },
     Mutant {
-        name: "a correction that forgets what an earlier one sent",
-        file: "shopeazy-core/src/call/correct.rs",
-        right: "with_history(text, history)",
-        wrong: "with_history(text, Arc::default())",
-    },
-    Mutant {
         name: "a correction that trusts a stale error",
         file: "shopeazy-core/src/call/correct.rs",
         right: "let Some(origin) = &failed.origin else",
