@@ -109,8 +109,12 @@ impl History {
                 *used != Fingerprint::new(header.as_bytes(), key.as_bytes())
             }
         };
+        // The saved call can still write under the old store key, so a new key would not be safe.
+        if has_changed && state.store_key_is_saved {
+            state.unproven += 1;
+        }
         let in_doubt = self.came_as_text || state.has_other_doubt();
-        if has_changed && (in_doubt || state.store_key_is_saved) {
+        if has_changed && in_doubt {
             return Err(Cause::conflict(
                 Conflict::OtherOwner,
                 "the store key has changed, and the idempotency key means nothing under another owner",

@@ -166,6 +166,21 @@ async fn only_in_doubt_does_a_new_store_key_stop_a_new_call_under_the_same_key()
 }
 
 #[tokio::test]
+async fn a_key_that_was_saved_under_another_store_key_is_not_sent_and_advises_no_new_one() {
+    let (rig, key) = (Rig::start().await, new_idempotency_key());
+    let saved = rig.create().idempotency_key(&key).save().unwrap();
+    let rotated = rig.shop.with_credentials("sez_pub_new").unwrap();
+    let order = || rotated.orders().create(&input());
+    let error = order().idempotency_key(&key).await.unwrap_err();
+    assert_in_doubt(&error);
+    assert_eq!(error.conflict(), Some(Conflict::OtherOwner));
+    assert_in_doubt(&order().correcting(&error).await.unwrap_err());
+
+    rig.shop.resume::<Order>(saved).await.unwrap();
+    assert_eq!(rig.orders(), 1);
+}
+
+#[tokio::test]
 async fn a_merchants_token_may_change() {
     let (rig, key) = (Rig::with([Mishap::LoseAnswer]).await, new_idempotency_key());
     for token in ["merchant-token", "renewed"] {

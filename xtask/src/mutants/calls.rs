@@ -30,8 +30,8 @@ pub const MUTANTS: &[Mutant] = &[
     Mutant {
         name: "a call in doubt that follows a new store key",
         file: "shopeazy-core/src/history.rs",
-        right: "in_doubt || state.store_key_is_saved",
-        wrong: "state.store_key_is_saved",
+        right: "has_changed && in_doubt",
+        wrong: "has_changed && in_doubt && state.store_key_is_saved",
     },
     Mutant {
         name: "a saved call that forgets its store key",
