@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use shopeazy_fake::{FakeShopEazy, Fault, route};
 use shopeazy_journal::{Event, Journal, Outcome, Payments, RetryPolicy, Standing};
 use storefront_client::Client;
-use storefront_client::models::{Customer, NewOrder, OrderLine, PayOrder};
+use storefront_client::models::NewOrder;
 use tempfile::TempDir;
 
 struct Shop {
@@ -39,7 +39,7 @@ impl Shop {
         self.fake.inject_at(route::PAY_ORDER, Fault::LoseAnswer);
         let checkout = self.payments().checkout(&self.client, cart);
         let checkout = checkout.retry(&RetryPolicy::default().max_attempts(1));
-        let outcome = checkout.pay(&input(), &PayOrder::new().with_extra("card", "secret")).await;
+        let outcome = checkout.pay(&input(), &test_data::card("secret")).await;
         assert!(matches!(outcome, Ok(Outcome::Pending(_))), "{outcome:?}");
     }
 
@@ -67,7 +67,7 @@ impl Shop {
 }
 
 fn input() -> NewOrder {
-    NewOrder::new(vec![OrderLine::new("item_456", 1)], Customer::new("A secret shopper"))
+    test_data::order_for("A secret shopper", 1)
 }
 
 fn tool(journal: impl AsRef<Path>) -> Command {
@@ -153,7 +153,7 @@ async fn a_started_cart_shows_its_store_and_its_wait_and_is_erased_only_once_it_
     let shop = Shop::open(Duration::from_hours(2)).await;
     shop.fake.use_payment_pages(true);
     let checkout = shop.payments().checkout(&shop.client, "cart");
-    assert!(matches!(checkout.pay(&input(), &PayOrder::new()).await, Ok(Outcome::Started(_))));
+    assert!(matches!(checkout.pay(&input(), &test_data::payment()).await, Ok(Outcome::Started(_))));
 
     let (code, cart) = shop.json(&["cart", "cart"]);
     assert_eq!((code, &cart["state"]), (0, &json!("started")));

@@ -22,7 +22,7 @@ async fn a_whole_float_is_an_integer_and_a_fraction_is_not() {
 #[tokio::test]
 async fn an_f32_is_sent_as_it_is_written() {
     let rig = Rig::with_order([]).await;
-    let tip = PayOrder::new().with_extra("tip", 19.99f32).with_extra("split", [0.1f32]);
+    let tip = test_data::payment().with_extra("tip", 19.99f32).with_extra("split", [0.1f32]);
     rig.shop.orders().pay("order_1", &tip).await.unwrap();
     assert_eq!(rig.fake.requests()[1].body, br#"{"split":[0.1],"tip":19.99}"#);
 }
@@ -54,7 +54,7 @@ fn unlisted_fields_survive_flatten_untagged_and_another_format() {
 #[test]
 fn models_are_equal_whatever_the_order_of_their_unlisted_fields() {
     let read = |text| serde_json::from_str::<PayOrder>(text).unwrap();
-    let built = PayOrder::new().with_extra("x", json!({"a": 1, "b": 2})).with_extra("y", 3);
+    let built = test_data::payment().with_extra("x", json!({"a": 1, "b": 2})).with_extra("y", 3);
     assert_eq!(read(r#"{"y":0,"y":3,"x":{"b":2,"a":1}}"#), built);
     assert_ne!(read(r#"{"y":3,"x":{"b":2,"a":0}}"#), built);
 }
@@ -66,15 +66,15 @@ async fn an_extra_and_a_raw_body_go_out_with_every_digit() {
     let expected = format!("[{},[{}],{}]", u128::MAX, i128::MIN, decimal());
 
     let rig = Rig::with_order([]).await;
-    let pay = PayOrder::new().with_extra("n", numbers());
+    let pay = test_data::payment().with_extra("n", numbers());
     rig.shop.orders().pay("order_1", &pay).await.unwrap();
     rig.shop.write_unkeyed(Method::POST, UNKEYED).json(&numbers()).await.unwrap();
     let requests = rig.fake.requests();
     assert_eq!(requests[1].body, format!(r#"{{"n":{expected}}}"#).as_bytes());
     assert_eq!(requests[2].body, expected.as_bytes());
     assert_ne!(
-        PayOrder::new().with_extra("n", u128::MAX),
-        PayOrder::new().with_extra("n", u128::MAX - 1)
+        test_data::payment().with_extra("n", u128::MAX),
+        test_data::payment().with_extra("n", u128::MAX - 1)
     );
 }
 

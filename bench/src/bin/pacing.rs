@@ -10,7 +10,7 @@ use futures_util::{StreamExt, stream};
 use reqwest_retry::RetryTransientMiddleware;
 use reqwest_retry::policies::ExponentialBackoff;
 use shopeazy_fake::{FakeShopEazy, Fault, RateLimit, Reply, StatusCode, route};
-use storefront_client::models::{Customer, NewOrder, OrderLine};
+use storefront_client::models::NewOrder;
 use storefront_client::{Client, RetryPolicy, new_idempotency_key};
 use tests::front::{Front, HTTP_2, LOOPBACK};
 use tokio::time::sleep;
@@ -271,5 +271,5 @@ impl Throttle {
 }
 
 fn input() -> NewOrder {
-    NewOrder::new(vec![OrderLine::new("item_456", 1)], Customer::new("Sipho Dlamini"))
+    test_data::order()
 }

@@ -5,7 +5,6 @@ use std::time::{Duration, Instant};
 use anyhow::{Result, bail};
 use futures_util::{StreamExt, TryStreamExt, stream};
 use shopeazy_journal::{ErrorKind, Journal};
-use storefront_client::models::{Customer, NewOrder, OrderLine, PayOrder};
 use storefront_client::{Advice, Client, Error, RetryPolicy};
 
 /// The card that the fake declines.
@@ -28,10 +27,9 @@ pub async fn run(
 
     let checkout = async |cart: usize, card: &str| -> Result<(), Error> {
         let (order_name, pay_name) = (format!("{run}/{cart}/order"), format!("{run}/{cart}/pay"));
-        let input =
-            NewOrder::new(vec![OrderLine::new("item_456", 1)], Customer::new(cart.to_string()));
+        let input = test_data::order_for(cart.to_string(), 1);
         let order = journal.once(order_name, shop.orders().create(&input).retry(policy)).await?;
-        let pay = shop.orders().pay(&order.id, &PayOrder::new().with_extra("card", card));
+        let pay = shop.orders().pay(&order.id, &test_data::card(card));
         match journal.once(&pay_name, pay.retry(policy)).await {
             // Another replica's card has paid, or is paying.
             Err(error) if error.advice() == Advice::CheckFirst && !error.refused() => {

@@ -9,7 +9,7 @@ use anyhow::{Result, bail};
 use bench::median;
 use futures_util::future::try_join_all;
 use shopeazy_journal::{Journal, Outcome, Paid, Payments, Standing};
-use storefront_client::models::{Customer, NewOrder, Order, OrderLine, PayOrder};
+use storefront_client::models::{NewOrder, Order, PayOrder};
 use storefront_client::{Call, Client, RetryPolicy};
 
 pub const ROUNDS: usize = 15;
@@ -49,17 +49,14 @@ pub fn payments(journal: &Journal, standing: Standing) -> Payments {
 }
 
 fn card() -> PayOrder {
-    PayOrder::new().with_extra("card", "tok_0123456789abcdef")
+    test_data::card("tok_0123456789abcdef")
 }
 
 impl Shop {
     pub fn new(url: &str) -> Result<Self> {
         Ok(Self {
             client: Client::builder("sez_pub_bench").base_url(url).build()?,
-            input: NewOrder::new(
-                vec![OrderLine::new("item_456", 1)],
-                Customer::new("Sipho Dlamini"),
-            ),
+            input: test_data::order(),
             next_cart: Cell::new(2_000_000),
         })
     }

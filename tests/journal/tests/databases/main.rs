@@ -11,7 +11,6 @@ mod urls;
 use shopeazy_fake::FakeShopEazy;
 use shopeazy_journal::{Error, Journal};
 use storefront_client::Client;
-use storefront_client::models::{Customer, NewOrder, OrderLine};
 
 const PROBE: &str = env!("CARGO_BIN_EXE_journal-probe");
 
@@ -28,7 +27,7 @@ impl Shop {
     }
 
     async fn order(&self, journal: &Journal, name: &str) -> Result<(), Error> {
-        let input = NewOrder::new(vec![OrderLine::new("item_456", 1)], Customer::new("Sipho"));
+        let input = test_data::order_for("Sipho", 1);
         journal.once(name, self.client.orders().create(&input)).await.map(drop)
     }
 

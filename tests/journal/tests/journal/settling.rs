@@ -119,7 +119,7 @@ on_both_databases! {
     async fn each_conflict_has_its_name(rig: Rig) {
         let rig = rig.killed_before_it_arrived("first").await;
         let other = rig.shop.with_credentials("sez_pub_other").unwrap();
-        let changed = NewOrder::new(vec![OrderLine::new("item_456", 2)], Customer::new("Sipho Dlamini"));
+        let changed = test_data::order_for("Sipho Dlamini", 2);
         let conflicts = [
             rig.journal.once(ORDER, rig.shop.orders().create(&changed)).await.unwrap_err(),
             rig.journal.once(ORDER, other.orders().create(&input())).await.unwrap_err(),

@@ -162,7 +162,7 @@ impl Rig {
     }
 
     pub fn payment(&self, card: &str) -> Call<Payment> {
-        self.shop.orders().pay("order_1", &PayOrder::new().with_extra("card", card))
+        self.shop.orders().pay("order_1", &test_data::card(card))
     }
 
     /// The whole checkout.
@@ -237,7 +237,7 @@ impl Rig {
 }
 
 pub fn input() -> NewOrder {
-    NewOrder::new(vec![OrderLine::new("item_456", 1)], Customer::new("Sipho Dlamini"))
+    test_data::order()
 }
 
 pub fn quick() -> RetryPolicy {
