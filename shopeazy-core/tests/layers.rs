@@ -24,6 +24,10 @@ fn a_module_imports_only_from_the_layers_above_it() {
             assert!(module == "transport" || !line.contains("reqwest"), "{file:?}: {line}");
             for path in line.replace("$crate::", "").split("crate::").skip(1) {
                 let other = path.split(|c: char| !c.is_alphanumeric() && c != '_').next().unwrap();
+                // An exported macro is at the crate's root, whichever module defines it.
+                if other.starts_with("__") {
+                    continue;
+                }
                 assert!(
                     layer_of(other).is_some_and(|other| other < layer) || other == module,
                     "{file:?}: {line}"
