@@ -19,8 +19,10 @@ pub enum Conflict {
     Stopped,
     /// The action is in doubt, and what was asked could make it happen twice.
     InDoubt,
-    /// The cart has placed as many orders in the last day as a cart may.
+    /// The cart has placed as many orders as a cart may. Start one with a new name.
     TooManyOrders,
     /// The cart was paid, and the journal no longer has its order, as after `erase` or `prune`.
     AlreadyPaid,
+    /// The checkout's `approve` said no to the order, so no payment was sent for it.
+    NotApproved,
 }

@@ -44,6 +44,8 @@ pub struct Evidence {
     pub may_be_repeated: bool,
     /// How the last request was refused, if it was.
     pub refusal: Option<Refusal>,
+    /// The last one got a 429.
+    pub was_rate_limited: bool,
 }
 
 /// What a refusal says about the key or the request.
@@ -205,6 +207,7 @@ impl Evidence {
         } else {
             None
         };
+        self.was_rate_limited = attempt.status() == Some(StatusCode::TOO_MANY_REQUESTS);
         // Had an unseen first copy succeeded, this one would have been replayed.
         let is_proof = self.refusal == Some(Refusal::KeyReused);
         let was_held_back = attempt.cause.kind == ErrorKind::KeyExpired;

@@ -72,6 +72,11 @@ impl Owner {
         scope
     }
 
+    /// Whether its requests go through a browser, which can send one twice by itself.
+    pub fn is_in_a_page(&self) -> bool {
+        self.client.shared.transport.may_repeat_unseen()
+    }
+
     /// The first eight hex digits of the SHA-256 of its store key, for a person to tell keys apart.
     pub fn short_fingerprint(&self) -> String {
         let header = match &self.store_key {
