@@ -96,7 +96,7 @@ impl FakeShopEazy {
         let wiremock =
             MockServer::builder().listener(listener).disable_request_recording().start().await;
         let server = Shared::<Server>::default();
-        let clock = lock(&server).clock.clone();
+        let clock = lock(&server).shop.clock.clone();
         lock(&server).shop.base_url = wiremock.uri();
 
         // A responder cannot drop a connection. So the matcher decides, and a request that it gives
@@ -310,8 +310,8 @@ impl FakeShopEazy {
         or_panic(self.server().shop.end_latest_page(order_id.as_ref(), PageState::Failed));
     }
 
-    /// From now on, posts `{"orderId":".."}` to this URL whenever a page is completed or failed. Each
-    /// is sent once, in the background. The body is a stand-in.
+    /// From now on, posts `{"orderId":".."}` to this URL whenever a page is completed or failed, or
+    /// an order is left processing or paid in part. Each is sent once, in the background. The body is a stand-in.
     ///
     /// # Panics
     ///
@@ -342,6 +342,38 @@ impl FakeShopEazy {
         or_panic(self.server().shop.pay_by_transfer(order_id.as_ref()));
     }
 
+    /// Puts the order's money on its way, as a debit or an authorisation does. The order reads as
+    /// `processing`, and nothing is in the ledger.
+    ///
+    /// If the order has a page, [`complete_page`](Self::complete_page) or [`fail_page`](Self::fail_page)
+    /// ends that. Otherwise [`pay_by_transfer`](Self::pay_by_transfer) or
+    /// [`cancel_order`](Self::cancel_order) does.
+    ///
+    /// # Panics
+    ///
+    /// If there is no such order.
+    #[track_caller]
+    pub fn leave_processing(&self, order_id: impl AsRef<str>) {
+        or_panic(self.server().shop.leave_processing(order_id.as_ref()));
+    }
+
+    /// Pays a part of the order's total. The order reads as `part_paid`, and nothing is in the ledger.
+    /// That ends as [`leave_processing`](Self::leave_processing) does.
+    ///
+    /// # Panics
+    ///
+    /// If there is no such order.
+    #[track_caller]
+    pub fn pay_in_part(&self, order_id: impl AsRef<str>) {
+        or_panic(self.server().shop.pay_in_part(order_id.as_ref()));
+    }
+
+    /// From now on, a lookup sees each order as it was this long ago by the fake's
+    /// [`clock`](Self::clock), as one that reads a cache or a replica does.
+    pub fn lag_lookups(&self, by: Duration) {
+        self.server().shop.lookup_lag = by;
+    }
+
     /// Whether a payment for an order that the store does not have gets its 404 before its key is
     /// looked at, and so before any responder. At first the key store comes first.
     pub fn look_for_order_first(&self, on: bool) {
@@ -362,7 +394,7 @@ impl FakeShopEazy {
 
     /// Moves the fake's clock forward. It forgets a key 24 hours after claiming it.
     pub fn advance_clock(&self, by: Duration) {
-        self.server().clock.advance(by);
+        self.server().shop.clock.advance(by);
     }
 
     /// A clock for an app to share with the fake: the real time, plus all that

@@ -30,6 +30,9 @@ Control it with JSON over HTTP. A bad request gets a 400 that lists the choices.
   POST /_fake/webhooks       {"url":"http://127.0.0.1:3000/webhook"}
   POST /_fake/cancel-order   {"orderId":"order_1","status":410}
   POST /_fake/transfer       {"orderId":"order_1"}
+  POST /_fake/leave-processing {"orderId":"order_1"}
+  POST /_fake/pay-in-part    {"orderId":"order_1"}
+  POST /_fake/lag-lookups    {"seconds":30}
   POST /_fake/order-first    {"on":true}
   POST /_fake/cors           {"exposeHeaders":false}
   POST /_fake/clock          {"advanceSeconds":86400}

@@ -32,6 +32,8 @@ pub enum PageState {
     Paid,
     /// The payment failed. It can still be paid, as at some providers.
     Failed,
+    /// The shopper has begun a debit, which can still be paid or fail.
+    Processing,
 }
 
 impl fmt::Display for PageState {
@@ -40,6 +42,7 @@ impl fmt::Display for PageState {
             Self::Open => "open",
             Self::Paid => "paid",
             Self::Failed => "failed",
+            Self::Processing => "processing",
         })
     }
 }

@@ -26,6 +26,7 @@ fn serve(shop: &mut Shop, method: &Method, path: &str) -> Option<Reply> {
         }
         (&Method::POST, "pay") => shop.end_page(id, PageState::Paid),
         (&Method::POST, "fail") => shop.end_page(id, PageState::Failed),
+        (&Method::POST, "debit") => shop.end_page(id, PageState::Processing),
         (&Method::POST, "leave") => {}
         _ => return None,
     }
@@ -45,6 +46,7 @@ fn html(Page { id, order_id, state, .. }: &Page) -> String {
 <p>The payment for {order_id} is <strong id="state">{state}</strong>.</p>
 <form method="post">
   <button id="pay" formaction="/_fake/pages/{id}/pay">Pay</button>
+  <button id="debit" formaction="/_fake/pages/{id}/debit">Pay by debit, which takes days</button>
   <button id="fail" formaction="/_fake/pages/{id}/fail">Fail</button>
   <button id="leave" formaction="/_fake/pages/{id}/leave">Leave</button>
 </form>

@@ -5,7 +5,6 @@ use std::time::Instant;
 
 use http::{Method, StatusCode};
 
-use crate::clock::Clock;
 use crate::endpoint::Rules;
 use crate::fault::{Faults, INJECTED, Scripted};
 use crate::keys::{KeyStore, Linger, Namespace, is_well_formed};
@@ -24,7 +23,6 @@ pub(crate) struct Server {
     pub hides_headers: bool,
     pub has_outage: bool,
     pub looks_for_order_first: bool,
-    pub clock: Clock,
     keys: KeyStore,
     started: Option<Instant>,
     responses: u64,
@@ -51,9 +49,9 @@ impl Server {
 
     /// Keeps only the URL and the clock, which an app may hold.
     pub(crate) fn reset_set_up_too(&mut self) {
-        let base_url = self.shop.base_url.clone();
-        *self = Self { clock: self.clock.clone(), ..Self::default() };
-        self.shop.base_url = base_url;
+        let old = std::mem::take(self);
+        self.shop.base_url = old.shop.base_url;
+        self.shop.clock = old.shop.clock;
     }
 
     pub(crate) fn reset(&mut self) {
@@ -103,7 +101,7 @@ impl Server {
             return Reply::uncoded(StatusCode::UNAUTHORIZED, message);
         };
         let elapsed = self.started.get_or_insert_with(Instant::now).elapsed();
-        let now = elapsed.saturating_add(self.clock.skipped());
+        let now = elapsed.saturating_add(self.shop.clock.skipped());
         if let Some(reply) = self.limiter.as_mut().and_then(|limit| limit.refusal(&namespace, now))
         {
             return reply;

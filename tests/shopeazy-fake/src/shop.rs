@@ -2,12 +2,14 @@
 
 use std::collections::{BTreeSet, HashMap};
 use std::sync::{Arc, LazyLock};
+use std::time::Duration;
 
 use http::{Method, StatusCode};
 use serde_json::{Map, Value, json};
 use uuid::Uuid;
 
 use crate::cards::Cards;
+use crate::clock::Clock;
 use crate::endpoint::Rules;
 use crate::orders::{Orders, PlacedOrder};
 use crate::pages::{Page, Pages};
@@ -42,6 +44,9 @@ pub(crate) struct Shop {
     pub orders: Orders,
     pub pages: Pages,
     pub uses_pages: bool,
+    pub clock: Clock,
+    /// A lookup sees an order as it was this long ago.
+    pub lookup_lag: Duration,
     pub webhook: Option<Webhook>,
     /// The fake's own, for the links to its pages.
     pub base_url: String,
@@ -159,7 +164,7 @@ impl Shop {
                 let usual_id = self.next_order_id(&job);
                 let id = reply.body["id"].as_str().or(usual_id.as_str());
                 let id = id.map_or_else(|| usual_id.to_string(), str::to_owned);
-                let order = PlacedOrder { store_key: token.into(), is_paid: false, refusal: None };
+                let order = PlacedOrder::of(token);
                 self.orders.insert(id.clone(), order);
                 self.ledger.orders.push(Order { id, store_key: token.to_owned(), key, body });
             }
@@ -167,7 +172,10 @@ impl Shop {
                 let (order_id, store_key) = (ids[0].clone(), token.to_owned());
                 let payment = Payment { order_id, store_key, key, body };
                 match page {
-                    Some(page) => self.pages.open(page, payment),
+                    Some(page) => {
+                        self.pages.open(page, payment);
+                        self.note_status(&ids[0]);
+                    }
                     None => self.take_money(payment),
                 }
             }

@@ -18,7 +18,7 @@ use crate::{Endpoint, Fault, Method, Owner, RateLimit, ReceivedRequest, Reply, s
 
 type Action = fn(&mut Server, Value) -> Result<Value>;
 
-const ROUTES: [(&str, Action); 23] = [
+const ROUTES: [(&str, Action); 26] = [
     ("GET /_fake/ledger", ledger),
     ("GET /_fake/requests", requests),
     ("POST /_fake/faults", faults),
@@ -38,6 +38,9 @@ const ROUTES: [(&str, Action); 23] = [
     ("POST /_fake/webhooks", payments::webhooks),
     ("POST /_fake/cancel-order", payments::cancel_order),
     ("POST /_fake/transfer", payments::transfer),
+    ("POST /_fake/leave-processing", payments::leave_processing),
+    ("POST /_fake/pay-in-part", payments::pay_in_part),
+    ("POST /_fake/lag-lookups", payments::lag_lookups),
     ("POST /_fake/order-first", order_first),
     ("POST /_fake/cors", cors),
     ("POST /_fake/clock", clock),
@@ -277,7 +280,7 @@ fn cors(server: &mut Server, body: Value) -> Result<Value> {
 }
 
 fn clock(server: &mut Server, body: Value) -> Result<Value> {
-    server.clock.advance(Fields::read(body, |f| f.required("advanceSeconds", SECONDS))?);
+    server.shop.clock.advance(Fields::read(body, |f| f.required("advanceSeconds", SECONDS))?);
     done()
 }
 

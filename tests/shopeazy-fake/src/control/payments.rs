@@ -1,4 +1,4 @@
-//! The control routes for pages, cancelled orders and transfers.
+//! The control routes for pages, cancelled orders, slow money and the lookup.
 
 use serde_json::{Value, json};
 
@@ -47,5 +47,20 @@ pub(super) fn cancel_order(server: &mut Server, body: Value) -> Result<Value> {
 
 pub(super) fn transfer(server: &mut Server, body: Value) -> Result<Value> {
     server.shop.pay_by_transfer(&order_id(body)?)?;
+    done()
+}
+
+pub(super) fn leave_processing(server: &mut Server, body: Value) -> Result<Value> {
+    server.shop.leave_processing(&order_id(body)?)?;
+    done()
+}
+
+pub(super) fn pay_in_part(server: &mut Server, body: Value) -> Result<Value> {
+    server.shop.pay_in_part(&order_id(body)?)?;
+    done()
+}
+
+pub(super) fn lag_lookups(server: &mut Server, body: Value) -> Result<Value> {
+    server.shop.lookup_lag = Fields::read(body, |f| f.required("seconds", SECONDS))?;
     done()
 }

@@ -175,3 +175,43 @@ async fn all_of_it_can_be_said_in_json() {
     }
     set(&fake, "webhooks", json!({"url": fake.url()})).await;
 }
+
+#[tokio::test]
+async fn a_debit_takes_no_money_until_its_page_is_completed_and_can_bounce() {
+    let fake = with_an_order(true).await;
+    outcome(pay(&fake, "key-0002", "a")).await;
+    press(&fake.pages()[0].url, "debit").await;
+    assert_eq!(
+        (standing(&fake).await, fake.pages()[0].state),
+        ("processing 0".into(), PageState::Processing)
+    );
+    fake.fail_page("order_1");
+    assert_eq!(standing(&fake).await, "failed 0");
+    set(&fake, "leave-processing", json!({"orderId": "order_1"})).await;
+    assert_eq!(standing(&fake).await, "processing 0");
+    fake.complete_page("order_1");
+    fake.leave_processing("order_1");
+    assert_eq!(standing(&fake).await, "paid 1");
+}
+
+#[tokio::test]
+async fn a_part_of_the_total_is_no_payment() {
+    let fake = with_an_order(false).await;
+    set(&fake, "pay-in-part", json!({"orderId": "order_1"})).await;
+    assert_eq!(standing(&fake).await, "part_paid 0");
+    fake.pay_by_transfer("order_1");
+    assert_eq!(standing(&fake).await, "paid 1");
+}
+
+#[tokio::test]
+async fn a_lookup_that_lags_sees_each_change_that_much_later() {
+    let fake = with_an_order(false).await;
+    set(&fake, "lag-lookups", json!({"seconds": 3600})).await;
+    fake.leave_processing("order_1");
+    fake.advance_clock(HOUR / 2);
+    fake.pay_by_transfer("order_1");
+    for expected in ["open 1", "processing 1", "paid 1"] {
+        assert_eq!(standing(&fake).await, expected);
+        fake.advance_clock(HOUR / 2);
+    }
+}
