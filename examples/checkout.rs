@@ -30,40 +30,41 @@ async fn checkout(fake: &FakeShopEazy) -> Result<(), Error> {
     let payment = PayOrder::new();
 
     println!("The shopper presses Pay");
-    show(Some(checkout.pay(&input, &payment).await?)).await?;
+    show(checkout.pay(&input, &payment).await?);
 
     println!("The payment fails on the provider's page, and the shopper comes back");
     fake.fail_page("order_1");
-    show(checkout.confirm().await?).await?;
+    show(checkout.confirm().await?);
 
     println!("The shopper presses Pay again, and the response is lost");
     fake.inject_at(route::PAY_ORDER, Fault::LoseAnswer);
-    show(Some(checkout.pay(&input, &payment).await?)).await?;
+    show(checkout.pay(&input, &payment).await?);
 
     println!("The shopper pays on that page, and comes back");
     fake.complete_page("order_2");
-    show(checkout.confirm().await?).await?;
+    show(checkout.confirm().await?);
 
     println!("The shopper presses Pay once more");
-    show(Some(checkout.pay(&input, &payment).await?)).await
+    show(checkout.pay(&input, &payment).await?);
+    Ok(())
 }
 
-async fn show(outcome: Option<Outcome>) -> Result<(), Error> {
+fn show(outcome: Outcome) {
     match outcome {
-        Some(Outcome::Started(started) | Outcome::StartedEarlier(started)) => {
+        Outcome::Started(started) | Outcome::StartedEarlier(started) => {
             // No field of a payment is documented. This one is the fake's.
             let page = started.payment().and_then(|payment| payment.field("redirectUrl"));
             println!("  Started, and no money is in. The page is {}", page.unwrap_or_default());
         }
-        Some(Outcome::Paid(paid) | Outcome::PaidEarlier(paid)) => {
-            println!("  Paid for {}", paid.order().id);
-            paid.acknowledge().await?;
+        Outcome::Processing(_) => println!("  The money is on its way"),
+        Outcome::Paid(paid) | Outcome::PaidEarlier(paid) => {
+            println!("  Paid for {}", paid.order().id)
         }
-        Some(Outcome::Declined(_)) => println!("  Declined, so the shopper can try again"),
-        Some(Outcome::Pending(error)) => println!("  Not known yet: {error}"),
-        None => println!("  Nothing is under way"),
+        Outcome::Declined(_) => println!("  Declined, so the shopper can try again"),
+        Outcome::Unpaid(_) => println!("  Nothing was charged"),
+        Outcome::Pending(_) => println!("  Not known yet"),
+        Outcome::NeedsReview(review) => println!("  A person must look: {review}"),
     }
-    Ok(())
 }
 
 #[tokio::test]

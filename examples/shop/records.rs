@@ -15,7 +15,6 @@ const TABLES: &str = "
         shopper TEXT, number INTEGER, quantity TEXT NOT NULL DEFAULT '1',
         name TEXT NOT NULL DEFAULT '', note TEXT, PRIMARY KEY (shopper, number)
     );
-    CREATE TABLE IF NOT EXISTS orders (id TEXT PRIMARY KEY, cart TEXT NOT NULL);
     CREATE TABLE IF NOT EXISTS reviews (cart TEXT, what TEXT, PRIMARY KEY (cart, what));
     CREATE TABLE IF NOT EXISTS sales (
         cart TEXT PRIMARY KEY, order_id TEXT NOT NULL, customer TEXT NOT NULL, quantity INTEGER NOT NULL
@@ -48,15 +47,6 @@ impl Records {
         let what = format!("{}: {}", review.reason(), review.order_ids().join(", "));
         let sql = "INSERT INTO reviews VALUES (?1, ?2) ON CONFLICT DO NOTHING";
         self.write(sql, [review.cart().to_owned(), what]).await
-    }
-
-    pub async fn note_order(&self, id: &str, cart: &str) -> Result<()> {
-        let sql = "INSERT INTO orders VALUES (?1, ?2) ON CONFLICT DO NOTHING";
-        self.write(sql, [id.to_owned(), cart.to_owned()]).await
-    }
-
-    pub async fn cart_of_order(&self, id: &str) -> Result<Option<String>> {
-        self.read("SELECT cart FROM orders WHERE id = ?1", [id.to_owned()], |row| row.get(0)).await
     }
 
     pub async fn latest_purchase(&self, shopper: &str) -> Result<u32> {

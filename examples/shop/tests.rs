@@ -124,7 +124,7 @@ async fn a_page_that_was_given_up_is_never_called_unpaid_unchecked() -> Result<(
 
     rig.fake.respond(route::READ_ORDER, |_, usual| usual.with_field("status", "?"));
     rig.fake.complete_page("order_1");
-    assert!(come_back().await?.text().await?.contains("We cannot check"));
+    assert!(come_back().await?.text().await?.contains("We are checking"));
     Ok(())
 }
 

@@ -2,7 +2,7 @@
 
 use reqwest::Url;
 use shopeazy_journal::{
-    Advice, Conflict, Error, MAX_ORDERS_PER_CART, Outcome, Paid, Stage, Started, Status,
+    Advice, Conflict, Error, MAX_ORDERS_PER_CART, Outcome, Paid, Started, Status,
 };
 
 pub enum View {
@@ -15,37 +15,31 @@ pub enum View {
     Checking,
     /// With the orders to quote.
     Review(Vec<String>),
-    Paid(Paid),
+    Paid(Box<Paid>),
     /// The journal has erased its details, or has lost them.
     PaidInThePast,
 }
 
 impl View {
     /// `note` is why the last try led to no payment, which the journal does not keep.
-    pub fn of(outcome: Option<Outcome>, status: Option<Status>, note: Option<String>) -> Self {
+    pub fn of(outcome: Outcome, status: Option<Status>, note: Option<String>) -> Self {
         let orders = status.as_ref().map_or(&[][..], Status::order_ids);
-        let is = |test: fn(&Status) -> bool| status.as_ref().is_some_and(test);
         let open = |message: Option<String>| Self::Open {
             message: note.or(message),
             is_at_limit: orders.len() >= MAX_ORDERS_PER_CART,
         };
         match outcome {
-            Some(Outcome::Paid(paid) | Outcome::PaidEarlier(paid)) => Self::Paid(paid),
-            Some(Outcome::Started(started) | Outcome::StartedEarlier(started)) => {
-                Self::Started(started)
-            }
-            _ if is(|it| it.state() == Stage::NeedsReview) => Self::Review(orders.to_vec()),
-            Some(Outcome::Pending(why)) if why.conflict() == Some(Conflict::OtherOwner) => {
-                Self::Review(orders.to_vec())
-            }
-            Some(Outcome::Pending(_)) => Self::Checking,
-            // An earlier card may still pay.
-            Some(Outcome::Declined(_)) if is(Status::awaits_payment) => Self::Checking,
-            Some(Outcome::Declined(why)) => {
+            Outcome::Paid(paid) | Outcome::PaidEarlier(paid) => Self::Paid(paid.into()),
+            Outcome::Started(started) | Outcome::StartedEarlier(started) => Self::Started(started),
+            Outcome::NeedsReview(review) => Self::Review(review.order_ids().to_vec()),
+            Outcome::Pending(_) | Outcome::Processing(_) => Self::Checking,
+            Outcome::Declined(why) => {
                 let why = why.message().unwrap_or("The payment failed.");
                 open(Some(format!("Declined: {why} You can try another card.")))
             }
-            None => open(status.is_some().then(|| "You have not been charged.".into())),
+            Outcome::Unpaid(_) => {
+                open(status.is_some().then(|| "You have not been charged.".into()))
+            }
         }
     }
 
@@ -66,9 +60,6 @@ pub fn provider_page(started: &Started) -> Option<Url> {
     let url = Url::parse(started.payment()?.field("redirectUrl")?.as_str()?).ok()?;
     matches!(url.scheme(), "http" | "https").then_some(url)
 }
-
-pub const UNCHECKED: &str =
-    "We cannot check your last payment now. If you have paid, we will find it.";
 
 /// For an error that has charged nothing. Its own text is for the log.
 pub fn not_charged(error: &Error, last_order: Option<&String>) -> String {

@@ -9,7 +9,7 @@ use axum::http::{HeaderMap, StatusCode};
 use axum::response::{IntoResponse, Redirect, Response};
 use axum::routing::{get, post};
 use serde::Deserialize;
-use shopeazy_journal::{Conflict, ErrorKind, Outcome, Stage, Status};
+use shopeazy_journal::{Conflict, Outcome};
 use storefront_client::models::PayOrder;
 
 use crate::form::PayForm;
@@ -75,14 +75,10 @@ async fn pay(
     Ok(Redirect::to(&paying.spawn(async move { app.pay(&purchase, &form).await }).await??))
 }
 
-/// The shopper's coming back proves nothing, so this only looks the order up.
+/// The shopper's coming back proves nothing, so the page that follows looks the order up.
 async fn came_back(State(app): State<App>, purchase: Purchase) -> Result<Redirect, Failure> {
-    let note = app.confirm(&purchase.cart()).await.err().map(|error| {
-        eprintln!("Cart {} was not confirmed: {error:#}", purchase.cart());
-        view::UNCHECKED.to_owned()
-    });
     let (draft, _) = app.records.draft(&purchase).await?;
-    app.records.save_draft(&purchase, &draft, note).await?;
+    app.records.save_draft(&purchase, &draft, None).await?;
     Ok(Redirect::to(&purchase.path()))
 }
 
@@ -97,10 +93,7 @@ async fn webhook(State(app): State<App>, body: Bytes) -> Result<StatusCode, Fail
     let Ok(Webhook { order_id }) = serde_json::from_slice(&body) else {
         return Ok(StatusCode::BAD_REQUEST);
     };
-    // Recovery sees to an order that is not noted yet.
-    if let Some(cart) = app.records.cart_of_order(&order_id).await? {
-        app.confirm(&cart).await?;
-    }
+    app.keep(app.payments.confirm_order(&app.shop, order_id).await?.as_ref()).await?;
     Ok(StatusCode::NO_CONTENT)
 }
 
@@ -116,9 +109,9 @@ async fn start_again(
     Form(RestartForm { payment }): Form<RestartForm>,
 ) -> Result<Redirect, Failure> {
     let outcome = app.checkout(&purchase.cart()).abandon(&payment).await?;
-    app.keep(outcome.as_ref()).await?;
+    app.keep(Some(&outcome)).await?;
     Ok(match outcome {
-        Some(Outcome::Started(it)) if it.id() == payment => {
+        Outcome::Started(it) if it.id() == payment => {
             Redirect::to(&format!("{}#unchecked", purchase.path()))
         }
         _ => Redirect::to(&purchase.path()),
@@ -150,22 +143,11 @@ impl App {
 
         let outcome = self.checkout(&cart).pay(&order, &payment).await;
         self.keep(outcome.as_ref().ok()).await?;
-        // A webhook names only the order, and even a declined one can be paid by transfer.
-        let status = self.journal.cart_status(&cart).await?;
-        let orders = status.as_ref().map_or(&[][..], Status::order_ids);
-        for order in orders {
-            self.records.note_order(order, &cart).await?;
-        }
-        if let Err(error) | Ok(Outcome::Pending(error)) = &outcome {
+        if let Err(error) | Ok(Outcome::Unpaid(Some(error))) = &outcome {
             eprintln!("Cart {cart}: {error}");
-            let seems_unpaid = !status.as_ref().is_some_and(Status::may_be_paid);
-            let note = if !error.may_have_applied() {
-                Some(view::not_charged(error, orders.last()))
-            } else if error.kind() == ErrorKind::Lookup && seems_unpaid {
-                Some(view::UNCHECKED.into())
-            } else {
-                None
-            };
+            let status = self.journal.cart_status(&cart).await?;
+            let last_order = status.as_ref().and_then(|status| status.order_ids().last());
+            let note = (!error.may_have_applied()).then(|| view::not_charged(error, last_order));
             self.records.save_draft(purchase, &form.draft, note).await?;
         }
         let page = match &outcome {
@@ -175,26 +157,15 @@ impl App {
         Ok(page.map_or_else(|| purchase.path(), String::from))
     }
 
-    async fn confirm(&self, cart: &str) -> Result<Option<Outcome>> {
-        let outcome = self.checkout(cart).confirm().await?;
-        self.keep(outcome.as_ref()).await?;
-        Ok(outcome)
-    }
-
-    /// A payment that is open is looked up first, since the shopper may just have finished it.
     async fn view(&self, purchase: &Purchase, note: Option<String>) -> Result<View> {
         let cart = purchase.cart();
-        let outcome = match self.journal.cart_status(&cart).await? {
-            // A damaged cart has a status, but no outcome.
-            Some(status) if status.state() == Stage::NeedsReview => None,
-            Some(status) if status.awaits_payment() => self.confirm(&cart).await?,
-            _ => match self.checkout(&cart).outcome().await {
-                Err(error) if error.conflict() == Some(Conflict::AlreadyPaid) => {
-                    return Ok(View::PaidInThePast);
-                }
-                outcome => outcome?,
-            },
+        let outcome = match self.checkout(&cart).confirm().await {
+            Err(error) if error.conflict() == Some(Conflict::AlreadyPaid) => {
+                return Ok(View::PaidInThePast);
+            }
+            outcome => outcome?,
         };
+        self.keep(Some(&outcome)).await?;
         Ok(match View::of(outcome, self.journal.cart_status(&cart).await?, note) {
             View::Open { .. } if self.records.has_sale(&cart).await? => View::PaidInThePast,
             view => view,

@@ -5,12 +5,15 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use shopeazy_core::__private::journal::Failure;
-use shopeazy_core::__private::{Cause, WallClock};
+use shopeazy_core::__private::{BoxFuture, Cause, WallClock};
 use shopeazy_core::Error;
 
+#[cfg(feature = "checkout")]
+use crate::cart::rounds::Rounds;
 use crate::clock::Clock;
 use crate::keys::Signer;
 use crate::store::{Database, Guess, Key, Row, Store};
+use crate::tasks::Tasks;
 use crate::waiting::Queues;
 
 /// A record of named actions in your database, by which each happens once. Open one and clone it:
@@ -42,12 +45,23 @@ pub struct Journal {
     pub(crate) clock: Clock,
     pub(crate) signer: Signer,
     pub(crate) queues: Arc<Queues>,
+    pub(crate) tasks: Tasks,
+    #[cfg(feature = "checkout")]
+    pub(crate) rounds: Arc<Rounds>,
 }
 
 impl Journal {
     pub(crate) fn new(store: Store, clock: Clock) -> Self {
         let signer = Signer::new(Arc::clone(&store.secret));
-        Self { store: Arc::new(store), clock, signer, queues: Arc::default() }
+        Self {
+            store: Arc::new(store),
+            clock,
+            signer,
+            queues: Arc::default(),
+            tasks: Tasks::default(),
+            #[cfg(feature = "checkout")]
+            rounds: Arc::default(),
+        }
     }
 
     /// In Unix seconds.
@@ -66,9 +80,9 @@ impl Journal {
         self.store.edit(key, guess, move |row, time| function(row, clock.now(time))).await
     }
 
-    /// Finishes what is queued, and closes the database, for every clone. After that their methods
-    /// give [`Storage`](crate::ErrorKind::Storage), so let running calls end first. The last process
-    /// to close a SQLite journal leaves it as one file.
+    /// Waits for each call of `pay` that has begun to send, finishes what is queued, and closes the
+    /// database, for every clone. After that their methods give [`Storage`](crate::ErrorKind::Storage),
+    /// so let other calls end first. The last process to close a SQLite journal leaves it as one file.
     ///
     /// Dropping the last clone loses nothing either, but does not wait.
     ///
@@ -76,6 +90,7 @@ impl Journal {
     ///
     /// [`Storage`](crate::ErrorKind::Storage) if the database fails or takes too long.
     pub async fn close(&self) -> Result<(), Error> {
+        self.tasks.all_have_ended().await;
         let closed = self.store.close().await;
         closed.map_err(|cause| Failure::outside_action("closing the journal", cause))
     }
@@ -94,6 +109,17 @@ impl Journal {
     #[doc(hidden)]
     pub fn __on_machine(&self, clock: impl WallClock + 'static) -> Self {
         Self { clock: Clock::Machine(Arc::new(clock)), ..self.clone() }
+    }
+
+    /// The same journal, whose calls of `pay` go on in whatever `spawn` makes of them.
+    #[doc(hidden)]
+    pub fn __spawning_by(
+        &self,
+        spawn: impl Fn(BoxFuture<'static, ()>) + Send + Sync + 'static,
+    ) -> Self {
+        let mut journal = self.clone();
+        journal.tasks.spawner = Arc::new(spawn);
+        journal
     }
 
     /// How many commits it has made.

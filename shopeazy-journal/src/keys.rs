@@ -18,9 +18,8 @@ use crate::format::Digest;
 pub(crate) struct Signer(Arc<str>);
 
 /// What a name's key is for. Each number counts the keys before it.
-#[cfg_attr(not(feature = "checkout"), expect(dead_code, reason = "only a cart pays"))]
-pub(crate) enum Purpose<'a> {
-    Order { input: &'a RequestHash, number: u64 },
+pub(crate) enum Purpose {
+    Order { number: u64 },
     Payment { number: u64 },
     Once { number: u64 },
     Latest { version: u64 },
@@ -36,10 +35,10 @@ impl Signer {
         Self(secret)
     }
 
-    pub(crate) fn key(&self, name: &str, purpose: Purpose<'_>) -> IdempotencyKey {
+    pub(crate) fn key(&self, name: &str, purpose: Purpose) -> IdempotencyKey {
         // The name comes last, as it alone can hold a space.
         let text = match purpose {
-            Purpose::Order { input, number } => format!("order {number} {} {name}", input.0),
+            Purpose::Order { number } => format!("orders {number} {name}"),
             Purpose::Payment { number } => format!("payment {number} {name}"),
             Purpose::Once { number } => format!("once {number} {name}"),
             Purpose::Latest { version } => format!("latest {version} {name}"),

@@ -19,6 +19,14 @@ const MOST_DECLINES: usize = 32;
 #[serde(transparent)]
 pub(crate) struct SenderId(u64);
 
+/// The call for which a record's lease is free.
+#[derive(Clone, Copy)]
+pub(crate) struct Caller {
+    pub sender: SenderId,
+    /// The first turn that it waited for, or else the one that it is about to take.
+    pub first_turn: u64,
+}
+
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Senders {
@@ -99,9 +107,15 @@ impl Senders {
         self.lease.as_ref().is_some_and(|lease| lease.holder == sender)
     }
 
-    /// The number of the turn that is under way, or else of the next.
-    pub(crate) fn current_turn(&self) -> u64 {
-        self.turns.saturating_add(self.lease.is_none().into())
+    /// The number of the turn that is under way, or else of the next. One whose lease has lapsed is
+    /// over, so a call that comes later does not take its decline for a twin's.
+    pub(crate) fn current_turn(&self, now: u64) -> u64 {
+        if self.is_busy(now) { self.turns } else { self.turns.saturating_add(1) }
+    }
+
+    /// The number of the latest turn that was taken.
+    pub(crate) fn last_turn(&self) -> u64 {
+        self.turns
     }
 
     /// The lease must be free.

@@ -20,6 +20,7 @@ mod name;
 mod slot;
 mod status;
 mod store;
+mod tasks;
 mod trace;
 mod turn;
 mod upkeep;
@@ -29,8 +30,8 @@ pub use action::Unfinished;
 pub use builder::JournalBuilder;
 #[cfg(feature = "checkout")]
 pub use cart::{
-    Checkout, Event, Lookup, MAX_ORDERS_PER_CART, NotPaid, Outcome, Paid, Payments, Recovery,
-    Review, Standing, Started,
+    Checkout, Event, Lookup, MAX_ORDERS_PER_CART, NotPaid, Outcome, Paid, Payments, Pending,
+    Processing, Recovery, Review, Standing, Started,
 };
 pub use journal::Journal;
 pub use name::MAX_NAME_BYTES;

@@ -11,6 +11,7 @@ use crate::format::Record;
 use crate::journal::Journal;
 use crate::store::{Guess, Key, Row};
 
+#[derive(Clone)]
 pub(crate) struct Slot<R> {
     pub journal: Journal,
     pub key: Key,
@@ -19,12 +20,21 @@ pub(crate) struct Slot<R> {
     seen: Arc<R>,
     /// The journal's time at that moment.
     pub seen_at: u64,
+    /// The last read or change found a record that cannot be read.
+    is_damaged: bool,
 }
 
 impl<R: Record> Slot<R> {
     pub(crate) fn new(journal: &Journal, name: &str) -> Self {
         let key = Key::new(R::TABLE, name);
-        Self { journal: journal.clone(), key, guess: Guess::None, seen: Arc::default(), seen_at: 0 }
+        Self {
+            journal: journal.clone(),
+            key,
+            guess: Guess::None,
+            seen: Arc::default(),
+            seen_at: 0,
+            is_damaged: false,
+        }
     }
 
     /// Saves a read if the name has no row yet, as is usual for a call that will make one.
@@ -40,6 +50,16 @@ impl<R: Record> Slot<R> {
     /// Whether the last read or change got through.
     pub(crate) fn is_in_touch(&self) -> bool {
         !matches!(self.guess, Guess::None)
+    }
+
+    #[cfg(feature = "checkout")]
+    pub(crate) fn has_been_seen(&self) -> bool {
+        self.seen_at != 0
+    }
+
+    #[cfg(feature = "checkout")]
+    pub(crate) fn is_damaged(&self) -> bool {
+        self.is_damaged
     }
 
     pub(crate) async fn read(&mut self) -> Result<Arc<R>, Cause> {
@@ -66,9 +86,13 @@ impl<R: Record> Slot<R> {
             let (result, after) = apply(row, before, &rule, now)?;
             Ok::<_, Cause>((result, after, row.clone(), now))
         };
-        let (result, after, row, now) = self.journal.edit(self.key.clone(), guess, edit).await??;
-        (self.guess, self.seen, self.seen_at) =
-            (row.map_or(Guess::Missing, Guess::Row), after, now);
+        self.is_damaged = false;
+        let edited = self.journal.edit(self.key.clone(), guess, edit).await?;
+        self.is_damaged = edited.is_err();
+        let (result, after, row, now) = edited?;
+        self.guess = row.map_or(Guess::Missing, Guess::Row);
+        self.seen = after;
+        self.seen_at = now;
         result
     }
 
@@ -82,14 +106,6 @@ impl<R: Record> Slot<R> {
             };
             let _ = parse(row).and_then(|it| apply(row, Arc::new(it), rule, clock.now(time)));
         });
-    }
-}
-
-impl<R> Clone for Slot<R> {
-    fn clone(&self) -> Self {
-        let Self { journal, key, guess, seen, seen_at } = self;
-        let (journal, key, guess) = (journal.clone(), key.clone(), guess.clone());
-        Self { journal, key, guess, seen: Arc::clone(seen), seen_at: *seen_at }
     }
 }
 

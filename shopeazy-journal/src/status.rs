@@ -18,6 +18,8 @@ pub enum Stage {
     InDoubt,
     /// The cart's payment has got a 2xx, and no lookup has seen the money yet.
     Started,
+    /// The cart's money is on its way, as a lookup has said.
+    Processing,
     /// A person must find out whether the cart was paid.
     NeedsReview,
     /// The cart is paid.
@@ -38,14 +40,20 @@ pub enum Reason {
     PaidTwice,
     /// A watched order's lookups have failed for a day. They go on, and can end the review.
     LookupsFailing,
-    /// Something holds the payment's key, and the journal has no record of it, as after a restore.
+    /// Something holds one of the cart's keys, and the journal has no record of it, as after a restore.
     Unexplained,
     /// The cart is of another store key, and no recovery has dealt with it for a day.
     OtherStore,
     /// Under 0.1, [`once`](crate::Journal::once) may have paid under the name `{cart}/pay`.
     HeldByOnce,
-    /// The cart's record is damaged. Its event comes until that is mended.
+    /// The cart's record is damaged, or one of its stored orders lacks a field that its model now
+    /// requires. If the record cannot be read at all, acknowledging the event does not stop it: restore
+    /// the row from a backup, or settle the cart by hand and delete the row.
     Unreadable,
+    /// Your lookup gave `Standing::NeedsReview`, with a note that says why.
+    Flagged,
+    /// A payment has been processing for 14 days. Its lookups go on, and can end the review.
+    StillProcessing,
 }
 
 /// What the journal knows of a cart or an action. It holds no card or token.
@@ -57,7 +65,11 @@ pub struct Status {
     pub(crate) time_in_state: Duration,
     pub(crate) store_key_fingerprint: Option<String>,
     pub(crate) order_ids: Vec<String>,
+    pub(crate) order_states: Vec<&'static str>,
+    pub(crate) also_paid: Vec<String>,
     pub(crate) reason: Option<Reason>,
+    pub(crate) note: Option<String>,
+    pub(crate) overdue_by: Duration,
     pub(crate) last_response: Option<LastResponse>,
     pub(crate) is_unacknowledged: bool,
     pub(crate) may_be_paid: bool,
@@ -73,7 +85,11 @@ impl Status {
             time_in_state: age,
             store_key_fingerprint: None,
             order_ids: Vec::new(),
+            order_states: Vec::new(),
+            also_paid: Vec::new(),
             reason: None,
+            note: None,
+            overdue_by: Duration::ZERO,
             last_response: None,
             is_unacknowledged: false,
             may_be_paid: false,
@@ -112,9 +128,31 @@ impl Status {
         &self.order_ids
     }
 
+    /// The id of each of those orders, with how its payment stands in a word or two, such as
+    /// `started` or `given up`. The words are for a person to read.
+    pub fn orders(&self) -> impl Iterator<Item = (&str, &'static str)> {
+        self.order_ids.iter().map(String::as_str).zip(self.order_states.iter().copied())
+    }
+
+    /// The orders that took money besides the one that paid the cart, and so must be refunded.
+    pub fn also_paid(&self) -> &[String] {
+        &self.also_paid
+    }
+
     /// Why a cart needs review.
     pub fn reason(&self) -> Option<Reason> {
         self.reason
+    }
+
+    /// What the lookup said of an order that it has [flagged](Reason::Flagged).
+    pub fn note(&self) -> Option<&str> {
+        self.note.as_deref()
+    }
+
+    /// How long recovery has had work on a cart without doing it. While recovery runs and keeps up,
+    /// this is a few seconds at most.
+    pub fn overdue_by(&self) -> Duration {
+        self.overdue_by
     }
 
     /// Whether the app has yet to acknowledge an event of a cart.
@@ -127,7 +165,7 @@ impl Status {
         self.may_be_paid
     }
 
-    /// Whether a cart has a payment that is started, or in doubt and not declined. In a browser even a
+    /// Whether a cart has a payment that is started, processing, or in doubt and not declined. In a browser even a
     /// declined one [may be paid](Self::may_be_paid), until the quiet period is over.
     pub fn awaits_payment(&self) -> bool {
         self.awaits_payment
@@ -155,6 +193,7 @@ impl fmt::Display for Stage {
             Self::Running => "running",
             Self::InDoubt => "in doubt",
             Self::Started => "started",
+            Self::Processing => "processing",
             Self::NeedsReview => "needs review",
             Self::Paid => "paid",
             Self::NotPaid => "not paid",
@@ -168,10 +207,12 @@ impl fmt::Display for Reason {
         f.write_str(match self {
             Self::PaidTwice => "the cart was paid twice",
             Self::LookupsFailing => "an order's lookups have failed for a day",
-            Self::Unexplained => "an unknown request holds the payment's key",
+            Self::Unexplained => "an unknown request holds one of the cart's keys",
             Self::OtherStore => "the cart is of another store key",
             Self::HeldByOnce => "`once` may have paid for this cart",
             Self::Unreadable => "the cart's record is damaged",
+            Self::Flagged => "the lookup has asked for a person",
+            Self::StillProcessing => "a payment has been processing for 14 days",
         })
     }
 }

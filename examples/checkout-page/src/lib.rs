@@ -69,7 +69,7 @@ impl Shop {
             PayOrder::new().with_extra("card", card.trim()).with_extra("returnUrl", return_url);
         match self.checkout(purchase).pay(&input, &payment).await {
             Ok(Outcome::Started(started)) => Ok(view::provider_page(&started)),
-            Ok(Outcome::Pending(error)) | Err(error) => {
+            Ok(Outcome::Unpaid(Some(error))) | Err(error) => {
                 let status = self.journal.cart_status(cart(purchase)).await.unwrap_or_default();
                 view::advice(&error, status.as_ref()).map_or(Ok(None), Err)
             }
@@ -85,15 +85,15 @@ impl Shop {
     /// Gives up the payment that a view named. Says whether it could be checked, and is out of the way.
     pub async fn abandon(&self, purchase: u32, payment: &str) -> Result<bool, JsError> {
         let outcome = self.checkout(purchase).abandon(payment).await?;
-        Ok(!matches!(outcome, Some(Outcome::Started(it)) if it.id() == payment))
+        Ok(!matches!(outcome, Outcome::Started(it) if it.id() == payment))
     }
 
-    /// Reads the journal, and sends nothing.
+    /// Looks the purchase up, and sends no payment.
     pub async fn view(&self, purchase: u32) -> Result<View, JsError> {
         let Some(status) = self.journal.cart_status(cart(purchase)).await? else {
             return Ok(View::unused());
         };
-        Ok(View::of(&status, self.checkout(purchase).outcome().await)?)
+        Ok(View::of(&status, self.checkout(purchase).confirm().await)?)
     }
 
     /// Finds out how payments that were left or cut short have ended. It only reads.

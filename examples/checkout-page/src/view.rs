@@ -32,42 +32,26 @@ impl View {
         Self::new("new", "")
     }
 
-    pub(crate) fn of(
-        status: &Status,
-        outcome: Result<Option<Outcome>, Error>,
-    ) -> Result<Self, Error> {
-        // A damaged cart has a status, but no outcome.
-        if status.state() == Stage::NeedsReview {
-            return Ok(Self::review(status));
-        }
+    pub(crate) fn of(status: &Status, outcome: Result<Outcome, Error>) -> Result<Self, Error> {
         let is_at_limit = status.order_ids().len() >= MAX_ORDERS_PER_CART;
         let open = |text| Self { is_at_limit, ..Self::new("open", text) };
         Ok(match outcome? {
             // What was paid for, which an edit in another tab does not change.
-            Some(Outcome::Paid(paid) | Outcome::PaidEarlier(paid)) => {
+            Outcome::Paid(paid) | Outcome::PaidEarlier(paid) => {
                 let (goods, order) = (goods(paid.input()), &paid.order().id);
                 Self::new("paid", format!("Thank you. We will send {goods} ({order})."))
             }
-            Some(Outcome::Started(it) | Outcome::StartedEarlier(it)) => Self::started(&it),
-            Some(Outcome::Pending(why)) if why.conflict() == Some(Conflict::OtherOwner) => {
-                match status.state() {
-                    Stage::Paid => Self::new("paid", "Thank you."),
-                    _ => Self::review(status),
-                }
-            }
-            Some(Outcome::Pending(_)) if !is_unpaid(status) => Self::new(
+            Outcome::Started(it) | Outcome::StartedEarlier(it) => Self::started(&it),
+            Outcome::NeedsReview(_) => Self::review(status),
+            Outcome::Pending(_) | Outcome::Processing(_) => Self::new(
                 "checking",
                 "This can take a few minutes, and this page will tell you how it ends. You can also pay again now. You will not be charged twice.",
             ),
-            Some(Outcome::Declined(_)) if status.awaits_payment() => Self::new(
-                "checking",
-                "That card was declined, but an earlier payment may still go through.",
-            ),
-            Some(Outcome::Declined(why)) => {
+            Outcome::Declined(why) => {
                 let why = why.message().unwrap_or("The payment failed.");
                 open(format!("Declined: {why} You can try another card."))
             }
-            Some(Outcome::Pending(_)) | None => open("You have not been charged.".into()),
+            Outcome::Unpaid(_) => open("You have not been charged.".into()),
         })
     }
 

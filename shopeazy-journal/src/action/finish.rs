@@ -10,9 +10,10 @@ use super::entry::Entry;
 use super::rules::Resends;
 use super::send::{Judged, send};
 use crate::journal::Journal;
+use crate::lease::Caller;
 use crate::name::check_name;
 use crate::slot::Slot;
-use crate::turn::{Caller, Turn, Waited};
+use crate::turn::Turn;
 
 const FINISHING: &str = "finishing an action";
 
@@ -105,9 +106,9 @@ pub(super) async fn resend(
             (so_far.clone(), began.time_left(&policy.clone().unwrap_or_default()));
         let begin =
             move |entry: &mut Entry, by: Caller, now| entry.begin_resend(&resends, by.sender, now);
-        let waited = turn.wait(limit, |_, _| false, begin).await;
+        let waited = turn.wait(limit, begin).await;
         let waited = waited.map_err(|cause| Judged::in_doubt(Failure::new(FINISHING, cause)))?;
-        let Waited::Began(Some((attempt, request))) = waited else { break };
+        let Some((attempt, request)) = waited else { break };
 
         let decoder = Decoder::expecting(request.expects);
         let mut write = Write::restore(&request.call, decoder, owner, policy.as_ref());

@@ -16,7 +16,7 @@ use crate::lease::Decline;
 use crate::name::check_name;
 use crate::slot::Slot;
 use crate::trace;
-use crate::turn::{Caller, Turn, Waited};
+use crate::turn::Turn;
 
 impl Journal {
     /// Does a keyed write once under `name`, and returns what the call would. The journal makes the
@@ -163,25 +163,21 @@ impl Journal {
         let mut has_resent = false;
         loop {
             let intent = self.intent(&turn.slot.key.name, version, write, owner);
-            let hash = intent.request.hash.clone();
-            let is_same =
-                |entry: &Entry, it: &Decline| it.request == hash && entry.version == version;
-            let begin =
-                move |entry: &mut Entry, by: Caller, now| entry.begin(&intent, by.sender, now);
-            let waited = turn.wait(write.time_left(), is_same, begin).await;
+            let begin = move |entry: &mut Entry, caller, now| entry.begin(&intent, caller, now);
+            let begun = turn.wait(write.time_left(), begin).await;
             let entry = turn.slot.seen();
-            match waited.map_err(|cause| Judged::in_doubt(write.not_sent(cause)))? {
-                Waited::Declined(decline) => return Err(shared(decline, entry, write)),
-                Waited::Began(Begun::Send(attempt)) => {
+            match begun.map_err(|cause| Judged::in_doubt(write.not_sent(cause)))? {
+                Begun::Declined(decline) => return Err(shared(decline, entry, write)),
+                Begun::Send(attempt) => {
                     return send(turn, write, owner, &attempt).await.map(Some);
                 }
-                Waited::Began(Begun::Done) => {
+                Begun::Done => {
                     let replay = entry.replay(write.operation(), &write.decoder);
                     return replay.map_err(Judged::in_doubt);
                 }
-                Waited::Began(Begun::Superseded) => return Ok(None),
-                Waited::Began(Begun::OlderInDoubt) if has_resent => return Err(held_up(write)),
-                Waited::Began(Begun::OlderInDoubt) => {
+                Begun::Superseded => return Ok(None),
+                Begun::OlderInDoubt if has_resent => return Err(held_up(write)),
+                Begun::OlderInDoubt => {
                     // However this ends, the entry then says whether the way is clear.
                     let older = resend(turn, owner, version, write.policy().cloned(), write.began);
                     has_resent = Box::pin(older).await.is_err();

@@ -9,7 +9,7 @@ use super::doubt::{Doubt, QUIET, StoredRequest};
 use super::entry::{Action, Entry, Progress, Success, check_key_lives, taken_by};
 use crate::format::{LastResponse, StoredResponse};
 use crate::keys::{Purpose, RequestHash, Signer};
-use crate::lease::SenderId;
+use crate::lease::{Caller, Decline, SenderId};
 
 /// A call of `once` or `latest`.
 pub(super) struct Intent {
@@ -38,6 +38,8 @@ pub(super) struct Attempt {
 
 pub(super) enum Begun {
     Send(Attempt),
+    /// A call that this one waited for had the same request, and was declined.
+    Declined(Decline),
     /// The entry has the response.
     Done,
     /// A higher version has been sent.
@@ -70,10 +72,14 @@ impl Entry {
     pub(super) fn begin(
         &mut self,
         intent: &Intent,
-        sender: SenderId,
+        Caller { sender, first_turn }: Caller,
         now: u64,
     ) -> Result<Begun, Cause> {
         let Intent { owner, request, version, .. } = intent;
+        let is_twins = |it: &&Decline| it.request == request.hash && self.version == *version;
+        if let Some(decline) = self.senders.declines_since(first_turn).find(is_twins) {
+            return Ok(Begun::Declined(decline.clone()));
+        }
         if version.is_some() != self.version.is_some() && self.is_in_use() {
             return Err(taken_by(Conflict::OtherOperation, "method of the journal"));
         }

@@ -1,13 +1,17 @@
 //! The checkout, for an app with no runtime.
 
+use std::fmt::Display;
+use std::sync::Arc;
 use std::thread::sleep;
 use std::time::Duration;
 
 use shopeazy_core::{Call, Error};
-use storefront_client::models::{NewOrder, Order, PayOrder, Payment};
+use storefront_client::Client;
+use storefront_client::models::{NewOrder, Order, PayOrder};
+use tokio::task::spawn_blocking;
 
 use super::block_on;
-use crate::{Checkout, Event, Journal, Outcome, Paid, Recovery, Status};
+use crate::{Checkout, Event, Journal, Outcome, Paid, Payments, Recovery, Status};
 
 /// With the feature `blocking`.
 impl Checkout {
@@ -25,21 +29,12 @@ impl Checkout {
     /// # Errors
     ///
     /// As for [`pay_with`](Self::pay_with).
-    pub fn pay_with_blocking(
+    pub fn pay_with_blocking<T, Kind>(
         &self,
         input: &NewOrder,
-        payment: impl FnMut(&Order) -> Call<Payment> + Send,
+        payment: impl FnMut(&Order) -> Call<T, Kind> + Send + 'static,
     ) -> Result<Outcome, Error> {
         block_on(self.pay_with(input, payment))
-    }
-
-    /// [`outcome`](Self::outcome), blocking.
-    ///
-    /// # Errors
-    ///
-    /// As for [`outcome`](Self::outcome).
-    pub fn outcome_blocking(&self) -> Result<Option<Outcome>, Error> {
-        block_on(self.outcome())
     }
 
     /// [`confirm`](Self::confirm), blocking.
@@ -47,7 +42,7 @@ impl Checkout {
     /// # Errors
     ///
     /// As for [`confirm`](Self::confirm).
-    pub fn confirm_blocking(&self) -> Result<Option<Outcome>, Error> {
+    pub fn confirm_blocking(&self) -> Result<Outcome, Error> {
         block_on(self.confirm())
     }
 
@@ -56,8 +51,24 @@ impl Checkout {
     /// # Errors
     ///
     /// As for [`abandon`](Self::abandon).
-    pub fn abandon_blocking(&self, id: &str) -> Result<Option<Outcome>, Error> {
+    pub fn abandon_blocking(&self, id: &str) -> Result<Outcome, Error> {
         block_on(self.abandon(id))
+    }
+}
+
+/// With the feature `blocking`.
+impl Payments {
+    /// [`confirm_order`](Self::confirm_order), blocking.
+    ///
+    /// # Errors
+    ///
+    /// As for [`confirm_order`](Self::confirm_order).
+    pub fn confirm_order_blocking(
+        &self,
+        shop: &Client,
+        order_id: impl AsRef<str>,
+    ) -> Result<Option<Outcome>, Error> {
+        block_on(self.confirm_order(shop, order_id.as_ref()))
     }
 }
 
@@ -87,6 +98,28 @@ impl Event {
 
 /// With the feature `blocking`.
 impl Recovery {
+    /// [`run`](Self::run), blocking for ever, so give it a thread of its own. `handler` may block, and
+    /// is called on other threads.
+    ///
+    /// # Errors
+    ///
+    /// Only if the system has no thread or file descriptor to spare for it to start.
+    pub fn run_blocking<Failed: Display>(
+        self,
+        handler: impl Fn(Event) -> Result<(), Failed> + Send + Sync + 'static,
+    ) -> Result<(), Error> {
+        let handler = Arc::new(handler);
+        let on_a_thread = move |event| {
+            let handler = Arc::clone(&handler);
+            let handled = spawn_blocking(move || handler(event).map_err(|error| error.to_string()));
+            async { handled.await.unwrap_or_else(|_| Err("it panicked".into())) }
+        };
+        block_on(async {
+            self.run(on_a_thread).await;
+            Ok(())
+        })
+    }
+
     /// [`next`](Self::next), blocking.
     pub fn next_blocking(&mut self) -> Event {
         loop {
@@ -126,6 +159,15 @@ impl Journal {
     /// As for [`cart_status`](Self::cart_status).
     pub fn cart_status_blocking(&self, cart: impl AsRef<str>) -> Result<Option<Status>, Error> {
         block_on(self.cart_status(cart.as_ref()))
+    }
+
+    /// [`carts_of_order`](Self::carts_of_order), blocking.
+    ///
+    /// # Errors
+    ///
+    /// As for [`carts_of_order`](Self::carts_of_order).
+    pub fn carts_of_order_blocking(&self, order_id: impl AsRef<str>) -> Result<Vec<String>, Error> {
+        block_on(self.carts_of_order(order_id.as_ref()))
     }
 
     /// [`mark_paid`](Self::mark_paid), blocking.

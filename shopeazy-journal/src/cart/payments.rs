@@ -10,7 +10,8 @@ use shopeazy_core::__private::{ApiClient, Cause};
 use shopeazy_core::RetryPolicy;
 use storefront_client::Client;
 
-use super::lookup::{AppFunction, Lookup};
+use super::app_function::AppFunction;
+use super::lookup::Lookup;
 use super::record::{App, Standing, Timing};
 use crate::journal::Journal;
 
@@ -33,7 +34,8 @@ impl Journal {
     /// a cart paid**: a 2xx from ShopEazy may be no more than a page to send the shopper to.
     ///
     /// You write the lookup, since we know no endpoint that reads an order. It must tell the truth and
-    /// be up to date. An error, a panic or ten seconds without an answer changes nothing, and is logged.
+    /// be up to date. An error, a panic or ten seconds without an answer is logged. That order is then
+    /// looked up again until it answers, and its cart takes no payment meanwhile.
     ///
     /// ```
     /// use shopeazy_fake::FakeShopEazy;
@@ -48,6 +50,7 @@ impl Journal {
     ///         Some("paid") => Ok(Standing::Paid),
     ///         Some("open") => Ok(Standing::NotYet),
     ///         Some("failed") => Ok(Standing::Failed),
+    ///         Some("processing") => Ok(Standing::Processing),
     ///         other => Err(format!("unknown status {other:?}").into()),
     ///     }
     /// }
@@ -62,7 +65,7 @@ impl Journal {
     /// let checkout = payments.checkout(&shop, "cart-17");
     /// assert!(matches!(checkout.pay(&input, &PayOrder::new()).await?, Outcome::Started(_)));
     /// fake.complete_page("order_1");
-    /// assert!(matches!(checkout.confirm().await?, Some(Outcome::Paid(_))));
+    /// assert!(matches!(checkout.confirm().await?, Outcome::Paid(_)));
     /// # Ok(()) }
     /// ```
     pub fn payments<Found, Failed>(
@@ -94,14 +97,14 @@ impl Payments {
         self
     }
 
-    /// How long a provider's page can be paid. After that a started payment is given up, and a quiet
-    /// period later its order is no longer watched. The default is 24 hours.
+    /// How long a provider's page can be paid. After that a started payment is given up, and its order
+    /// is watched until it is 14 days old. The default is 24 hours.
     pub fn open_for(mut self, period: Duration) -> Self {
         self.timing.open_for = whole_seconds(period);
         self
     }
 
-    /// The rate to which each recovery keeps its lookups, after a first 50. The default is 5, and 0
+    /// The rate to which each recovery keeps its lookups for one store, after a first 50. The default is 5, and 0
     /// counts as 1. A shopper's own lookups are not held back.
     pub fn lookups_per_second(mut self, most: u32) -> Self {
         self.lookups_per_second = most.max(1);

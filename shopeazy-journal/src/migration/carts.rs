@@ -6,7 +6,7 @@ use shopeazy_core::{IdempotencyKey, Method};
 use super::Migration;
 use super::v1::{OldCart, OldEntry, OldEntryState, OldOrder, OldOrderState, OldReport, OldVerdict};
 use crate::cart::record::{
-    Cart, CartState, Input, LastFailure, OrderKey, PaymentKey, PaymentState, PlacedOrder,
+    Cart, CartState, Input, LastFailure, PaymentKey, PaymentState, PlacedOrder, StartedPayment,
     StoreIdentity, Subject, UnansweredOrder,
 };
 use crate::format::{Digest, Record, random_id};
@@ -34,8 +34,8 @@ impl PaidThroughOnce {
     pub(super) fn close(self, cart: &mut Cart, now: u64) {
         match self {
             Self::Yes => {
-                cart.notices.clear();
-                cart.state = CartState::Paid(String::new());
+                cart.events.clear();
+                cart.paid_by = Some(String::new());
             }
             Self::Perhaps(key) => {
                 cart.payment_key.key = key;
@@ -54,12 +54,18 @@ impl Migration {
         let key = old.payment.as_ref().map(|payment| payment.key.clone());
         let was_declined = old.declines.last().filter(|_| old.calls.declined == old.calls.latest);
         let mut cart = Cart {
-            since: old.active,
+            entered: (CartState::Unpaid, old.active),
             created: old.created.max(1),
             owner: Some(StoreIdentity { salt: old.seal.key.clone(), scope, fingerprint: None }),
-            payment_key: PaymentKey { number: 0, key, is_inherited: old.heir.is_some() },
+            payment_key: PaymentKey {
+                number: 0,
+                key,
+                send_began: 0,
+                is_inherited: old.heir.is_some(),
+            },
             is_owed_an_event: old.calls.open > 0,
-            setback: was_declined.map(|decline| LastFailure::Declined(decline.response.clone())),
+            last_failure: was_declined
+                .map(|decline| LastFailure::Declined(decline.response.clone())),
             last_response: old.heard.clone(),
             ..Cart::default()
         };
@@ -74,8 +80,10 @@ impl Migration {
             cart.begin_review(Reason::Unexplained, self.now);
         }
         // What holds the key may have paid one of these, which a lookup can tell.
-        if cart.state == CartState::UnderReview(Reason::Unexplained) {
-            cart.orders.iter_mut().for_each(|order| order.watch(self.now));
+        if cart.state() == CartState::UnderReview(Reason::Unexplained) {
+            for order in &mut cart.orders {
+                order.watch(self.now);
+            }
         }
         if let Some(through_once) = through_once.filter(|_| !cart.is_paid() && !is_held) {
             through_once.close(&mut cart, self.now);
@@ -83,7 +91,7 @@ impl Migration {
         if old.report.as_ref().is_some_and(|it| {
             it.is_acknowledged && matches!(it.verdict, OldVerdict::NeedsReview(_))
         }) {
-            cart.notices.clear();
+            cart.events.clear();
         }
         cart.refresh(self.now);
         // So that `prune` goes by when it really ended.
@@ -103,10 +111,12 @@ impl Migration {
         // The new digest must not vouch for an input that is damaged.
         let input = (Digest::of(&request) == order.request).then(|| Input::new(&order.input))?;
         let OldOrderState::Placed { id, response } = &order.state else {
-            let unanswered =
-                Some(UnansweredOrder { key: order.key.clone(), first_sent: order.first_sent });
-            let key = OrderKey { number: 0, used: order.first_sent, unanswered };
-            cart.order_keys.insert(self.signer.hash(&input.digest), key);
+            cart.order_key.unanswered.push(UnansweredOrder {
+                key: order.key.clone(),
+                first_sent: order.first_sent,
+                input_hash: self.signer.hash(&input.digest),
+                input: None,
+            });
             return Some(());
         };
         let json = String::from_utf8_lossy(&response.body()?).into();
@@ -120,7 +130,7 @@ impl Migration {
         });
         if is_in_doubt {
             // An old replica may be sending it right now.
-            placed.leave_in_doubt(0, self.now);
+            placed.leave_in_doubt(0, order.first_sent, self.now);
             cart.is_owed_an_event = true;
         }
         cart.orders.push(placed);
@@ -135,16 +145,20 @@ impl Migration {
                     _ => None,
                 })?;
                 let order = cart.orders.iter_mut().find(|order| order.id == *id)?;
-                (order.accepted, order.is_spent) = (response.clone(), true);
-                (order.key_number, order.last_sent) = (Some(0), old.active);
-                cart.setback = None;
+                order.accepted = response.clone();
+                order.is_spent = true;
+                order.key_number = Some(0);
+                order.last_sent = old.active;
+                cart.last_failure = None;
                 if response.is_some() && !report.is_acknowledged {
                     // Only a 2xx said so, and the app may have yet to ship.
-                    (order.payment, order.started_id) =
-                        (PaymentState::Started, Some(format!("{:016x}", random_id())));
+                    order.payment = PaymentState::Started;
+                    order.started =
+                        Some(StartedPayment { id: format!("{:016x}", random_id()), turn: 0 });
                     cart.is_owed_an_event = true;
                 } else {
-                    (order.payment, cart.state) = (PaymentState::Paid, CartState::Paid(id.clone()));
+                    order.payment = PaymentState::Paid;
+                    cart.paid_by = Some(id.clone());
                     if !report.is_acknowledged {
                         cart.notify(Subject::Paid, self.now);
                     }

@@ -97,6 +97,7 @@ pub enum Query {
 }
 
 /// A row without its details.
+#[derive(Clone, PartialEq, Eq, Hash)]
 pub struct Listed {
     pub name: String,
     pub label: String,

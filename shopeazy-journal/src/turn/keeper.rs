@@ -7,7 +7,8 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, SystemTime};
 
 use futures_util::future::{Either, select};
-use shopeazy_core::__private::{Cause, Instant, sleep};
+use shopeazy_core::__private::journal::Gate;
+use shopeazy_core::__private::{BoxFuture, Cause, Instant, sleep};
 use shopeazy_core::ErrorKind;
 
 use crate::journal::Journal;
@@ -106,5 +107,12 @@ impl<R: Leased> Keeper<R> {
 
     fn renewal(&self) -> MutexGuard<'_, Option<Renewal>> {
         self.renewal.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+/// For a request that nothing but the lease holds back.
+impl<R: Leased> Gate for Keeper<R> {
+    fn before_send(&mut self) -> BoxFuture<'_, Result<(), Cause>> {
+        Box::pin(async { self.check().await.map(drop) })
     }
 }

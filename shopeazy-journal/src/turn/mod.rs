@@ -10,7 +10,7 @@ use shopeazy_core::__private::{Cause, Instant, sleep, timeout};
 use shopeazy_core::ErrorKind;
 
 use crate::journal::Journal;
-use crate::lease::{Decline, Leased, SenderId};
+use crate::lease::{Caller, Leased, SenderId};
 use crate::slot::Slot;
 use crate::waiting::Ticket;
 
@@ -22,32 +22,10 @@ pub(crate) struct Turn<R: Leased> {
     pub slot: Slot<R>,
     pub keeper: Keeper<R>,
     ticket: Ticket,
-    /// The first turn that this call overlapped, once that is known.
-    waiting_since: Option<u64>,
+    /// The first turn that this call waited for or took, once that is known.
+    first_turn: Option<u64>,
     /// It has asked for the lease, and has not seen that the lease is free or another's.
     may_hold_lease: bool,
-}
-
-/// The call for which a record's lease is free.
-#[derive(Clone, Copy)]
-pub(crate) struct Caller {
-    pub sender: SenderId,
-    /// Another call has had a turn since this one began.
-    pub has_waited: bool,
-}
-
-/// How the wait for a turn ended.
-pub(crate) enum Waited<T> {
-    /// The same request was declined meanwhile.
-    Declined(Decline),
-    Began(T),
-}
-
-/// What one look at the record found.
-enum Look<T> {
-    Busy,
-    NewDeclines,
-    Free(T),
 }
 
 impl<R: Leased> Turn<R> {
@@ -58,8 +36,14 @@ impl<R: Leased> Turn<R> {
         if ticket.is_at_front() {
             slot.expect_new();
         }
-        let (keeper, waiting_since) = (Keeper::new(&slot), ticket.turn_under_way());
-        Self { slot, keeper, ticket, waiting_since, may_hold_lease: false }
+        let keeper = Keeper::new(&slot);
+        let first_turn = ticket.turn_under_way();
+        Self { slot, keeper, ticket, first_turn, may_hold_lease: false }
+    }
+
+    #[cfg(feature = "checkout")]
+    pub(crate) fn first_turn(&self) -> Option<u64> {
+        self.first_turn
     }
 
     /// Waits at most `limit` for the lease to be free, and then commits `begin`, which may take it.
@@ -67,40 +51,32 @@ impl<R: Leased> Turn<R> {
     pub(crate) async fn wait<T: Send + Sync + 'static>(
         &mut self,
         limit: Duration,
-        mut is_same_request: impl FnMut(&R, &Decline) -> bool,
         begin: impl Fn(&mut R, Caller, u64) -> Result<T, Cause> + Send + Sync + 'static,
-    ) -> Result<Waited<T>, Cause> {
-        let (started, begin) = (Instant::now(), Arc::new(begin));
+    ) -> Result<T, Cause> {
+        let started = Instant::now();
         let time_left = || limit.saturating_sub(started.elapsed());
         if !self.ticket.is_at_front() {
-            if self.waiting_since.is_none() {
-                self.waiting_since = Some(self.slot.read().await?.senders().current_turn());
+            if self.first_turn.is_none() {
+                self.slot.read().await?;
+                self.first_turn = Some(self.current_turn());
             }
             timeout(time_left(), self.ticket.reach_front()).await.map_err(|_| waited_too_long())?;
         }
-        let (mut pause, mut unseen_from) = (SHORTEST_PAUSE, 0);
+        let begin = Arc::new(begin);
+        let mut pause = SHORTEST_PAUSE;
         loop {
-            let look = self.look(unseen_from, Arc::clone(&begin)).await?;
-            let record = self.slot.seen();
-            let current = record.senders().current_turn();
-            let since = *self.waiting_since.get_or_insert(current);
-            if let Look::Free(begun) = look {
+            let begun = self.begin_if_free(Arc::clone(&begin)).await?;
+            let current = self.current_turn();
+            self.first_turn.get_or_insert(current);
+            if let Some(begun) = begun {
                 self.ticket.note_turn(current);
-                return Ok(Waited::Began(begun));
+                return Ok(begun);
             }
-            let mut declines = record.senders().declines_since(since.max(unseen_from));
-            if let Some(decline) = declines.find(|decline| is_same_request(record, decline)) {
-                return Ok(Waited::Declined(decline.clone()));
+            if time_left().is_zero() {
+                return Err(waited_too_long());
             }
-            drop(declines);
-            unseen_from = current;
-            if matches!(look, Look::Busy) {
-                if time_left().is_zero() {
-                    return Err(waited_too_long());
-                }
-                sleep(pause.min(time_left())).await;
-                pause = LONGEST_PAUSE.min(pause * 2);
-            }
+            sleep(pause.min(time_left())).await;
+            pause = LONGEST_PAUSE.min(pause * 2);
         }
     }
 
@@ -117,26 +93,25 @@ impl<R: Leased> Turn<R> {
         result
     }
 
-    async fn look<T: Send + Sync + 'static>(
+    /// `None` if another call has the lease.
+    async fn begin_if_free<T: Send + Sync + 'static>(
         &mut self,
-        unseen_from: u64,
         begin: Arc<impl Fn(&mut R, Caller, u64) -> Result<T, Cause> + Send + Sync + 'static>,
-    ) -> Result<Look<T>, Cause> {
-        let waiting_since = self.waiting_since;
+    ) -> Result<Option<T>, Cause> {
+        let first_turn = self.first_turn;
         let look = move |record: &mut R, sender, now| {
-            let senders = record.senders();
-            let since = waiting_since.unwrap_or(senders.current_turn());
-            if senders.is_busy(now) {
-                return Ok(Look::Busy);
+            if record.senders().is_busy(now) {
+                return Ok(None);
             }
-            if senders.declines_since(since.max(unseen_from)).next().is_some() {
-                return Ok(Look::NewDeclines);
-            }
-            let has_waited = since < senders.current_turn();
             record.end_lapsed_turn(now);
-            begin(record, Caller { sender, has_waited }, now).map(Look::Free)
+            let first_turn = first_turn.unwrap_or(record.senders().current_turn(now));
+            begin(record, Caller { sender, first_turn }, now).map(Some)
         };
         self.update(look).await
+    }
+
+    fn current_turn(&self) -> u64 {
+        self.slot.seen().senders().current_turn(self.slot.seen_at)
     }
 }
 

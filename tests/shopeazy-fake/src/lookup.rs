@@ -15,6 +15,8 @@ pub async fn look_up(lookup: Lookup) -> Result<Standing, String> {
         Some("paid") => Ok(Standing::Paid),
         Some("open") => Ok(Standing::NotYet),
         Some("failed") => Ok(Standing::Failed),
+        Some("processing") => Ok(Standing::Processing),
+        Some("part_paid") => Ok(Standing::NeedsReview("only a part of the total was paid".into())),
         other => Err(format!("unknown status {other:?}")),
     }
 }

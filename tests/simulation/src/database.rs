@@ -222,7 +222,8 @@ impl journal::Database for Database {
             let mut table = self.table();
             let read = (self.caller, table.now());
             table.reads.extend(matches!(luck, Luck::Good | Luck::Slow(_)).then_some(read));
-            keys.iter().map(|key| table.row.clone().filter(|_| key.table == table.kind)).collect()
+            let is_ours = |key: &journal::Key| key.table == table.kind && &*key.name == NAME;
+            keys.iter().map(|key| table.row.clone().filter(|_| is_ours(key))).collect()
         };
         self.reply(luck, rows).await
     }

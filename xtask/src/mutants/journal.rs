@@ -48,7 +48,7 @@ pub const MUTANTS: &[Mutant] = &[
     Mutant {
         name: "a lease that is ignored",
         file: "shopeazy-journal/src/turn/mod.rs",
-        right: "senders.is_busy(now)",
+        right: "record.senders().is_busy(now)",
         wrong: "false",
     },
     Mutant {

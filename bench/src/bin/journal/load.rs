@@ -45,7 +45,9 @@ pub struct Speed {
 
 /// With a lookup that costs nothing, so that only the SDK is measured.
 pub fn payments(journal: &Journal, standing: Standing) -> Payments {
-    journal.payments(move |_| ready(Ok::<_, Infallible>(standing))).lookups_per_second(u32::MAX)
+    journal
+        .payments(move |_| ready(Ok::<_, Infallible>(standing.clone())))
+        .lookups_per_second(u32::MAX)
 }
 
 fn card() -> PayOrder {

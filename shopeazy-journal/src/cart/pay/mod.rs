@@ -1,180 +1,168 @@
-//! One call of `pay`: it waits for its turn, looks up, orders and pays, and says how the cart stands.
+//! One call of `pay`: it takes its turn, sends an order and a payment, and says how the cart stands.
 //!
-//! What each step may do, and what its result means, is in `record/paying.rs`.
+//! These files do the I/O. What each step may do, and what each response means, is in `record/`.
 
-mod ending;
+mod call;
 mod lookups;
 mod ordering;
 mod payment;
 
-use serde_json::Value;
-use shopeazy_core::__private::journal::{Began, Failure, Gate, Write};
-use shopeazy_core::__private::{ApiClient, BoxFuture, Cause};
-use shopeazy_core::{Call, Conflict, Error};
-use storefront_client::models::{NewOrder, Order, Payment};
+use shopeazy_core::__private::Cause;
+use shopeazy_core::__private::journal::Failure;
+use shopeazy_core::{Conflict, Error, ErrorKind};
 
-use self::ending::Ending;
-use self::payment::Paying;
-use super::checkout::Checkout;
-use super::outcome::Outcome;
-use super::purchase::{Purchase, decode};
-use super::record::{App, Cart, Input, MAX_ORDERS_PER_CART, OrderChoice};
-use crate::lease::{Decline, SenderId};
-use crate::turn::{Caller, Keeper, Turn, Waited};
+pub(super) use self::call::BuildPayment;
+use self::call::{PayCall, failure};
+use self::payment::PaymentEnd;
+use super::api::NewOrder;
+use super::context::Context;
+use super::outcome::{Outcome, Situation};
+use super::record::{Answer, Cart, MAX_ORDERS_PER_CART, OrderChoice};
+use crate::lease::{Caller, stopped};
 
-pub(super) const PAYING: &str = "orders.pay";
 /// How often a call starts afresh because its store key has changed.
-const MOST_STARTS: usize = 3;
+const MOST_NEW_STORE_KEYS: usize = 2;
 
-/// One call, under one store key.
-struct Sender<'a> {
-    checkout: &'a Checkout,
-    turn: &'a mut Turn<Cart>,
-    began: Began,
-    app: App,
-    input: &'a Input,
+/// What a call found when its turn came.
+enum Start {
+    /// The cart is paid, or was started by a call that this one waited for.
+    NothingToSend,
+    /// It has the lease. A cart with no order has nothing to look up, so that commit chose its first.
+    Sending(Option<OrderChoice>),
 }
 
 pub(super) async fn pay(
-    checkout: &Checkout,
+    context: Context,
     input: &NewOrder,
-    build: &mut impl FnMut(&Order) -> Call<Payment>,
+    build_payment: BuildPayment,
 ) -> Result<Outcome, Error> {
-    let began = Began::now(checkout.shop.core());
-    let mut turn = Turn::new(&checkout.payments.journal, &checkout.cart);
-    let (mut order, input) = prepare(checkout, input, began).map_err(|it| it.judge(false))?;
-    let mut starts = 0;
-    loop {
-        starts += 1;
-        let app = match order.owner().await {
-            Ok(owner) => App { owner, timing: checkout.payments.timing },
-            Err(cause) => return Ending::from(cause).end(&mut turn, None, &input).await,
+    let tasks = context.journal().tasks.clone();
+    let mut call = PayCall::new(context, input, build_payment).map_err(|it| it.judge(false))?;
+    let first_order = match call.take_turn().await {
+        Ok(Start::Sending(first_order)) => first_order,
+        Ok(Start::NothingToSend) => return Outcome::of(&call.turn.slot, &call.learned, None),
+        Err(cause) => return call.finish(Some(failure(cause))).await,
+    };
+    // From here a caller that is dropped must drop no payment.
+    let slot = call.turn.slot.clone();
+    let keeper = call.turn.keeper.clone();
+    let in_its_own_task = tasks.run(async move {
+        let work = async {
+            let sent = call.send(first_order).await;
+            call.finish(sent.err()).await
         };
-        let mut sender =
-            Sender { checkout, turn: &mut turn, began, app: app.clone(), input: &input };
-        let ending = sender.run(&mut order, build).await.unwrap_or_else(|ending| ending);
-        let has_new_key =
-            matches!(&ending, Ending::Failed(it) if it.conflict() == Some(Conflict::OtherOwner));
-        let is_free = !turn.slot.seen().is_bound_to_owner();
-        if !(has_new_key
-            && is_free
-            && starts < MOST_STARTS
-            && ending::release(&mut turn).await.is_ok())
-        {
-            return ending.end(&mut turn, Some(&app), &input).await;
-        }
-    }
+        keeper.during(work).await
+    });
+    in_its_own_task.await.unwrap_or_else(|cause| Ok(Outcome::out_of_touch(&slot, failure(cause))))
 }
 
-/// The order's request, and its body as the cart keeps it.
-fn prepare(
-    checkout: &Checkout,
-    input: &NewOrder,
-    began: Began,
-) -> Result<(Write<Value>, Input), Failure> {
-    let call = checkout.shop.orders().create(input).decode_as().retry(&checkout.policy);
-    let mut write = Write::take(call).map_err(|untaken| untaken.failure)?;
-    (write.began, write.may_be_empty) = (began, false);
-    let body = write.compared().body;
-    if decode::<NewOrder>(body).is_err() {
-        let why =
-            "the order does not read back as a `NewOrder`, so its payment could not be reported";
-        return Err(write.not_sent(Cause::invalid_request(why)));
-    }
-    let input = Input::new(&String::from_utf8_lossy(body));
-    Ok((write, input))
-}
-
-impl Sender<'_> {
-    /// Either side of the result is how the call ends, so that each step can end it with `?`.
-    async fn run(
-        &mut self,
-        order: &mut Write<Value>,
-        build: &mut impl FnMut(&Order) -> Call<Payment>,
-    ) -> Result<Ending, Ending> {
-        let mut choice = self.take_turn(build).await?;
-        let keeper = self.turn.keeper.clone();
-        let steps = async {
-            let mut has_restarted = false;
-            // A round that does not end the call uses up an order or its key.
-            for _ in 0..=MAX_ORDERS_PER_CART {
-                let choice = match choice.take() {
-                    Some(choice) => choice,
-                    None => {
-                        self.look_up_until_answered(None, |_| true).await?;
-                        self.choose_order().await?
-                    }
-                };
-                let Some(chosen) = self.get_order(order, choice).await? else { continue };
-                let call = build(&Purchase::of(&self.checkout.cart, &chosen.order)?.order);
-                let is_earlier_calls = chosen.placed_under.is_none();
-                match Paying::new(self, chosen, call).await?.send().await? {
-                    // It may have been cancelled since, so a new order is worth one try.
-                    Ending::OrderRefused(_) if is_earlier_calls && !has_restarted => {
-                        has_restarted = true
-                    }
-                    ending => return Ok(ending),
-                }
-            }
-            Err(Cause::conflict(
-                Conflict::TooManyOrders,
-                "the server holds every key for this order",
-            )
-            .into())
-        };
-        keeper.during(steps).await
-    }
-
-    /// Waits for the lease. A cart with no order has nothing to look up, and gets its first at once.
-    async fn take_turn(
-        &mut self,
-        build: &mut impl FnMut(&Order) -> Call<Payment>,
-    ) -> Result<Option<OrderChoice>, Ending> {
-        let Self { checkout, app, input, .. } = self;
-        let is_same = |cart: &Cart, decline: &Decline| {
-            let orders = cart.orders.iter().filter(|order| order.input.digest == input.digest);
-            let purchases = orders.filter_map(|order| Purchase::of(&checkout.cart, order).ok());
-            let writes = purchases.filter_map(|it| payment::take(checkout, build(&it.order)).ok());
-            cart.is_of(&app.owner)
-                && writes.map(|it| payment::hash(checkout, &it)).any(|it| it == decline.request)
-        };
-        let (app, choose) = (app.clone(), ordering::chooser(checkout, input));
+impl PayCall {
+    async fn take_turn(&mut self) -> Result<Start, Cause> {
+        let app = self.fetch_store_key().await?;
+        let choose_order = self.order_chooser();
         let begin = move |cart: &mut Cart, caller: Caller, now| {
             if !cart.begin_call(&app, caller, now)? {
-                return Ok(None);
+                return Ok(Start::NothingToSend);
             }
-            let is_first = cart.orders.is_empty() && cart.check_may_send(caller.sender).is_ok();
-            Ok(Some(is_first.then(|| choose(cart, now)).transpose()?))
+            let is_first =
+                cart.orders.is_empty() && cart.check_may_send(caller.sender, &app.owner).is_ok();
+            let first_order = is_first.then(|| choose_order(cart, now));
+            Ok(Start::Sending(first_order.transpose()?))
         };
-        match self.turn.wait(self.began.time_left(&checkout.policy), is_same, begin).await? {
-            Waited::Began(Some(first_order)) => Ok(first_order),
-            Waited::Began(None) => Err(Ending::Settled),
-            Waited::Declined(decline) => Err(Ending::shared(&decline)),
+        let start = self.turn.wait(self.began.time_left(&self.context.policy), begin).await;
+        if let Some(paying) = &mut self.learned.paying {
+            paying.first_turn = self.turn.first_turn();
+        }
+        start
+    }
+
+    /// Succeeds once its payment has got a 2xx.
+    async fn send(&mut self, first_order: Option<OrderChoice>) -> Result<(), Failure> {
+        let mut sent = self.order_and_pay(first_order).await;
+        for _ in 0..MOST_NEW_STORE_KEYS {
+            let has_new_key =
+                sent.as_ref().is_err_and(|it| it.conflict() == Some(Conflict::OtherOwner));
+            if !has_new_key || self.cart().is_bound_to_owner() {
+                break;
+            }
+            self.take_cart_to_new_store_key().await.map_err(failure)?;
+            sent = self.order_and_pay(None).await;
+        }
+        sent
+    }
+
+    async fn order_and_pay(&mut self, mut first_order: Option<OrderChoice>) -> Result<(), Failure> {
+        let mut may_try_another_order = true;
+        // Each round but the last uses up an order or its key.
+        for _ in 0..=2 * MAX_ORDERS_PER_CART {
+            let choice = match first_order.take() {
+                Some(choice) => choice,
+                None => {
+                    self.look_up_before_ordering().await.map_err(failure)?;
+                    self.share_a_twins_decline()?;
+                    self.commit_if_sending(self.order_chooser()).await.map_err(failure)?
+                }
+            };
+            let Some(order) = self.get_order(choice).await? else { continue };
+            let is_an_earlier_calls = order.placed_under.is_none();
+            match self.send_payment(order).await? {
+                PaymentEnd::Accepted => return Ok(()),
+                // It may have been cancelled since, so a new order is worth one try.
+                PaymentEnd::OrderRefused(_) if is_an_earlier_calls && may_try_another_order => {
+                    may_try_another_order = false;
+                }
+                PaymentEnd::OrderRefused(refusal) => return Err(refusal),
+            }
+        }
+        Err(failure(stopped()))
+    }
+
+    async fn take_cart_to_new_store_key(&mut self) -> Result<(), Cause> {
+        let app = self.fetch_store_key().await?;
+        self.turn.update(move |cart, _, now| cart.open_for_shopper(&app, now)).await
+    }
+
+    /// Makes the last lookup and the last commit. `stopped_by` is why the call went no further.
+    async fn finish(&mut self, mut stopped_by: Option<Failure>) -> Result<Outcome, Error> {
+        let has_lost_touch =
+            |it: &mut Failure| it.kind() == ErrorKind::Storage && !self.turn.slot.is_in_touch();
+        // A database that has just failed would only make the shopper wait again. The turn then ends
+        // as that of a call which was killed.
+        if let Some(storage) = stopped_by.take_if(has_lost_touch) {
+            return Ok(Outcome::out_of_touch(&self.turn.slot, storage));
+        }
+        let answers = self.look_up_after_the_response().await;
+        let is_settled = self.turn.slot.has_been_seen()
+            && Situation::of(self.cart(), &self.learned).is_settled()
+            && !answers.iter().any(Answer::tells_of_money);
+
+        match self.commit_the_end(answers, is_settled).await {
+            Err(cause) if !is_settled => Ok(Outcome::out_of_touch(&self.turn.slot, failure(cause))),
+            _ => Outcome::of(&self.turn.slot, &self.learned, stopped_by),
         }
     }
 
-    /// A commit that is made only if this call may still send.
-    async fn go_on<T: Send + Sync + 'static>(
+    /// A commit can land and yet report a failure, and the call then goes by whether it `was_settled`
+    /// before. So it is owed an event unless it is settled both before and after.
+    async fn commit_the_end(
         &mut self,
-        rule: impl Fn(&mut Cart, u64) -> Result<T, Cause> + Send + Sync + 'static,
-    ) -> Result<T, Cause> {
-        let owner = self.app.owner.clone();
-        let rule = move |cart: &mut Cart, sender: SenderId, now| {
-            cart.check_may_send(sender)?;
-            // `inherit` takes no lease. The new owner would trust a key that only the old one has sent.
-            if !cart.is_of(&owner) {
-                let why = "the cart was passed on to another store key during this call";
-                return Err(Cause::conflict(Conflict::OtherOwner, why));
+        answers: Vec<Answer>,
+        was_settled: bool,
+    ) -> Result<(), Cause> {
+        let (learned, accepted) = (self.learned.clone(), self.accepted.clone());
+        let end = move |cart: &mut Cart, sender, now| {
+            let mut learned = learned.clone();
+            learned.note_heard(&cart.record_answers(&answers, now));
+            if let Some((order_id, request)) = &accepted
+                && cart.record_failure_for_twins(order_id, request, sender)
+            {
+                learned.note_declined();
             }
-            rule(cart, now)
+            let is_settled = was_settled && Situation::of(cart, &learned).is_settled();
+            cart.end_call(sender, !is_settled, now);
+            Ok(learned)
         };
-        self.turn.update(rule).await
-    }
-}
-
-/// An order's gate. Nothing but the lease holds an order back.
-impl Gate for Keeper<Cart> {
-    fn before_send(&mut self) -> BoxFuture<'_, Result<(), Cause>> {
-        Box::pin(async { self.check().await.map(drop) })
+        self.learned = self.turn.update(end).await?;
+        Ok(())
     }
 }

@@ -2,8 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{App, Cart, CartState, PlacedOrder, Timing};
-use crate::format::{DAY, MINUTE, random_id};
+use super::{App, Cart, CartState, PlacedOrder};
+use crate::format::{DAY, random_id};
 use crate::status::Reason;
 
 /// An event, as it is stored.
@@ -28,35 +28,32 @@ pub(crate) enum Subject {
     Review(Reason),
 }
 
-impl Timing {
-    /// When an event that is given now comes again.
-    pub(crate) fn redelivery(self, now: u64) -> u64 {
-        now + self.quiet.clamp(1, 5 * MINUTE)
-    }
-}
-
 impl Cart {
-    /// Takes on the events that are due, so that no other replica gives them too. `app` is `None` if
-    /// the cart's client could not be had.
-    pub(crate) fn take_due_notices(&mut self, app: Option<&App>, now: u64) -> Vec<PendingEvent> {
+    /// Whether `claim_due_events` would give any. `app` is `None` if no client could be had.
+    pub(crate) fn has_due_events(&self, app: Option<&App>, now: u64) -> bool {
+        !self.clone().claim_due_events(app, now).is_empty()
+    }
+
+    /// Takes on the events that are due, so that no other replica gives them too.
+    pub(crate) fn claim_due_events(&mut self, app: Option<&App>, now: u64) -> Vec<PendingEvent> {
         if !self.exists() || self.senders.is_busy(now) {
             return Vec::new();
         }
         let is_ours = app.is_some_and(|app| self.open_for(app, now));
         if !is_ours && self.is_left_lying(now) {
-            self.is_stray = true;
-            self.begin_review(Reason::OtherStore, now);
+            self.report_as_stray(now);
         }
-        let again = self.timing.redelivery(now);
-        let is_due = |notice: &&mut PendingEvent| {
-            notice.due <= now && (is_ours || notice.subject == Subject::Review(Reason::OtherStore))
-        };
-        let due = self.notices.iter_mut().filter(is_due);
-        due.map(|notice| {
-            notice.due = again;
-            notice.clone()
-        })
-        .collect()
+        // The end of a lapsed turn has just put `NotPaid` off.
+        self.give_what_is_owed(now);
+        let mut claimed = Vec::new();
+        for event in &mut self.events {
+            let may_be_given = is_ours || event.subject == Subject::Review(Reason::OtherStore);
+            if event.due <= now && may_be_given {
+                event.due = self.timing.redelivery(now);
+                claimed.push(event.clone());
+            }
+        }
+        claimed
     }
 
     /// Whether its own store's recovery has had work on it for a day, and nobody has said so.
@@ -65,56 +62,52 @@ impl Cart {
     }
 
     pub(crate) fn acknowledge(&mut self, id: u64) {
-        self.notices.retain(|notice| notice.id != id);
+        self.events.retain(|event| event.id != id);
     }
 
     pub(crate) fn notify(&mut self, subject: Subject, due: u64) {
-        if self.notices.iter().all(|notice| notice.subject != subject) {
-            self.notices.push(PendingEvent { id: random_id(), subject, due });
+        if self.events.iter().all(|event| event.subject != subject) {
+            self.events.push(PendingEvent { id: random_id(), subject, due });
         }
     }
 
     /// Says whether there was such an event.
     pub(super) fn retract(&mut self, subject: &Subject) -> bool {
-        self.notices.extract_if(.., |notice| notice.subject == *subject).count() > 0
+        let before = self.events.len();
+        self.events.retain(|event| event.subject != *subject);
+        self.events.len() < before
     }
 
-    /// `NotPaid` comes once nothing is started, in doubt or being sent.
+    /// `NotPaid` comes once nothing is under way, and the shopper has been gone for the quiet period.
+    /// So an app can release whatever it reserved before that.
     pub(super) fn give_what_is_owed(&mut self, now: u64) {
-        let is_over = self.state == CartState::Unpaid && self.senders.lapses_at().is_none();
+        let has_open_payment = self.orders.iter().any(|it| it.is_awaited() || it.hold.is_some());
+        self.is_owed_an_event |= has_open_payment;
+
+        let is_over = self.state() == CartState::Unpaid && self.senders.lapses_at().is_none();
+        if self.is_owed_an_event || !is_over {
+            // A handler that has the old event must not be able to acknowledge the new one.
+            self.is_owed_an_event |= self.retract(&Subject::NotPaid);
+        }
         if is_over && self.is_owed_an_event {
             self.notify(Subject::NotPaid, now);
         }
-        self.is_owed_an_event &= !is_over && !self.is_paid();
-    }
+        if is_over || self.is_paid() {
+            self.is_owed_an_event = false;
+        }
 
-    /// A cart that is paid, or under review already, only gets the event.
-    pub(crate) fn begin_review(&mut self, reason: Reason, now: u64) {
-        self.notify(Subject::Review(reason), now);
-        let has_nothing_to_find =
-            reason == Reason::OtherStore && !self.orders.iter().any(PlacedOrder::is_watched);
-        if !matches!(self.state, CartState::Paid(_) | CartState::UnderReview(_))
-            && !has_nothing_to_find
-        {
-            self.retract(&Subject::NotPaid);
-            self.set_state(CartState::UnderReview(reason), now);
-            self.is_owed_an_event = true;
+        let shopper_is_gone = self.last_activity.saturating_add(self.timing.quiet);
+        for event in self.events.iter_mut().filter(|event| event.subject == Subject::NotPaid) {
+            event.due = event.due.max(shopper_is_gone);
         }
     }
 
-    /// For a shopper who has just called. It is a new event, which a handler of the old one cannot
-    /// acknowledge.
-    pub(super) fn repeat_review(&mut self, now: u64) {
-        if let CartState::UnderReview(reason) = self.state {
-            self.retract(&Subject::Review(reason));
-            self.notify(Subject::Review(reason), now);
-        }
-    }
-
-    pub(super) fn end_review(&mut self, reason: Reason, now: u64) {
-        self.retract(&Subject::Review(reason));
-        if self.state == CartState::UnderReview(reason) {
-            self.set_state(self.state_of_payments(), now);
+    fn report_as_stray(&mut self, now: u64) {
+        self.is_stray = true;
+        if self.orders.iter().any(PlacedOrder::may_take_money) {
+            self.begin_review(Reason::OtherStore, now);
+        } else {
+            self.notify(Subject::Review(Reason::OtherStore), now);
         }
     }
 }

@@ -1,44 +1,47 @@
 //! What a person, or the app, decides about a cart.
 
 use shopeazy_core::__private::Cause;
-use shopeazy_core::__private::journal::Owner;
 use shopeazy_core::Conflict;
 
-use super::{Cart, CartState, PaymentState, PlacedOrder, Subject};
-use crate::format::Record;
+use super::{Cart, PaymentState, PlacedOrder, Subject};
 use crate::lease::Leased;
 use crate::status::Reason;
 
 impl Cart {
-    /// Gives up the started payment, if it is the one of this id.
-    pub(crate) fn abandon(&mut self, started_id: &str) {
-        let is_it = |order: &&mut PlacedOrder| {
-            order.payment == PaymentState::Started
-                && order.started_id.as_deref() == Some(started_id)
-        };
-        if let Some(order) = self.orders.iter_mut().find(is_it) {
+    /// The order whose payment was started with this id, even if that is over.
+    pub(crate) fn order_started_as(&self, payment_id: &str) -> Option<&PlacedOrder> {
+        self.orders
+            .iter()
+            .find(|order| order.started.as_ref().is_some_and(|it| it.id == payment_id))
+    }
+
+    /// Gives up the payment of this order, which has just answered a lookup, if it is still started.
+    pub(crate) fn abandon(&mut self, order_id: &str) {
+        if self.held_order().is_some() {
+            return;
+        }
+        if let Some(order) = self.order_mut(order_id) {
             order.give_up();
-            self.payment_key.retire();
         }
     }
 
     pub(crate) fn mark_paid(&mut self, order_id: &str, now: u64) -> Result<(), Cause> {
         self.begin_mark(now)?;
-        let may_be_unknown =
-            matches!(self.state, CartState::UnderReview(Reason::Unexplained | Reason::HeldByOnce));
-        match &self.state {
-            CartState::Paid(id) if id != order_id => return Err(already_paid()),
-            CartState::Paid(_) => {}
-            _ if self.order(order_id).is_some() => self.note_money(order_id, now, now),
+        let may_be_unknown = self.open_review(Reason::Unexplained).is_some()
+            || self.open_review(Reason::HeldByOnce).is_some()
+            || self.orders.iter().any(PlacedOrder::was_lost);
+        match &self.paid_by {
+            Some(id) if id != order_id => return Err(already_paid()),
+            Some(_) => {}
+            None if self.order(order_id).is_some() => self.record_money(order_id, now),
             // The journal has lost that order or never had it, so the review is all that it can report.
-            _ if may_be_unknown => {
-                self.set_state(CartState::Paid(order_id.to_owned()), now);
-            }
-            _ => return Err(Cause::invalid_request("that is not one of this cart's orders")),
+            None if may_be_unknown => self.paid_by = Some(order_id.to_owned()),
+            None => return Err(Cause::invalid_request("that is not one of this cart's orders")),
         }
-        // The person has seen for themselves what no lookup can.
-        self.orders.iter_mut().filter(|order| order.is_overdue).for_each(end_watch);
-        self.retract(&Subject::Review(Reason::LookupsFailing));
+        // The person has seen for themselves what no lookup can settle.
+        for order in self.orders.iter_mut().filter(|order| order.review_reason().is_some()) {
+            order.mark();
+        }
         Ok(())
     }
 
@@ -48,38 +51,38 @@ impl Cart {
         if self.is_paid() {
             return Err(already_paid());
         }
-        let is_unexplained = self.state == CartState::UnderReview(Reason::Unexplained);
-        if is_unexplained && now <= self.since.saturating_add(self.timing.quiet) {
-            let why =
-                "the request that holds the key may still be running, so wait for the quiet period";
-            return Err(Cause::conflict(Conflict::InDoubt, why));
-        }
-        if is_unexplained || self.started_order().is_some() {
+        if let Some(review) = self.open_review(Reason::Unexplained) {
+            if now <= review.since.saturating_add(self.timing.quiet) {
+                let why = "the request that holds the key may still be running, so wait for the quiet period";
+                return Err(Cause::conflict(Conflict::InDoubt, why));
+            }
             self.payment_key.retire();
         }
         self.is_owed_an_event |= self.is_bound_to_owner();
-        self.orders.iter_mut().for_each(end_watch);
-        self.notices.retain(|notice| notice.subject == Subject::NotPaid);
-        self.set_state(CartState::Unpaid, now);
+        for order in &mut self.orders {
+            order.mark();
+        }
+        self.reviews.clear();
+        self.events.retain(|event| event.subject == Subject::NotPaid);
         Ok(())
     }
 
     /// Drops its inputs and responses. A paid cart stays paid. Says whether there was a cart.
+    ///
+    /// It ends the watch of a payment that was given up, but only once that one's page has closed.
     pub(crate) fn erase(&mut self) -> Result<bool, Cause> {
+        for order in self.orders.iter_mut().filter(|order| order.payment == PaymentState::Closed) {
+            order.payment = PaymentState::Over;
+        }
         if !self.is_finished() {
             let why = "the cart is still watched or under review, or has an event that is not acknowledged";
             return Err(Cause::conflict(Conflict::InDoubt, why));
         }
-        if !self.orders.is_empty() {
-            // A payment that was given up may hold the key, and its order is no longer there to explain that.
-            self.payment_key.retire();
-        }
-        if self.is_paid() {
-            self.order_keys.clear();
-        }
         self.orders.clear();
+        self.drop_unanswered_orders();
         self.senders.forget_declines();
-        (self.setback, self.last_response) = (None, None);
+        self.last_failure = None;
+        self.last_response = None;
         Ok(self.exists())
     }
 
@@ -89,29 +92,21 @@ impl Cart {
         (self.is_paid() && self.erase().is_ok()).then_some(self)
     }
 
-    /// Makes it `new`'s, if it is `old`'s. Says whether it did.
-    pub(crate) fn pass_on(&mut self, new: &Owner, old: &Owner) -> bool {
-        let is_due = self.is_of(old) && !self.is_of(new);
-        is_due.then(|| self.change_owner(new)).is_some()
-    }
-
     fn begin_mark(&mut self, now: u64) -> Result<(), Cause> {
         if !self.exists() {
             return Err(Cause::invalid_request("the journal has no cart of this name"));
         }
         self.senders.check_idle(now)?;
-        if self.senders.lapses_at().is_some() {
-            self.end_lapsed_turn(now);
-            self.refresh(now);
-        }
+        self.end_lapsed_turn(now);
         Ok(())
     }
 }
 
-fn end_watch(order: &mut PlacedOrder) {
-    if order.is_watched() {
-        (order.payment, order.unanswered_since, order.is_overdue) =
-            (PaymentState::Over, None, false);
+impl PlacedOrder {
+    fn mark(&mut self) {
+        self.end_watch();
+        self.is_marked = true;
+        self.is_spent |= self.payment != PaymentState::None;
     }
 }
 

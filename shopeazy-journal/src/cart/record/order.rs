@@ -3,15 +3,12 @@
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
-use shopeazy_core::IdempotencyKey;
 
-use super::Timing;
-use crate::format::{Digest, HOUR, MINUTE, StoredResponse};
+use crate::format::{Digest, MINUTE, StoredResponse};
+use crate::status::Reason;
 
 /// An older order may have old prices.
 const FRESH_FOR: u64 = 15 * MINUTE;
-/// Recovery's first lookup comes this long after a send, unless the quiet period is shorter.
-const FIRST_LOOKUP: u64 = 15;
 
 /// What a cart orders: the JSON of a `NewOrder`.
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
@@ -29,25 +26,33 @@ pub(crate) struct PlacedOrder {
     /// The JSON of an `Order`.
     pub json: Arc<str>,
     pub placed: u64,
+    /// Goes up with each change that a lookup which began earlier could have missed.
+    pub revision: u64,
+
     /// No payment is sent for it again.
     pub is_spent: bool,
     pub payment: PaymentState,
     /// The number of the payment key under which a request for it may have succeeded.
     pub key_number: Option<u64>,
-    /// The last moment at which such a request can have left.
-    pub last_sent: u64,
-    /// Goes up as each send begins and ends, so that a lookup can tell that it overlapped one.
+    /// Counts the sends that may have been done.
     pub sends: u64,
+    /// The last moment at which one of those can have left.
+    pub last_sent: u64,
+    /// When the first request left that may have been done, and whose response is not known.
+    pub unheard_since: Option<u64>,
     /// The 2xx of its payment.
     pub accepted: Option<StoredResponse>,
-    /// Names its payment to `abandon`, from when that was started.
-    pub started_id: Option<String>,
-    /// When its latest lookup began.
+    /// It stays after the payment is given up.
+    pub started: Option<StartedPayment>,
+
+    pub hold: Option<Hold>,
+    /// A person has settled it. Only `Paid` counts for it, until a payment is sent for it.
+    pub is_marked: bool,
+    /// When recovery's latest lookup began, or the first of those that have failed.
     pub looked_up: u64,
-    /// When the first of the lookups began that have not answered.
-    pub unanswered_since: Option<u64>,
-    /// The app has been told that those have failed for a day.
-    pub is_overdue: bool,
+    pub failing: Option<FailingLookups>,
+    /// A webhook has named it, so it is looked up once more from this time.
+    pub recheck_at: Option<u64>,
 }
 
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
@@ -61,29 +66,42 @@ pub(crate) enum PaymentState {
     DeclinedInPage,
     /// A 2xx was heard while it was in doubt.
     Started,
-    /// The cart has moved on, but the provider may still take the money.
+    /// The cart has moved on, but the provider's page may still be paid.
     GivenUp,
+    /// It was given up and its page has closed, but slow money may still arrive.
+    Closed,
     /// It was given up, and is no longer watched.
     Over,
     Paid,
 }
 
-/// The keys of the orders for one input.
-#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub(crate) struct OrderKey {
-    /// How many were used up before the present one.
-    pub number: u64,
-    pub used: u64,
-    pub unanswered: Option<UnansweredOrder>,
+pub(crate) struct StartedPayment {
+    /// Names the payment to `abandon`.
+    pub id: String,
+    /// The turn in which its 2xx came.
+    pub turn: u64,
 }
 
-/// An order that may have been placed. Its key fetches it.
+/// A lookup has said `Processing` or `NeedsReview`. The payment's own state waits until that ends.
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase", deny_unknown_fields)]
-pub(crate) struct UnansweredOrder {
-    pub key: IdempotencyKey,
-    pub first_sent: u64,
+#[serde(deny_unknown_fields)]
+pub(crate) struct Hold {
+    pub since: u64,
+    /// `Flagged`, or `StillProcessing` once it has taken too long.
+    pub review: Option<Reason>,
+    /// What the lookup said when it flagged the order.
+    pub note: Option<String>,
+}
+
+/// Lookups have begun, and none of them has answered.
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct FailingLookups {
+    pub since: u64,
+    /// `Unreadable`, or `LookupsFailing` once that has gone on for too long.
+    pub review: Option<Reason>,
 }
 
 impl Input {
@@ -99,16 +117,20 @@ impl PlacedOrder {
             input,
             json,
             placed,
+            revision: 0,
             is_spent: false,
             payment: PaymentState::None,
             key_number: None,
-            last_sent: 0,
             sends: 0,
+            last_sent: 0,
+            unheard_since: None,
             accepted: None,
-            started_id: None,
+            started: None,
+            hold: None,
+            is_marked: false,
             looked_up: 0,
-            unanswered_since: None,
-            is_overdue: false,
+            failing: None,
+            recheck_at: None,
         }
     }
 
@@ -116,9 +138,31 @@ impl PlacedOrder {
         matches!(self.payment, PaymentState::InDoubt | PaymentState::DeclinedInPage)
     }
 
-    /// Whether it may yet take money, as far as the journal knows.
+    /// Whether its payment is started or in doubt, and so may hold the cart's payment key.
+    pub(crate) fn is_awaited(&self) -> bool {
+        self.is_in_doubt() || self.payment == PaymentState::Started
+    }
+
+    /// Whether something is known that may yet take money for it.
+    pub(crate) fn may_take_money(&self) -> bool {
+        let is_given_up = matches!(self.payment, PaymentState::GivenUp | PaymentState::Closed);
+        self.is_awaited() || is_given_up || self.hold.is_some()
+    }
+
+    /// Whether recovery goes on looking it up.
     pub(crate) fn is_watched(&self) -> bool {
-        self.is_in_doubt() || matches!(self.payment, PaymentState::Started | PaymentState::GivenUp)
+        self.may_take_money() || self.failing.is_some()
+    }
+
+    /// Whether the database lost it, and it was then found with no record of its payment.
+    pub(super) fn was_lost(&self) -> bool {
+        self.unheard_since.is_some() && self.key_number.is_none()
+    }
+
+    /// Why it needs a person, if it does.
+    pub(super) fn review_reason(&self) -> Option<Reason> {
+        let of_hold = self.hold.as_ref().and_then(|hold| hold.review);
+        of_hold.or(self.failing.as_ref().and_then(|failing| failing.review))
     }
 
     /// One in doubt is used however old it is, since only the same request can fetch its response.
@@ -127,53 +171,57 @@ impl PlacedOrder {
         self.input.digest == input.digest && !self.is_spent && (self.is_in_doubt() || is_fresh)
     }
 
-    pub(super) fn note_send(&mut self) {
-        self.sends = self.sends.wrapping_add(1);
+    pub(super) fn note_change(&mut self) {
+        self.revision = self.revision.wrapping_add(1);
     }
 
-    /// A request for it may have been done.
-    pub(crate) fn leave_in_doubt(&mut self, key_number: u64, last_sent: u64) {
-        self.note_send();
+    /// A request for it was done, or may have been.
+    pub(super) fn note_send(&mut self, key_number: u64, last_sent: u64) {
+        self.note_change();
+        self.sends = self.sends.wrapping_add(1);
         self.last_sent = self.last_sent.max(last_sent);
+        self.key_number = Some(key_number);
+        self.is_marked = false;
+    }
+
+    /// A request for it may have been done. The first of those left at `first_sent` or later.
+    pub(crate) fn leave_in_doubt(&mut self, key_number: u64, first_sent: u64, last_sent: u64) {
+        self.note_send(key_number, last_sent);
         // A payment that was started once is never in doubt again: any copy of it is a replay.
-        if self.started_id.is_none() && self.payment != PaymentState::Paid {
-            (self.payment, self.key_number) = (PaymentState::InDoubt, Some(key_number));
+        if self.started.is_none() && self.payment != PaymentState::Paid {
+            self.payment = PaymentState::InDoubt;
+            self.unheard_since.get_or_insert(first_sent);
         }
     }
 
     pub(super) fn give_up(&mut self) {
-        if self.is_watched() {
+        if self.is_awaited() {
             self.payment = PaymentState::GivenUp;
+            self.is_spent = true;
+            self.note_change();
         }
     }
 
     /// Something suggests that it may take money, though the cart does not wait for that.
     pub(crate) fn watch(&mut self, now: u64) {
-        if matches!(self.payment, PaymentState::None | PaymentState::GivenUp | PaymentState::Over) {
-            (self.payment, self.last_sent) = (PaymentState::GivenUp, self.last_sent.max(now));
+        if !self.is_awaited() && self.payment != PaymentState::Paid {
+            self.payment = PaymentState::GivenUp;
+            self.is_spent = true;
+            self.is_marked = false;
+            self.last_sent = self.last_sent.max(now);
+            self.note_change();
         }
     }
 
-    /// A lookup that begins after this, and sees no money, ends the payment's present state.
-    pub(super) fn deadline(&self, timing: Timing) -> Option<u64> {
-        let wait = match self.payment {
-            PaymentState::InDoubt | PaymentState::DeclinedInPage => timing.quiet,
-            PaymentState::Started => timing.open_for,
-            // Its request may have arrived late, and opened a page only then.
-            PaymentState::GivenUp => timing.open_for.saturating_add(timing.quiet),
-            PaymentState::None | PaymentState::Over | PaymentState::Paid => return None,
-        };
-        Some(self.last_sent.saturating_add(wait))
-    }
-
-    /// Each pause is a third of the payment's age, which makes about 30 lookups in a day.
-    pub(super) fn next_lookup(&self, timing: Timing) -> Option<u64> {
-        let after_deadline = self.deadline(timing)?.saturating_add(1);
-        let last = self.looked_up.max(self.last_sent);
-        let pause = ((last - self.last_sent) / 3).max(timing.quiet.clamp(1, FIRST_LOOKUP));
-        let has_missed_deadline = last >= after_deadline;
-        let is_failing = self.unanswered_since.is_some() || has_missed_deadline;
-        let next = last.saturating_add(if is_failing { pause.min(HOUR) } else { pause });
-        Some(if has_missed_deadline { next } else { next.min(after_deadline) })
+    /// Nothing is looked up for it any more, unless a shopper or a webhook asks.
+    pub(super) fn end_watch(&mut self) {
+        if !matches!(self.payment, PaymentState::None | PaymentState::Paid) {
+            self.payment = PaymentState::Over;
+        }
+        self.unheard_since = None;
+        self.hold = None;
+        self.failing = None;
+        self.recheck_at = None;
+        self.note_change();
     }
 }

@@ -1,48 +1,63 @@
-//! What a call of `pay` may do to a cart, and what each response to it means.
+//! A payment's key, and what each response to a payment means.
 
-use shopeazy_core::__private::Cause;
+use serde::{Deserialize, Serialize};
 use shopeazy_core::__private::journal::Evidence;
-use shopeazy_core::{Conflict, IdempotencyKey};
+use shopeazy_core::__private::{Cause, key_expired, key_life_left};
+use shopeazy_core::IdempotencyKey;
 
-use super::{
-    App, Cart, CartState, Input, LastFailure, OrderKey, PaymentState, PlacedOrder, Subject,
-    UnansweredOrder,
-};
-use crate::format::{DAY, HOUR, StoredResponse, random_id};
+use super::{Cart, PaymentState, PlacedOrder, StartedPayment};
+use crate::format::{StoredResponse, random_id};
 use crate::keys::{Purpose, RequestHash, Signer};
-use crate::lease::{Leased, SenderId, stopped};
+use crate::lease::SenderId;
 use crate::status::Reason;
-use crate::turn::Caller;
 
-/// The most orders that one cart can place in a day. Each edit places one.
-pub const MAX_ORDERS_PER_CART: usize = 20;
+/// One key pays for the cart, whichever order and card, so the server refuses a second payment.
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub(crate) struct PaymentKey {
+    /// How many were retired before it.
+    pub number: u64,
+    /// `None` until it is first sent.
+    pub key: Option<IdempotencyKey>,
+    /// When the latest send under it began.
+    pub send_began: u64,
+    /// It was last sent under another store key, and so prevents nothing under this one.
+    pub is_inherited: bool,
+}
 
-pub(crate) enum OrderChoice {
-    Use(Box<PlacedOrder>),
-    /// `is_new` unless an earlier call may have placed it.
-    Place {
-        order: UnansweredOrder,
-        is_new: bool,
-    },
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) enum LastFailure {
+    Declined(StoredResponse),
+    /// It was started or processing, and a lookup then said `Failed`.
+    Failed,
 }
 
 /// A payment that has been recorded, and may be sent.
 #[derive(Clone)]
 pub(crate) struct PaymentAttempt {
     pub order: PlacedOrder,
+    pub request: RequestHash,
     pub key: IdempotencyKey,
     key_number: u64,
 }
 
-/// How the server refused a payment.
+/// A send that got no 2xx.
+pub(crate) struct FailedPayment {
+    pub evidence: Evidence,
+    /// `None` unless the server refused its last request.
+    pub rejection: Option<(Rejection, StoredResponse)>,
+}
+
+/// What the server's refusal of a payment is about.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Rejection {
     KeyReused,
     /// A 402.
     Card,
-    /// A decline with 400 or 422, which may be about either.
+    /// A 400 or 422 that is not `validation_error`, which may be about either.
     CardOrOrder,
-    /// Any other decline, such as a 404.
+    /// Any other refusal of the request itself, such as a 404.
     Order,
     /// A 409 with a code of its own, which may well say that the order is paid.
     OrderConflict,
@@ -50,141 +65,71 @@ pub(crate) enum Rejection {
     Other,
 }
 
-/// What a payment that got no 2xx leads to.
-#[derive(Clone, Copy, PartialEq)]
-pub(crate) enum AfterFailure {
-    Declined,
-    /// Only a lookup, or time, can tell.
-    Unknown,
-    /// A payment that was given up holds the key, which can be retired.
-    KeyIsHeld,
-    /// Another order may do.
-    OrderRefused,
-    /// The error says whether the same call may help.
-    Failed,
+impl FailedPayment {
+    /// Beside a request that may have been done, a refusal may only mean "already paid", or come from
+    /// something on the way. A 402 is about the card in any case.
+    fn believed_rejection(&self, was_in_doubt: bool) -> Option<Rejection> {
+        let (rejection, _) = self.rejection.as_ref()?;
+        let is_believed = match rejection {
+            Rejection::Card => true,
+            Rejection::CardOrOrder => !was_in_doubt,
+            _ => !was_in_doubt && !self.evidence.may_be_repeated,
+        };
+        is_believed.then_some(*rejection)
+    }
+
+    fn is_about_the_order(&self) -> bool {
+        use Rejection::{CardOrOrder, Order, OrderConflict};
+        matches!(self.rejection, Some((CardOrOrder | Order | OrderConflict, _)))
+    }
 }
 
-/// How a call of `pay` ends, unless it finds the cart paid or started.
-#[derive(Clone)]
-pub(crate) enum CallEnd {
-    /// Its payment got a 2xx.
-    Accepted(RequestHash),
-    Declined(RequestHash, StoredResponse),
-    Pending,
-    /// It leaves nothing open.
-    Closed,
+impl PaymentKey {
+    pub(super) fn retire(&mut self) {
+        self.number = self.number.wrapping_add(1);
+        self.key = None;
+    }
 }
 
 impl Cart {
-    /// The first commit of a call, while the lease is free. Says whether it took the lease: there is
-    /// no need if the cart is paid, or was started by the call that this one waited for.
-    pub(crate) fn begin_call(
-        &mut self,
-        app: &App,
-        caller: Caller,
-        now: u64,
-    ) -> Result<bool, Cause> {
-        if !self.is_of(&app.owner) {
-            if self.is_bound_to_owner() {
-                let why = "the cart is paid or watched under another store key or base URL";
-                return Err(Cause::conflict(Conflict::OtherOwner, why));
-            }
-            self.change_owner(&app.owner);
-        }
-        self.open_for(app, now);
-        if self.is_paid() || (self.state == CartState::Started && caller.has_waited) {
-            return Ok(false);
-        }
-        self.senders.take(caller.sender, now);
-        self.is_owed_an_event |= self.retract(&Subject::NotPaid);
-        Ok(true)
-    }
-
-    /// Fails unless this sender may send an order or a payment.
-    pub(crate) fn check_may_send(&self, sender: SenderId) -> Result<(), Cause> {
-        match self.state {
-            CartState::UnderReview(reason) => {
-                Err(Cause::conflict(Conflict::InDoubt, format!("the cart needs review: {reason}")))
-            }
-            _ if !(self.needs_sending() && self.senders.is_held_by(sender)) => Err(stopped()),
-            _ if self.payment_key.is_inherited && self.has_payment_in_doubt() => {
-                let why = "a payment is still in doubt under the cart's earlier store key";
-                Err(Cause::conflict(Conflict::OtherOwner, why))
-            }
-            _ => Ok(()),
-        }
-    }
-
-    pub(crate) fn choose_order(
-        &mut self,
-        input: &Input,
-        name: &str,
-        signer: &Signer,
-        now: u64,
-    ) -> Result<OrderChoice, Cause> {
-        self.setback = None;
-        if let Some(order) = self.orders.iter().rfind(|order| order.can_serve(input, now)) {
-            return Ok(OrderChoice::Use(Box::new(order.clone())));
-        }
-        // By then the server has forgotten every key that a counter has made.
-        self.order_keys.retain(|_, key| now <= key.used.saturating_add(DAY + HOUR));
-        let (hash, is_at_limit) =
-            (signer.hash(&input.digest), self.orders_today(now) >= MAX_ORDERS_PER_CART);
-        let OrderKey { number, used, unanswered } =
-            self.order_keys.entry(hash.clone()).or_default();
-        let is_new = unanswered.is_none();
-        if is_new && is_at_limit {
-            let why = format!(
-                "the cart has placed {MAX_ORDERS_PER_CART} orders in a day, which is the limit"
-            );
-            return Err(Cause::conflict(Conflict::TooManyOrders, why));
-        }
-        *used = now;
-        let order = unanswered.get_or_insert_with(|| UnansweredOrder {
-            key: signer.key(name, Purpose::Order { input: &hash, number: *number }),
-            first_sent: now,
-        });
-        Ok(OrderChoice::Place { order: order.clone(), is_new })
-    }
-
-    /// The order under `key` was placed, or the key is held by one with its lines in another order.
-    /// Either way the next order for that input needs another key.
-    pub(crate) fn use_up_order_key(&mut self, key: &IdempotencyKey, now: u64) {
-        if let Some(order_key) = self.order_key_mut(key) {
-            *order_key =
-                OrderKey { number: order_key.number.wrapping_add(1), used: now, unanswered: None };
-        }
-    }
-
-    /// No order was placed under `key`.
-    pub(crate) fn free_order_key(&mut self, key: &IdempotencyKey) {
-        self.order_key_mut(key).into_iter().for_each(|order_key| order_key.unanswered = None);
-        self.order_keys.retain(|_, key| key.number > 0 || key.unanswered.is_some());
-    }
-
-    pub(crate) fn keep_order(&mut self, order: &PlacedOrder) {
-        if self.order(&order.id).is_none() {
-            self.orders.push(order.clone());
-        }
-    }
-
-    /// The commit before a payment. With `is_key_held`, it first retires the key.
+    /// The commit before a payment. `name` is the cart's own.
     pub(crate) fn begin_payment(
         &mut self,
         order: &PlacedOrder,
-        is_key_held: bool,
-        derive_key: impl FnOnce(u64) -> IdempotencyKey,
-    ) -> PaymentAttempt {
-        if is_key_held && !self.has_payment_in_doubt() {
-            self.payment_key.retire();
+        request: &RequestHash,
+        name: &str,
+        signer: &Signer,
+        now: u64,
+    ) -> Result<PaymentAttempt, Cause> {
+        // Only the key stands between such an order and a second charge.
+        let mut unseen = self.orders.iter().filter(|it| it.is_in_doubt() && it.failing.is_some());
+        if unseen.any(|it| !self.key_still_covers(it, now)) {
+            return Err(key_expired());
         }
-        self.keep_order(order);
-        self.order_mut(&order.id).into_iter().for_each(PlacedOrder::note_send);
+        if let Some(order) = self.order_mut(&order.id) {
+            order.is_marked = false;
+            order.note_change();
+        }
         self.sending = Some(order.id.clone());
+        self.payment_key.send_began = now;
         self.payment_key.is_inherited = false;
-        let key_number = self.payment_key.number;
-        let key = self.payment_key.key.get_or_insert_with(|| derive_key(key_number)).clone();
-        PaymentAttempt { order: order.clone(), key, key_number }
+        let number = self.payment_key.number;
+        let derive = || signer.key(name, Purpose::Payment { number });
+        let key = self.payment_key.key.get_or_insert_with(derive).clone();
+        Ok(PaymentAttempt {
+            order: order.clone(),
+            request: request.clone(),
+            key,
+            key_number: number,
+        })
+    }
+
+    /// Whether the server would still refuse a second payment, had a request for `order` been done.
+    pub(crate) fn key_still_covers(&self, order: &PlacedOrder, now: u64) -> bool {
+        let is_being_sent = self.sending.as_ref() == Some(&order.id);
+        let first_sent = order.unheard_since.unwrap_or(self.payment_key.send_began);
+        let key_lives = key_life_left(first_sent, now).is_ok_and(|left| !left.is_zero());
+        (order.is_in_doubt() || is_being_sent) && key_lives
     }
 
     /// The payment got a 2xx. That is stored even if the lease has passed on, or the database was
@@ -197,104 +142,139 @@ impl Cart {
         now: u64,
     ) {
         let is_sender = self.senders.is_held_by(sender);
-        self.sending.take_if(|_| is_sender);
+        if is_sender {
+            self.sending = None;
+        }
         self.keep_order(&attempt.order);
         self.last_response = Some(response.summary());
         let has_room =
             self.started_order().is_none() && attempt.key_number == self.payment_key.number;
+        let turn = self.senders.last_turn();
         let Some(order) = self.order_mut(&attempt.order.id) else { return };
-        let was_in_doubt = is_sender || order.is_in_doubt();
-        order.note_send();
+        let is_awaited = is_sender || order.is_in_doubt();
+        order.note_send(attempt.key_number, now);
         order.accepted.get_or_insert_with(|| response.clone());
-        (order.is_spent, order.key_number) = (true, Some(attempt.key_number));
-        if order.payment == PaymentState::Paid {
-            return;
-        }
-        if !(was_in_doubt && has_room) {
+        order.is_spent = true;
+        if is_awaited && has_room && order.payment != PaymentState::Paid {
+            order.payment = PaymentState::Started;
+            order.started = Some(StartedPayment { id: format!("{:016x}", random_id()), turn });
+        } else {
             // The cart has moved on, and another payment may be open. Nobody must be sent to this one.
-            return order.watch(now);
+            order.watch(now);
         }
-        order.started_id = Some(format!("{:016x}", random_id()));
-        (order.payment, order.last_sent) = (PaymentState::Started, now);
-        // It holds the key, so no other request in doubt can succeed.
-        self.orders.iter_mut().filter(|order| order.is_in_doubt()).for_each(PlacedOrder::give_up);
+        self.rule_out_other_requests(attempt, now);
     }
 
-    /// The payment got no 2xx. `rejection` is `None` unless its last request was refused.
+    /// The payment got no 2xx. Gives what its refusal is about, if that can be believed.
     pub(crate) fn payment_failed(
         &mut self,
         attempt: &PaymentAttempt,
-        evidence: Evidence,
-        rejection: Option<Rejection>,
+        failed: &FailedPayment,
         now: u64,
-    ) -> AfterFailure {
+    ) -> Option<Rejection> {
         self.sending = None;
-        let was_in_doubt = self.has_payment_in_doubt() || evidence.is_unproven;
-        let is_explained = self.orders.iter().any(|it| it.key_number == Some(attempt.key_number));
-        let Some(order) = self.order_mut(&attempt.order.id) else { return AfterFailure::Unknown };
-        let after = match rejection {
-            None => AfterFailure::Failed,
-            Some(Rejection::Card) => AfterFailure::Declined,
-            Some(_) if was_in_doubt => AfterFailure::Unknown,
-            Some(Rejection::CardOrOrder) => AfterFailure::Declined,
-            Some(_) if evidence.may_be_repeated => AfterFailure::Unknown,
-            Some(Rejection::KeyReused) if is_explained => AfterFailure::KeyIsHeld,
-            Some(Rejection::KeyReused) => {
+        let was_in_doubt = self.has_payment_in_doubt() || failed.evidence.is_unproven;
+        let rejection = failed.believed_rejection(was_in_doubt);
+        let is_key_explained = self.is_key_in_use();
+        let first_sent = self.payment_key.send_began;
+        let order = self.order_mut(&attempt.order.id)?;
+
+        if failed.evidence.leaves_doubt() {
+            order.record_doubt(attempt.key_number, failed, rejection, first_sent, now);
+        }
+        order.is_spent |= failed.is_about_the_order() && !was_in_doubt;
+        match rejection? {
+            Rejection::OrderConflict => order.watch(now),
+            Rejection::KeyReused if !is_key_explained => {
                 order.watch(now);
                 self.begin_review(Reason::Unexplained, now);
-                return AfterFailure::Unknown;
             }
-            Some(Rejection::Order | Rejection::OrderConflict) => AfterFailure::OrderRefused,
-            Some(Rejection::Other) => AfterFailure::Failed,
-        };
-        let is_about_the_order = matches!(
-            rejection,
-            Some(Rejection::CardOrOrder | Rejection::Order | Rejection::OrderConflict)
-        );
-        order.is_spent |= is_about_the_order && !was_in_doubt;
-        let is_only_declined = after == AfterFailure::Declined
-            && !evidence.is_unproven
-            && order.payment != PaymentState::InDoubt;
-        if evidence.leaves_doubt() {
-            order.leave_in_doubt(attempt.key_number, now);
-            if is_only_declined && order.is_in_doubt() {
-                order.payment = PaymentState::DeclinedInPage;
-            }
-        } else if rejection == Some(Rejection::OrderConflict) {
-            order.watch(now);
+            _ => {}
         }
-        after
+        if let Some((Rejection::Card | Rejection::CardOrOrder, response)) = &failed.rejection {
+            self.senders.note_decline(&attempt.request, Some(response.clone()));
+            self.last_failure = Some(LastFailure::Declined(response.clone()));
+        }
+        rejection
     }
 
-    /// The last commit of a call, whether or not it has the lease.
-    pub(crate) fn call_ended(&mut self, end: &CallEnd, sender: SenderId, now: u64) {
-        let was_sender = self.senders.release(sender);
-        match end {
-            CallEnd::Declined(request, response) if was_sender => {
-                self.senders.note_decline(request, Some(response.clone()));
-                self.setback = Some(LastFailure::Declined(response.clone()));
+    /// If this order's payment got a 2xx and a lookup then said `Failed`, a waiting call with the same
+    /// request shares that. Says whether it has failed.
+    pub(crate) fn record_failure_for_twins(
+        &mut self,
+        order_id: &str,
+        request: &RequestHash,
+        sender: SenderId,
+    ) -> bool {
+        let has_failed = self.last_failure == Some(LastFailure::Failed)
+            && self.order(order_id).is_some_and(|order| !order.is_awaited());
+        if has_failed && self.senders.is_held_by(sender) {
+            self.senders.note_decline(request, None);
+        }
+        has_failed
+    }
+
+    /// A paid cart awaits no payment, and one whose money is on its way awaits no other.
+    pub(super) fn give_up_needless_payments(&mut self) {
+        let (is_paid, is_held) = (self.is_paid(), self.held_order().is_some());
+        for order in &mut self.orders {
+            let is_another_page = order.payment == PaymentState::Started && order.hold.is_none();
+            if is_paid || (is_held && is_another_page) {
+                order.give_up();
             }
-            CallEnd::Accepted(request) if self.setback == Some(LastFailure::Failed) => {
-                if was_sender {
-                    self.senders.note_decline(request, None);
+        }
+    }
+
+    /// The key is retired when its last payment is given up, since that payment may hold it.
+    pub(super) fn retire_payment_key_if_unused(&mut self) {
+        let is_awaited = self.sending.is_some() || self.orders.iter().any(PlacedOrder::is_awaited);
+        if self.is_key_in_use() && !is_awaited {
+            self.payment_key.retire();
+        }
+    }
+
+    /// Whether one of the cart's own requests may hold the present key.
+    fn is_key_in_use(&self) -> bool {
+        self.orders.iter().any(|order| order.key_number == Some(self.payment_key.number))
+    }
+
+    /// A 2xx shows that no other request under its key was done, unless the server has since forgotten
+    /// that request.
+    fn rule_out_other_requests(&mut self, attempt: &PaymentAttempt, now: u64) {
+        let is_remembered =
+            |since: &mut u64| key_life_left(*since, now).is_ok_and(|it| !it.is_zero());
+        for order in &mut self.orders {
+            if order.key_number == Some(attempt.key_number) {
+                order.unheard_since.take_if(is_remembered);
+                if order.is_in_doubt() {
+                    order.give_up();
                 }
             }
-            CallEnd::Accepted(_) | CallEnd::Pending => self.is_owed_an_event = !self.is_paid(),
-            CallEnd::Declined(..) | CallEnd::Closed => {}
         }
-        let leaves_a_payment = was_sender && self.state_of_payments() != CartState::Unpaid;
-        self.is_owed_an_event |= leaves_a_payment && !self.is_paid();
-        self.repeat_review(now);
     }
+}
 
-    fn orders_today(&self, now: u64) -> usize {
-        let placed = self.orders.iter().filter(|order| now < order.placed.saturating_add(DAY));
-        placed.count() + self.order_keys.values().filter(|key| key.unanswered.is_some()).count()
-    }
-
-    fn order_key_mut(&mut self, key: &IdempotencyKey) -> Option<&mut OrderKey> {
-        self.order_keys
-            .values_mut()
-            .find(|it| it.unanswered.as_ref().is_some_and(|it| it.key == *key))
+impl PlacedOrder {
+    /// A send for it has ended, and one of its requests may have been done.
+    fn record_doubt(
+        &mut self,
+        key_number: u64,
+        failed: &FailedPayment,
+        rejection: Option<Rejection>,
+        first_sent: u64,
+        now: u64,
+    ) {
+        let was_unheard = self.unheard_since;
+        let is_only_a_repeat =
+            !failed.evidence.is_unproven && self.payment != PaymentState::InDoubt;
+        self.leave_in_doubt(key_number, first_sent, now);
+        let is_declined = matches!(rejection, Some(Rejection::Card | Rejection::CardOrOrder));
+        if is_only_a_repeat && is_declined && self.is_in_doubt() {
+            self.payment = PaymentState::DeclinedInPage;
+        }
+        // Had the browser's first copy been done, the second would have been replayed.
+        if is_only_a_repeat && rejection == Some(Rejection::Card) {
+            self.unheard_since = was_unheard;
+        }
     }
 }

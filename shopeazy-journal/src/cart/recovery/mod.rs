@@ -1,53 +1,79 @@
 //! The task that takes every cart to its end.
 
+mod due_cart;
+mod handlers;
+mod lanes;
 mod pace;
-mod watcher;
+mod scanner;
+mod task;
 
 use std::fmt;
 use std::future::{pending, ready};
 use std::sync::Arc;
-use std::time::Duration;
 
-use futures_util::future::RemoteHandle;
+use futures_util::future::join_all;
 use futures_util::stream::{self, BoxStream};
 use futures_util::{Stream, StreamExt};
 use shopeazy_core::__private::journal::Failure;
-use shopeazy_core::__private::sleep;
 use shopeazy_core::Error;
 use storefront_client::Client;
-use tokio::sync::mpsc::unbounded_channel;
+use tokio::sync::mpsc;
 
-use self::watcher::{CARTS_AT_ONCE, Watcher, in_task, will_try_again};
+use self::due_cart::DueCart;
+use self::lanes::{CARTS_AT_ONCE, Lane, Lanes, Worked};
+use self::scanner::Scanner;
+use self::task::in_task;
+use super::app_function::AppFunction;
 use super::event::Event;
-use super::lookup::AppFunction;
 use super::payments::Payments;
-use crate::clock::Clock;
-use crate::store::Listed;
-
-/// The limits of the time between two lists of what is due, which is a quarter of the quiet period.
-const SHORTEST_PAUSE: Duration = Duration::from_millis(20);
-const LONGEST_PAUSE: Duration = Duration::from_secs(5);
 
 /// Finds out how carts ended, and tells the app until it acknowledges. From [`Payments::recovery`].
 ///
-/// **It only reads.** It looks a watched order up within 30 seconds, then ever less often, and always
-/// when [`quiet`](Payments::quiet) or [`open_for`](Payments::open_for) has run out. An event that is not
-/// acknowledged comes again after five minutes, or `quiet` if that is less.
-#[must_use = "recovery does nothing until `next` is awaited"]
+/// **It only reads.** It looks a watched order up within 30 seconds, and then after pauses as long as
+/// the payment's age. It always looks when [`quiet`](Payments::quiet) or
+/// [`open_for`](Payments::open_for) has run out. An event that is not acknowledged comes again after
+/// five minutes, or after `quiet` if that is less.
+///
+/// Replicas share the work, and each keeps to [`lookups_per_second`](Payments::lookups_per_second).
+#[must_use = "recovery does nothing until it is run"]
 pub struct Recovery {
-    watcher: Arc<Watcher>,
-    /// From the first call of `next`.
-    running: Option<Running>,
-}
-
-struct Running {
-    /// All work under way is kept here, so that dropping a call of `next` loses none.
-    events: BoxStream<'static, Event>,
-    _lookups: RemoteHandle<()>,
+    lanes: Arc<Lanes>,
+    /// From the first call of `next`. It holds all work under way, so dropping such a call loses none.
+    events: Option<BoxStream<'static, Event>>,
 }
 
 impl Payments {
-    /// Recovery for the carts of this store. Run one in each replica, as a task of its own.
+    /// Recovery for the carts of this store. [`run`](Recovery::run) one in each replica.
+    pub fn recovery(&self, shop: &Client) -> Recovery {
+        let shop = shop.clone();
+        self.recovery_by(move |_| ready(Ok::<_, String>(shop.clone())))
+    }
+
+    /// Recovery for many stores. `client_for` is given a cart's name, and gives its store's client.
+    ///
+    /// If it fails, panics or takes over ten seconds, that is logged, and the cart is tried again ever
+    /// less often. After a day of that, the cart needs review. No store holds up another.
+    pub fn recovery_by<Found, Failed>(
+        &self,
+        client_for: impl Fn(String) -> Found + Send + Sync + 'static,
+    ) -> Recovery
+    where
+        Found: Future<Output = Result<Client, Failed>> + Send + 'static,
+        Failed: fmt::Display,
+    {
+        Recovery { lanes: Arc::new(Lanes::new(self, AppFunction::new(client_for))), events: None }
+    }
+}
+
+impl Recovery {
+    /// Gives each event to `handler`, for ever. This is the one place in which an app records a sale.
+    ///
+    /// `Ok` acknowledges the event. An error, a panic or five minutes without a result is logged, and
+    /// the event comes again. Each cart's events are handled in a task of their own, so none holds up
+    /// another cart.
+    ///
+    /// Dropping the future stops recovery, and loses nothing. So a job that runs on a schedule can put
+    /// a timeout around it.
     ///
     /// ```
     /// use std::time::Duration;
@@ -64,123 +90,85 @@ impl Payments {
     /// let payments = Journal::builder("sqlite::memory:").clock(fake.clock()).open().await?.payments(look_up);
     /// let input = NewOrder::new(vec![OrderLine::new("item_456", 1)], Customer::new("Sipho Dlamini"));
     ///
+    /// // A channel stands in for the app's table of sales.
+    /// let (table, mut sales) = tokio::sync::mpsc::unbounded_channel();
+    /// tokio::spawn(payments.recovery(&shop).run(move |event: Event| std::future::ready(table.send(event))));
+    ///
     /// // The shopper pays on the provider's page, and never comes back.
     /// let outcome = payments.checkout(&shop, "cart-17").pay(&input, &PayOrder::new()).await?;
     /// assert!(matches!(outcome, Outcome::Started(_)));
     /// fake.complete_page("order_1");
-    ///
     /// fake.advance_clock(Duration::from_mins(1));
-    /// let event = payments.recovery(&shop).next().await;
-    /// assert!(matches!(&event, Event::Paid(paid) if paid.input() == &input));
-    /// event.acknowledge().await?;
+    /// assert!(matches!(sales.recv().await, Some(Event::Paid(paid)) if paid.input() == &input));
     /// # Ok(()) }
     /// ```
-    pub fn recovery(&self, shop: &Client) -> Recovery {
-        let shop = shop.clone();
-        self.recovery_by(move |_| ready(Ok::<_, String>(shop.clone())))
-    }
-
-    /// Recovery for many stores. `client_for` is given a cart's name, and gives its store's client.
-    ///
-    /// If it fails, or takes over ten seconds, that is logged and the cart is tried later. After a day
-    /// of that, the cart needs review.
-    pub fn recovery_by<Found, Failed>(
-        &self,
-        client_for: impl Fn(String) -> Found + Send + Sync + 'static,
-    ) -> Recovery
+    pub fn run<Handler, Handled, Failed>(
+        self,
+        handler: Handler,
+    ) -> impl Future<Output = ()> + Send + use<Handler, Handled, Failed>
     where
-        Found: Future<Output = Result<Client, Failed>> + Send + 'static,
+        Handler: Fn(Event) -> Handled + Send + Sync + 'static,
+        Handled: Future<Output = Result<(), Failed>> + Send + 'static,
         Failed: fmt::Display,
     {
-        Recovery {
-            watcher: Arc::new(Watcher::new(self, AppFunction::new(client_for))),
-            running: None,
-        }
+        let (lanes, handler) = (self.lanes, AppFunction::new(handler));
+        async move { handlers::handle_all(carts_with_events(lanes), handler).await }
     }
-}
 
-impl Recovery {
-    /// Waits for the next event. It logs and outlives any failure, and is cancel-safe.
+    /// Waits for the next event, for an app that acknowledges each by itself. It logs and outlives any
+    /// failure, and is cancel-safe.
     ///
     /// The first call starts the lookups. They run in tasks of their own until this is dropped, so a
     /// slow handler holds up none.
     pub async fn next(&mut self) -> Event {
-        let running = self.running.get_or_insert_with(|| Running::start(&self.watcher));
-        match running.events.next().await {
+        // One cart at a time, and only when the app asks, so that an event is fresh when it is given.
+        let events = self.events.get_or_insert_with(|| {
+            let carts = carts_with_events(Arc::clone(&self.lanes));
+            carts.then(|cart| cart.take_events()).flat_map(stream::iter).boxed()
+        });
+        match events.next().await {
             Some(event) => event,
             None => pending().await,
         }
     }
 
-    /// Makes the lookups that are due now, and gives the events. For a test, or a job that runs on a
-    /// schedule. If it is dropped, the events that it had come again later.
+    /// Makes all the lookups that are due now, and only then gives the events. It is for a test: a job
+    /// with a time limit should use [`run`](Self::run). If it is dropped, its events come again later.
     ///
     /// # Errors
     ///
     /// [`Storage`](crate::ErrorKind::Storage) if the carts cannot be listed.
     pub async fn pass(&mut self) -> Result<Vec<Event>, Error> {
-        let watcher = &self.watcher;
-        let due = watcher
-            .due()
-            .await
-            .map_err(|cause| Failure::outside_action("listing the carts", cause))?;
-        let with_events = due.iter().filter(|row| Watcher::has_events(row));
-        let mut names = Vec::from_iter(with_events.map(|row| row.name.clone()));
-        names.extend(Arc::clone(watcher).watch(stream::iter(due)).collect::<Vec<_>>().await);
-        names.sort();
-        names.dedup();
-        let take = |name| async move { watcher.take_events(watcher.find(name).await).await };
-        Ok(stream::iter(names).map(take).buffered(CARTS_AT_ONCE).concat().await)
-    }
-}
-
-impl Running {
-    fn start(watcher: &Arc<Watcher>) -> Self {
-        let (looked_up, mut newly_due) = unbounded_channel();
-        let lookups = Arc::clone(watcher).watch(due_for_ever(watcher)).for_each(move |name| {
-            let _ = looked_up.send(name);
-            ready(())
-        });
-        // Events have a list of their own, so that they do not wait behind the lookups.
-        let listed =
-            due_for_ever(watcher).filter(|row| ready(Watcher::has_events(row))).map(|row| row.name);
-        let names =
-            stream::select(listed, stream::poll_fn(move |context| newly_due.poll_recv(context)));
-        let (finder, taker) = (Arc::clone(watcher), Arc::clone(watcher));
-        let found = names.map(move |name| {
-            let watcher = Arc::clone(&finder);
-            in_task(async move { watcher.find(name).await })
-        });
-        // One cart at a time, and only when the app asks, so that an event is fresh when it is given.
-        let events = found.buffer_unordered(CARTS_AT_ONCE).then(move |found| {
-            let watcher = Arc::clone(&taker);
-            async move { watcher.take_events(found).await }
-        });
-        Self { events: events.flat_map(stream::iter).boxed(), _lookups: in_task(lookups) }
-    }
-}
-
-/// The carts that are due, and after a pause those that are due then.
-fn due_for_ever(watcher: &Arc<Watcher>) -> impl Stream<Item = Listed> + Send + use<> {
-    let pause = match watcher.payments.journal.clock {
-        Clock::Machine(_) => Duration::from_secs(watcher.payments.timing.quiet) / 4,
-        Clock::Given(_) => SHORTEST_PAUSE,
-    };
-    let pauses = stream::iter([Duration::ZERO])
-        .chain(stream::repeat(pause.clamp(SHORTEST_PAUSE, LONGEST_PAUSE)));
-    let watcher = Arc::clone(watcher);
-    let lists = pauses.then(move |pause| {
-        let watcher = Arc::clone(&watcher);
-        async move {
-            sleep(pause).await;
-            watcher.due().await.inspect_err(will_try_again).unwrap_or_default()
+        let failed = |cause| Failure::outside_action("listing the carts", cause);
+        let (mut due, _) = self.lanes.due().await.map_err(failed)?;
+        let mut jobs = Vec::new();
+        while let Some(page) = due.next_page().await.map_err(failed)? {
+            jobs.extend(page.iter().map(|row| self.lanes.start(row, Lane::Lookups)));
         }
-    });
-    lists.flat_map(stream::iter)
+        let mut carts = Vec::new();
+        for worked in join_all(jobs).await {
+            if let Worked::HasEvents(cart) = worked {
+                carts.push(cart);
+            }
+        }
+        carts.sort_by(|one, other| one.name().cmp(other.name()));
+        let events = Vec::from_iter(carts.into_iter().map(|cart| cart.take_events()));
+        Ok(stream::iter(events).buffered(CARTS_AT_ONCE).concat().await)
+    }
+}
+
+/// Starts the scanner, which runs until this stream is dropped.
+fn carts_with_events(lanes: Arc<Lanes>) -> impl Stream<Item = Box<DueCart>> + Send {
+    let (with_events, mut carts) = mpsc::channel(CARTS_AT_ONCE);
+    let scanner = in_task(Scanner::new(lanes, with_events).run());
+    stream::poll_fn(move |context| {
+        let _keeps_running = &scanner;
+        carts.poll_recv(context)
+    })
 }
 
 impl fmt::Debug for Recovery {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Recovery").field("payments", &self.watcher.payments).finish_non_exhaustive()
+        f.debug_struct("Recovery").field("payments", &self.lanes.payments).finish_non_exhaustive()
     }
 }

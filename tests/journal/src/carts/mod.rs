@@ -11,7 +11,7 @@ use std::{env, fs};
 use anyhow::{Result, ensure};
 use fastrand::Rng;
 use shopeazy_fake::{FakeShopEazy, Ledger, Page, ReceivedRequest};
-use shopeazy_journal::Journal;
+use shopeazy_journal::{Journal, Stage, Status};
 
 use crate::process::{LONGEST, Replica, run_midway};
 use crate::replica::EMPTY;
@@ -33,13 +33,16 @@ pub async fn soak(database: &str, carts: usize, mut midway: Option<String>) -> R
 
     let (started, mut random) = (Instant::now(), Rng::with_seed(1));
     let (mut kills, mut reached, mut pages_seen) = (0, 0, 0);
+    let mut debits = Vec::new();
     let mut replicas = (0..REPLICAS).map(|number| start(number, 0)).collect::<Result<Vec<_>>>()?;
     while reached < carts {
         ensure!(started.elapsed() < LONGEST, "the shoppers did not finish");
         fake.use_payment_pages(random.bool());
         tokio::time::sleep(Duration::from_millis(random.u64(20..300))).await;
         let pages = fake.pages();
-        pages[pages_seen..].iter().for_each(|page| visit(&fake, page, &mut random));
+        for page in &pages[pages_seen..] {
+            visit(&fake, page, &mut random, &mut debits);
+        }
         (pages_seen, reached) = (pages.len(), carts_reached(&fake.ledger()));
 
         let number = random.usize(..REPLICAS);
@@ -57,7 +60,10 @@ pub async fn soak(database: &str, carts: usize, mut midway: Option<String>) -> R
     drop(replicas);
     let (mut recovering, journal) = (start(0, carts)?, Journal::open(database).await?);
     fake.random_faults(1, 0.0);
-    while !journal.open_carts().await?.is_empty() {
+    for order_id in debits {
+        if random.bool() { fake.complete_page(order_id) } else { fake.fail_page(order_id) }
+    }
+    while !journal.open_carts().await?.iter().all(has_ended) {
         ensure!(started.elapsed() < LONGEST, "some carts never ended");
         ensure!(!recovering.has_finished()?, "recovery stopped");
         tokio::time::sleep(Duration::from_millis(200)).await;
@@ -68,13 +74,25 @@ pub async fn soak(database: &str, carts: usize, mut midway: Option<String>) -> R
     judge(&fake, &fs::read_to_string(table.path())?)
 }
 
-/// The shopper pays there, fails or leaves, and never comes back to the shop.
-fn visit(fake: &FakeShopEazy, page: &Page, random: &mut Rng) {
-    match random.u8(..6) {
+/// The shopper pays there, begins a debit, fails or leaves, and never comes back to the shop.
+fn visit(fake: &FakeShopEazy, page: &Page, random: &mut Rng, debits: &mut Vec<String>) {
+    match random.u8(..7) {
         0 => {}
         1 => fake.fail_page(&page.order_id),
+        2 => {
+            fake.leave_processing(&page.order_id);
+            debits.push(page.order_id.clone());
+        }
         _ => fake.complete_page(&page.order_id),
     }
+}
+
+/// A payment that was given up is watched for 14 days, but none here takes money once it has closed.
+fn has_ended(cart: &Status) -> bool {
+    let is_over = |(_, state)| matches!(state, "unpaid" | "closed" | "over" | "paid");
+    matches!(cart.state(), Stage::Paid | Stage::NotPaid)
+        && !cart.is_unacknowledged()
+        && cart.orders().all(is_over)
 }
 
 fn carts_reached(ledger: &Ledger) -> usize {
@@ -91,9 +109,10 @@ fn judge(fake: &FakeShopEazy, table: &str) -> Result<()> {
         "{} pages and {} payments; recovery reported {} of those, and {} carts as not paid",
         fake.pages().len(),
         ledger.payments.len(),
-        rows("recovered ").len(),
+        rows("paid ").len(),
         rows("unpaid ").len(),
     );
+    ensure!(rows("review ").is_empty(), "some carts need review: {:?}", rows("review "));
     let shipped = rows("paid ");
     let paid_carts: HashSet<_> = shipped.iter().map(|row| row.split(' ').next()).collect();
     ensure!(shipped == payments(&ledger), "the app's table is not the money taken");

@@ -1,14 +1,15 @@
 //! One process of a shop on the checkout. It runs until it is killed.
 
 use std::fs::File;
-use std::io::Write;
+use std::future::ready;
+use std::io::{self, Write};
+use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Result, bail};
-use futures_util::{StreamExt, TryStreamExt, stream};
+use futures_util::{FutureExt, StreamExt, TryStreamExt, stream};
 use shopeazy_fake::look_up;
-use shopeazy_journal::{Event, Journal, Outcome, Paid};
-use storefront_client::models::{Customer, NewOrder, OrderLine, PayOrder};
+use shopeazy_journal::{Event, Journal, Outcome};
 use storefront_client::{Client, RetryPolicy};
 
 use crate::replica::{EMPTY, until_done};
@@ -25,31 +26,21 @@ pub async fn run(database: &str, carts: usize, settings: &[String]) -> Result<()
         (&client("shop")?, &until_done(async || Journal::open(database).await).await?);
     let payments = journal.payments(look_up).lookups_per_second(500);
     let payments = payments.quiet(Duration::from_secs(2)).open_for(Duration::from_secs(8));
-    let table = File::options().append(true).open(table)?;
-    // One write, which a kill cannot cut in two.
-    let store = |line: String| (&table).write_all(format!("{line}\n").as_bytes());
-    let ship = |paid: &Paid| {
-        let cart = paid.cart().rsplit('/').next().unwrap_or_default();
-        store(format!("paid {cart} {} {}", paid.order().id, paid.input().lines[0].quantity))
-    };
+    let table = Arc::new(File::options().append(true).open(table)?);
     let policy = RetryPolicy::default().initial_delay(Duration::from_millis(5)).max_attempts(3);
     let (policy, number) = (&policy.max_elapsed(Duration::from_secs(2)), number.parse::<u8>()?);
 
     let tap = async |cart: usize, quantity: u8, card: &str| -> Result<()> {
-        let input = NewOrder::new(
-            vec![OrderLine::new("item_456", quantity.into())],
-            Customer::new(cart.to_string()),
-        );
-        let card = PayOrder::new().with_extra("card", card);
+        let (input, card) =
+            (test_data::order_for(cart.to_string(), quantity.into()), test_data::card(card));
         let checkout = payments.checkout(shop, format!("{run}/{cart}")).retry(policy);
         match checkout.pay(&input, &card).await? {
-            Outcome::Paid(paid) | Outcome::PaidEarlier(paid) => {
-                ship(&paid)?;
-                let _comes_again = paid.acknowledge().await;
-            }
-            Outcome::Started(_) | Outcome::StartedEarlier(_) | Outcome::Declined(_) => {}
             // So that a database that is down does not use up the carts.
-            Outcome::Pending(_) => tokio::time::sleep(Duration::from_millis(50)).await,
+            Outcome::Pending(_) | Outcome::Unpaid(_) => {
+                tokio::time::sleep(Duration::from_millis(50)).await
+            }
+            Outcome::NeedsReview(review) => bail!("{review:?}"),
+            _ => {}
         }
         Ok(())
     };
@@ -59,18 +50,22 @@ pub async fn run(database: &str, carts: usize, settings: &[String]) -> Result<()
         }
         tap(cart, 1 + number % 2, &format!("card-{number}")).await
     });
-    let recover = async {
-        let mut recovery = payments.recovery(&client(RECOVERY)?);
-        loop {
-            let event = recovery.next().await;
-            match &event {
-                Event::Paid(paid) => ship(paid).and(store(format!("recovered {}", paid.cart())))?,
-                Event::NotPaid(_) => store(format!("unpaid {}", event.cart()))?,
-                Event::NeedsReview(review) => bail!("{review:?}"),
-            }
-            let _comes_again = event.acknowledge().await;
+    let recovery =
+        payments.recovery(&client(RECOVERY)?).run(move |event| ready(record(&table, &event)));
+    tokio::try_join!(shoppers.buffer_unordered(AT_A_TIME).try_collect::<()>(), recovery.map(Ok))?;
+    Ok(())
+}
+
+/// The one place in which this shop records anything.
+fn record(mut table: &File, event: &Event) -> io::Result<()> {
+    let cart = event.cart().rsplit('/').next().unwrap_or_default();
+    let line = match event {
+        Event::Paid(paid) => {
+            format!("paid {cart} {} {}\n", paid.order().id, paid.input().lines[0].quantity)
         }
+        Event::NotPaid(_) => format!("unpaid {cart}\n"),
+        Event::NeedsReview(review) => format!("review {cart} {review}\n"),
     };
-    tokio::try_join!(shoppers.buffer_unordered(AT_A_TIME).try_collect::<()>(), recover)
-        .map(|((), ())| ())
+    // One write, which a kill cannot cut in two.
+    table.write_all(line.as_bytes())
 }

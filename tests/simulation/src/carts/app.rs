@@ -1,34 +1,31 @@
-//! What an app, its shoppers and its people do, each with what must be true of the result.
+//! What an app does for its shoppers, each with what must be true of the result.
 
 use std::time::Duration;
 
-use shopeazy_journal::{Conflict, Error, Event, Outcome, Paid, Reason, Stage, Started};
-use storefront_client::Client;
-use storefront_client::models::{Customer, NewOrder, Order, OrderLine, PayOrder};
+use shopeazy_journal::{Conflict, Error, Event, Outcome, Paid, Reason, Started};
+use storefront_client::models::Order;
+use tokio::time::sleep;
 
-use super::store::{Process, Role, StartedPayment, Store, Told};
-use crate::database::NAME;
+use super::process::Process;
+use super::promises;
+use super::store::{QUIET, Role, StartedPayment, Store, Told};
 use crate::life::{Life, MILLISECOND};
 use crate::provider::{Money, Page, number_in};
 use crate::server::{BAD_CARD, SOFT_CARD};
-use crate::world::HOUR;
 
 /// Every card's text ends so.
 pub const CARD: &str = "-card";
 
-fn basket(quantity: u8) -> NewOrder {
-    NewOrder::new(vec![OrderLine::new("item_456", quantity.into())], Customer::new("A"))
-}
-
 pub async fn pay(store: &Store, life: Life, quantity: u8, card: u32) -> Told {
-    let (process, input) = (store.process(Role::Shopper(card)), basket(quantity));
+    let (process, input) =
+        (store.process(Role::Shopper(card)), test_data::order_for("A", quantity.into()));
     store.callers.borrow_mut()[process.number].quantity = quantity;
     let text = [BAD_CARD, SOFT_CARD]
         .get(card as usize)
         .map_or_else(|| format!("{card}{CARD}"), |it| (*it).into());
-    let body = PayOrder::new().with_extra("card", text);
-    let payment = |order: &Order| {
-        process.client.orders().pay(&order.id, &body).header("x-mark", card.to_string())
+    let (client, body) = (process.client.clone(), test_data::card(&text));
+    let payment = move |order: &Order| {
+        client.orders().pay(&order.id, &body).header("x-mark", card.to_string())
     };
     if let Some(outcome) = process.lives(life, process.checkout().pay_with(&input, payment)).await {
         let found = match &outcome {
@@ -40,18 +37,56 @@ pub async fn pay(store: &Store, life: Life, quantity: u8, card: u32) -> Told {
         };
         let is_right = found.is_none_or(|(found, is_earlier)| is_earlier == (*found != input));
         store.ensure(is_right, "the wrong input was said to be paid or started");
-        act_on(store, &process, outcome).await;
+        if let Err(error) = &outcome {
+            let is_erased = error.conflict() == Some(Conflict::AlreadyPaid);
+            store.ensure(
+                is_erased || !error.may_have_applied(),
+                "a cart that may be paid gave `Err`",
+            );
+        }
+        act_on(store, &process, process.began(), outcome).await;
     }
-    store.callers.borrow()[process.number].told
+    process.told()
 }
 
-/// A return page, or a webhook.
-pub async fn confirm(store: &Store, life: Life) {
+/// A return page.
+pub async fn confirm(store: &Store, life: Life) -> Told {
     let process = store.process(Role::Other);
-    if let Some(Ok(Some(outcome @ (Outcome::Paid(_) | Outcome::Started(_))))) =
-        process.lives(life, process.checkout().confirm()).await
-    {
-        act_on(store, &process, Ok(outcome)).await;
+    if let Some(outcome) = process.lives(life, process.checkout().confirm()).await {
+        act_on(store, &process, process.began(), outcome).await;
+    }
+    process.told()
+}
+
+/// Three tabs poll one process, and so share its lookups.
+pub async fn poll(store: &Store) {
+    let process = store.process(Role::Other);
+    let tab = async || {
+        sleep(MILLISECOND * store.choose([0, 5, 30, 400, 1_500])).await;
+        let began = store.now();
+        act_on(store, &process, began, process.checkout().confirm().await).await;
+    };
+    tokio::join!(tab(), tab(), tab());
+}
+
+/// The app only answers 200, and leaves the payment to recovery.
+pub async fn webhook(store: &Store, life: Life, order: usize) {
+    let (process, id) = (store.process(Role::Other), format!("order_{order}"));
+    match process.lives(life, process.payments.confirm_order(&process.client, id)).await {
+        Some(Ok(Some(outcome))) => {
+            store.records.borrow_mut().webhooks.push((order, process.began()));
+            if let Outcome::Declined(_) | Outcome::Unpaid(_) = outcome {
+                promises::nothing_was_charged(store, process.began());
+            }
+        }
+        Some(Err(error)) => {
+            let has_failed = store.database.table().failed.contains(&process.number);
+            store.ensure(
+                has_failed,
+                &format!("a webhook failed though the database did not: {error}"),
+            );
+        }
+        Some(Ok(None)) | None => {}
     }
 }
 
@@ -66,10 +101,19 @@ pub async fn abandon(store: &Store, life: Life) {
 pub async fn abandon_this(store: &Store, life: Life, StartedPayment { id, order }: StartedPayment) {
     let process = store.process(Role::Other);
     store.records.borrow_mut().abandoned.push((order, store.now()));
-    process.lives(life, process.checkout().abandon(&id)).await;
+    // An `Err` is about the id, or the database.
+    if let Some(Ok(outcome)) = process.lives(life, process.checkout().abandon(&id)).await {
+        act_on(store, &process, process.began(), Ok(outcome)).await;
+    }
 }
 
-async fn act_on(store: &Store, process: &Process<'_>, outcome: Result<Outcome, Error>) {
+/// `began` is when the call did.
+async fn act_on(
+    store: &Store,
+    process: &Process<'_>,
+    began: Duration,
+    outcome: Result<Outcome, Error>,
+) {
     let (told, error) = match outcome {
         Ok(Outcome::Paid(paid) | Outcome::PaidEarlier(paid)) => {
             return ship(store, process, &paid).await;
@@ -77,20 +121,28 @@ async fn act_on(store: &Store, process: &Process<'_>, outcome: Result<Outcome, E
         Ok(Outcome::Started(it) | Outcome::StartedEarlier(it)) => {
             return note_started(store, process, &it);
         }
-        Ok(Outcome::Declined(error)) => (Told::Declined, error),
-        Ok(Outcome::Pending(error)) => (Told::Pending, error),
+        Ok(Outcome::Processing(processing)) => {
+            let order = number_in(&processing.order().id);
+            let was_held =
+                store.provider(|provider, _| provider.holds.iter().any(|it| it.order == order));
+            store.ensure(was_held, "`Processing` names an order with no money on its way");
+            return process.is_told(Told::Processing);
+        }
+        Ok(Outcome::Pending(_)) => return process.is_told(Told::Pending),
+        Ok(Outcome::NeedsReview(_)) => return process.is_told(Told::UnderReview),
+        Ok(Outcome::Declined(error)) => (Told::Declined, Some(error)),
+        Ok(Outcome::Unpaid(why)) => (Told::Unpaid, why),
         Err(error) if error.conflict() == Some(Conflict::AlreadyPaid) => {
             let has_money = store.provider(|provider, now| provider.money_by(now).count() > 0);
             store.ensure(has_money, "a cart that was never paid left a marker");
-            (Told::Paid, error)
+            return process.is_told(Told::Paid);
         }
-        Err(error) => {
-            store.ensure(!error.may_have_applied(), "a cart that may be paid gave `Err`");
-            (Told::Error, error)
-        }
+        Err(error) if error.may_have_applied() => return process.is_told(Told::Error),
+        Err(error) => (Told::Error, Some(error)),
     };
     process.is_told(told);
-    let is_right = error.may_have_applied() || !was_charged(store, process);
+    promises::nothing_was_charged(store, began);
+    let is_right = error.is_some_and(|it| it.may_have_applied()) || !was_charged(store, process);
     store.ensure(is_right, "a cart that was charged was said not to be");
 }
 
@@ -116,13 +168,16 @@ pub async fn recover(store: &Store, life: Life) {
                     !has_open_page(store, &process),
                     "a cart with an open page was `NotPaid`",
                 );
+                store.ensure(
+                    !was_active(store, &process),
+                    "`NotPaid` came while the shopper was still there",
+                );
                 acknowledge(store, event, |_| {}).await;
             }
             Event::NeedsReview(review) => {
                 process.is_told(Told::NeedsReview);
-                let has_lost = !store.database.table().losses.is_empty();
                 store.ensure(
-                    review.reason() != Reason::Unexplained || has_lost,
+                    review.reason() != Reason::Unexplained || store.has_lost_commits(),
                     "a key was unexplained",
                 );
                 let twice = (review.reason() == Reason::PaidTwice).then(|| review.order_ids());
@@ -148,87 +203,6 @@ pub async fn repeat_old_handlers(store: &Store) {
     }
 }
 
-/// A person goes by what the provider shows at that moment, and waits while a page can be paid.
-pub async fn review(store: &Store) {
-    let process = store.process(Role::Other);
-    let Ok(Some(status)) = process.journal.cart_status(NAME).await else { return };
-    if status.state() != Stage::NeedsReview {
-        return;
-    }
-    let (money, has_page) = store.provider(|provider, now| {
-        let is_open = |page: &Page| can_be_paid(store, page, now);
-        (provider.money_by(now).next().cloned(), provider.pages.iter().any(is_open))
-    });
-    match money {
-        Some(Money { order, .. }) => {
-            let id = format!("order_{order}");
-            let _ = process.journal.mark_paid(NAME, id).await;
-        }
-        None if has_page => {}
-        None => {
-            let now = store.now();
-            let marked = process.journal.mark_not_paid(NAME).await;
-            if !marked.is_err_and(|error| error.conflict().is_some()) {
-                store.records.borrow_mut().marked_not_paid.push(now);
-            }
-        }
-    }
-}
-
-/// The app goes over to the other store key.
-pub async fn rotate_store_key(store: &Store, inherits: bool) {
-    let (process, old) = (store.process(Role::Other), store.store_key.get());
-    store.store_key.set(1 - old);
-    if inherits {
-        let new = store.world.client::<Client>(format!("sez_pub_{}", 1 - old));
-        let _ = process.journal.inherit(&new, &process.client).await;
-    }
-}
-
-pub async fn erase_or_prune(store: &Store) {
-    let process = store.process(Role::Other);
-    store.records.borrow_mut().erased.push(store.now());
-    match store.choose([true, true, false]) {
-        true => drop(process.journal.erase(NAME).await),
-        false => drop(process.journal.prune(24 * HOUR).await),
-    }
-}
-
-/// Any page, also one that nobody was sent to, or that has failed or was given up.
-pub fn use_a_page(store: &Store) {
-    store.provider(|provider, now| {
-        let open =
-            (0..provider.pages.len()).filter(|at| can_be_paid(store, &provider.pages[*at], now));
-        let open = Vec::from_iter(open);
-        match (!open.is_empty()).then(|| store.choose(open)) {
-            Some(index) if store.choose([true, false]) => provider.pay_page(index, now),
-            Some(index) => _ = provider.pages[index].failed_at.get_or_insert(now),
-            None => {}
-        }
-    });
-}
-
-/// An order that was declined is paid by bank transfer, or cancelled by the server.
-pub fn end_a_declined_order(store: &Store) {
-    store.provider(|provider, now| {
-        let has_page = |order: &&usize| provider.pages.iter().any(|page| page.order == **order);
-        let Some(&order) = provider.declined.last().filter(|order| !has_page(order)) else {
-            return;
-        };
-        match store.choose([0, 0, 404, 409, 410, 422]) {
-            0 if provider.money.is_empty() => {
-                provider.money.push(Money { order, at: now, request: None })
-            }
-            0 => {}
-            status => provider.cancelled.push((order, status)),
-        }
-    });
-}
-
-pub fn can_be_paid(store: &Store, page: &Page, now: Duration) -> bool {
-    !page.is_paid && now < page.request.at + store.open_for
-}
-
 async fn ship(store: &Store, process: &Process<'_>, paid: &Paid) {
     process.is_told(Told::Paid);
     let order = number_in(&paid.order().id);
@@ -246,7 +220,7 @@ async fn ship(store: &Store, process: &Process<'_>, paid: &Paid) {
 
 /// The app's own work takes time, in which the cart may change, and sometimes fails.
 async fn acknowledge(store: &Store, event: Event, record: impl FnOnce(&Store)) {
-    tokio::time::sleep(MILLISECOND * store.choose([1, 1, 5, 2_000])).await;
+    sleep(MILLISECOND * store.choose([1, 1, 5, 2_000])).await;
     if store.database.table().luck.is_none() || store.choose(0..4) > 0 {
         record(store);
         let _ = event.acknowledge().await;
@@ -267,7 +241,9 @@ fn was_charged(store: &Store, process: &Process<'_>) -> bool {
         (caller == process.number || has_ended) && !table.has_lost_since(callers[caller].began)
     };
     let is_earlier = |money: &Money| money.request.as_ref().is_some_and(|it| is_known(it.caller));
-    store.provider(|provider, _| !provider.uses_pages && provider.money.iter().any(is_earlier))
+    !store.lookup_lags()
+        && store
+            .provider(|provider, _| !provider.uses_pages && provider.money.iter().any(is_earlier))
 }
 
 /// Whether a shopper had been sent to a page that nothing has since ended.
@@ -282,11 +258,25 @@ fn has_open_page(store: &Store, process: &Process<'_>) -> bool {
     };
     let table = store.database.table();
     store.provider(|provider, now| {
-        let is_open = |page: &&Page| !super::promises::was_given_up(store, provider, page, now);
+        let is_open = |page: &&Page| !promises::was_given_up(store, provider, page, now);
         provider
             .pages
             .iter()
             .filter(is_open)
             .any(|page| was_shown(page) && !table.has_lost_since(page.request.at))
     })
+}
+
+/// Whether a call of `pay` has changed the cart within the quiet period before this process got its event.
+fn was_active(store: &Store, process: &Process<'_>) -> bool {
+    let (callers, table) = (store.callers.borrow(), store.database.table());
+    let Some(claim) = table.commits_by(process.number).next_back() else { return false };
+    // A commit is stamped with the second in which it was made, and can land much later.
+    let is_recent =
+        |at: Duration| at < process.began() && at + QUIET > claim.at + Duration::from_secs(30);
+    let mut by_shoppers =
+        table.commits.iter().filter(|it| matches!(callers[it.by].role, Role::Shopper(_)));
+    table.losses.is_empty()
+        && by_shoppers
+            .any(|it| it.leaves_a_lease() && is_recent(it.issued) && it.at < process.began())
 }

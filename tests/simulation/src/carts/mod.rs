@@ -1,11 +1,16 @@
-//! Random histories of one cart, with edits, twins, kills, pauses, late pages, lookups that fail, lost
-//! commits and several recovering replicas.
+//! Random histories of one cart, with edits, twins, polls, webhooks, kills, pauses, late pages, slow
+//! money, lookups that fail or lag, lost commits and several recovering replicas.
 
 mod app;
+mod lookup;
 mod openings;
+mod people;
+mod process;
 mod progress;
 mod promises;
 mod store;
+
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use store::{Store, Weather};
 use tokio::time::sleep;
@@ -16,9 +21,17 @@ use crate::world::MINUTE;
 
 const ROUNDS: usize = 4;
 
+/// What lost commits have cost: the histories that had any, those of them that took a second payment
+/// which only the loss excuses, and those in which money was then taken twice and the app not told.
+static LOSSES: [AtomicUsize; 3] = [const { AtomicUsize::new(0) }; 3];
+
 #[test]
-fn histories_of_a_cart_keep_the_five_promises() {
+fn histories_of_a_cart_keep_the_six_promises() {
     seeds::run(async |seed| live(&Store::new(seed)).await);
+    let [lost, excused, silent] = LOSSES.each_ref().map(|count| count.load(Relaxed));
+    println!(
+        "{lost} lost commits, {excused} of those took a second payment, and {silent} paid twice in silence"
+    );
 }
 
 async fn live(store: &Store) -> Tally {
@@ -36,7 +49,12 @@ async fn live(store: &Store) -> Tally {
     // By then every late request and commit has arrived.
     sleep(10 * MINUTE).await;
     progress::settle(store).await;
-    promises::check(store);
+    let cost = promises::check(store);
+    for (count, applies) in
+        LOSSES.iter().zip([store.has_lost_commits(), cost.is_excused, cost.is_silent])
+    {
+        count.fetch_add(applies.into(), Relaxed);
+    }
     let state = store.world.state();
     Tally { attempts: state.sent.len(), writes: state.server.ledger.len() }
 }
@@ -49,16 +67,25 @@ async fn process(store: &Store) {
         return app::recover(store, Life::Whole).await;
     }
     let (life, can_lose) = (store.any_life(), store.weather == Weather::LostCommits);
-    match store.choose(0..60) {
+    match store.choose(0..68) {
         0..=10 => app::recover(store, life).await,
-        11..=13 => app::confirm(store, life).await,
+        11..=13 => _ = app::confirm(store, life).await,
         14..=18 => app::abandon(store, life).await,
-        19..=24 => app::use_a_page(store),
-        25 | 26 => app::end_a_declined_order(store),
-        27 => app::review(store).await,
-        28 => app::erase_or_prune(store).await,
-        29..=34 if can_lose => store.database.table().lose_commits(store.choose([1, 2, 3, 5, 100])),
-        29 | 30 => app::rotate_store_key(store, store.choose([true, true, false])).await,
+        19..=24 => people::use_a_page(store),
+        25..=27 => {
+            if let Some(order) = people::end_a_declined_order(store)
+                && store.choose([true, false])
+            {
+                app::webhook(store, life, order).await;
+            }
+        }
+        28 => people::review(store).await,
+        29 => people::erase_or_prune(store).await,
+        30..=32 => people::end_holds(store, store.choose([true, false])),
+        33 | 34 => app::poll(store).await,
+        35 => app::webhook(store, life, store.choose(0..4)).await,
+        36..=42 if can_lose => store.database.table().lose_commits(store.choose([1, 2, 3, 5, 100])),
+        36 | 37 => people::rotate_store_key(store, store.choose([true, true, false])).await,
         _ => _ = app::pay(store, life, store.choose([1, 1, 2]), store.any_card()).await,
     }
 }

@@ -3,8 +3,9 @@
 use shopeazy_journal::{Stage, Status};
 use tokio::time::sleep;
 
-use super::app;
+use super::lookup::LookupKind;
 use super::store::{QUIET, Role, Store, Told, Weather};
+use super::{app, people};
 use crate::database::NAME;
 use crate::life::Life;
 use crate::world::{HOUR, MINUTE};
@@ -12,8 +13,8 @@ use crate::world::{HOUR, MINUTE};
 pub async fn settle(store: &Store) {
     store.stop_the_faults();
     // The cart is then of the present store key, whichever it had.
-    app::rotate_store_key(store, true).await;
-    app::rotate_store_key(store, true).await;
+    people::rotate_store_key(store, true).await;
+    people::rotate_store_key(store, true).await;
     app::repeat_old_handlers(store).await;
     if store.seed % 16 == 14 && store.weather != Weather::Calm {
         withstand_damage(store).await;
@@ -22,40 +23,45 @@ pub async fn settle(store: &Store) {
     if store.weather != Weather::Calm && store.choose([true, false]) {
         pay_with_a_good_card(store).await;
     }
-    for _ in 0..8 {
+    for round in 0..10 {
         app::recover(store, Life::Whole).await;
-        let has_lost = !store.database.table().losses.is_empty();
-        let needs_review = open_cart(store).await.map(|cart| cart.state() == Stage::NeedsReview);
-        match needs_review {
-            None => return,
-            Some(true) if has_lost => app::review(store).await,
-            Some(_) => {}
+        people::end_holds(store, store.choose([true, false]));
+        if may_need_a_person(store) {
+            people::review(store).await;
         }
-        sleep(store.open_for + HOUR).await;
+        if open_cart(store).await.is_none() {
+            return;
+        }
+        sleep(if round < 2 { store.open_for + HOUR } else { 15 * 24 * HOUR }).await;
     }
     store.ensure(false, "a cart never ended");
 }
 
-/// It needs a person only after lost commits, and otherwise only the quiet period.
+/// Otherwise a cart needs only time.
+fn may_need_a_person(store: &Store) -> bool {
+    store.has_lost_commits() || store.lookup_kind() == LookupKind::NeedsResponse
+}
+
 async fn pay_with_a_good_card(store: &Store) {
-    let has_lost = !store.database.table().losses.is_empty();
-    for round in 0..8 {
+    for round in 0..12 {
         match app::pay(store, Life::Whole, 1, 4).await {
             Told::Paid => return,
             Told::Started(number) => store.provider(|provider, now| {
                 let index = provider.pages.iter().position(|page| page.number == number);
                 index
-                    .filter(|it| app::can_be_paid(store, &provider.pages[*it], now))
+                    .filter(|it| people::can_be_paid(store, &provider.pages[*it], now))
                     .inspect(|it| provider.pay_page(*it, now));
             }),
-            _ if has_lost => {
+            _ if may_need_a_person(store) => {
                 // The person waits for any page that the journal has forgotten.
-                app::use_a_page(store);
-                sleep(if round == 3 { store.open_for } else { QUIET } + MINUTE).await;
-                app::review(store).await;
+                people::use_a_page(store);
+                sleep(if round % 4 == 3 { 24 * HOUR } else { QUIET } + MINUTE).await;
+                people::end_holds(store, true);
+                people::review(store).await;
             }
             _ => sleep(QUIET + MINUTE).await,
         }
+        people::end_holds(store, true);
         sleep(MINUTE * 6).await;
     }
     store.ensure(false, "a good card never paid");
@@ -65,8 +71,8 @@ async fn pay_with_a_good_card(store: &Store) {
 async fn withstand_damage(store: &Store) {
     let (whole, damaged) = store.choose([
         (r#""sending":"#, r#""sendinh":"#),
-        (r#""notices":"#, r#""notices":[],"notices":"#),
-        (r#""state":{"paid":"#, r#""state":"unpaid","setback":{"was":"#),
+        (r#""events":"#, r#""events":[],"events":"#),
+        (r#""paidBy":"order"#, r#""paidBy":null,"sending":"order"#),
         ("itemId", "itemIt"),
     ]);
     sleep(10 * MINUTE).await;

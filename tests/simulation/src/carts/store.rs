@@ -1,19 +1,17 @@
 //! The world of one history, and the log of its callers.
 
 use std::cell::{Cell, RefCell};
-use std::collections::VecDeque;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use fastrand::Rng;
 use shopeazy_journal::__private::Table;
-use shopeazy_journal::{Checkout, Event, Journal, Lookup, Payments, Standing};
-use storefront_client::{Client, RetryPolicy};
-use tokio::time::sleep;
+use shopeazy_journal::Event;
 
-use crate::database::{Database, NAME};
-use crate::life::{Life, MILLISECOND};
-use crate::provider::{Provider, number_in};
+use super::lookup::{LookupKind, Lookups};
+use crate::database::Database;
+use crate::life::Life;
+use crate::provider::Provider;
 use crate::world::{Fate, HOUR, MINUTE, Machine, SECOND, World};
 
 pub const QUIET: Duration = Duration::from_mins(15);
@@ -54,31 +52,16 @@ pub enum Told {
     Nothing,
     /// With its payment's place in the ledger.
     Started(usize),
+    Processing,
     Paid,
     Declined,
+    Unpaid,
     Pending,
+    /// As an outcome, and not as an event.
+    UnderReview,
     Error,
     NotPaid,
     NeedsReview,
-}
-
-#[derive(Clone, Copy)]
-pub enum LookupFate {
-    /// It reads the order at once, and takes this long to say so.
-    Answers(Duration),
-    Fails,
-    Hangs,
-}
-
-#[derive(Default)]
-pub struct Lookups {
-    /// The next ones meet these.
-    pub script: VecDeque<LookupFate>,
-    /// `None` once they have stopped failing by chance.
-    pub luck: Option<Rng>,
-    pub are_down: bool,
-    /// Each caller whose lookup did not answer in time.
-    pub failed: Vec<usize>,
 }
 
 #[derive(Clone)]
@@ -93,6 +76,8 @@ pub struct Records {
     /// The orders that it was told are paid, as `Paid` or as `PaidTwice`, and has acknowledged.
     pub shipped: Vec<usize>,
     pub refunded: Vec<usize>,
+    /// The paid orders of a cart that a person has found to be paid twice.
+    pub seen_by_a_person: Vec<usize>,
     pub started: Vec<StartedPayment>,
     /// The orders that it has tried to abandon, and when.
     pub abandoned: Vec<(usize, Duration)>,
@@ -100,17 +85,10 @@ pub struct Records {
     pub marked_not_paid: Vec<Duration>,
     /// When it set out to erase or prune the cart.
     pub erased: Vec<Duration>,
+    /// The orders whose webhook it has answered with a 200, and when that came.
+    pub webhooks: Vec<(usize, Duration)>,
     /// Events that it has acknowledged, and may acknowledge again.
     pub handled: Vec<Event>,
-}
-
-pub struct Process<'a> {
-    store: &'a Store,
-    pub number: usize,
-    pub journal: Journal,
-    pub payments: Payments,
-    pub client: Client,
-    pub policy: RetryPolicy,
 }
 
 pub struct Store {
@@ -145,14 +123,26 @@ impl Store {
             state.is_browser = weather == Weather::InABrowser;
             let (uses_pages, fails_declined_orders) =
                 (random.bool() && !is_forgetful, random.bool());
-            state.server.provider =
-                Some(Provider { uses_pages, fails_declined_orders, ..Provider::default() });
+            let debits_at_once = uses_pages && random.u8(..8) == 0;
+            state.server.provider = Some(Provider {
+                uses_pages,
+                fails_declined_orders,
+                debits_at_once,
+                ..Provider::default()
+            });
         }
         let clock = random.bool().then(|| Machine(world.clone(), 0));
         let database = Database::new(Table::Carts, random.fork(), clock);
         database.table().luck.take_if(|_| weather == Weather::Calm);
         let luck = (weather != Weather::Calm).then(|| random.fork());
-        let lookups = Arc::new(Mutex::new(Lookups { luck, ..Lookups::default() }));
+        // Only a lookup that sees at once can save a server that forgets its keys.
+        let kind = match random.u8(..10) {
+            _ if matches!(weather, Weather::Calm | Weather::Forgetful) => LookupKind::UpToDate,
+            0 | 1 => LookupKind::NeedsResponse,
+            2 => LookupKind::Lagging(random.choice([5 * SECOND, 5 * MINUTE]).unwrap()),
+            _ => LookupKind::UpToDate,
+        };
+        let lookups = Arc::new(Mutex::new(Lookups { kind, luck, ..Lookups::default() }));
         let open_for = random.choice([30 * MINUTE, 24 * HOUR]).unwrap();
         let (callers, store_key, records) = Default::default();
         Self {
@@ -169,35 +159,23 @@ impl Store {
         }
     }
 
-    /// Where the database has a clock, the machines' own may be far from it.
-    pub fn process(&self, role: Role) -> Process<'_> {
-        let hours_off = if self.database.has_clock() { self.choose([0, 0, 2, -2]) } else { 0 };
-        let (machine, number) =
-            (Machine(self.world.clone(), hours_off * 3600), self.callers.borrow().len());
-        let caller =
-            Caller { role, quantity: 0, began: self.now(), ended: None, told: Told::Nothing };
-        self.callers.borrow_mut().push(caller);
-        let policy = RetryPolicy::default().max_attempts(self.choose([1, 1, 2, 6]));
-        let seconds = if self.weather == Weather::Calm { 120 } else { self.choose([2, 120, 120]) };
-        let builder = Client::builder(format!("sez_pub_{}", self.store_key.get()));
-        let journal = self.database.journal(number, machine.clone());
-        let (world, lookups) = (self.world.clone(), Arc::clone(&self.lookups));
-        let look_up = move |lookup| look_up(world.clone(), Arc::clone(&lookups), number, lookup);
-        Process {
-            store: self,
-            number,
-            client: machine.build(builder.app_name(number.to_string())),
-            payments: journal.payments(look_up).open_for(self.open_for),
-            journal,
-            policy: policy.max_elapsed(SECOND * seconds).__without_jitter(),
-        }
-    }
-
     /// Gives `read` the provider and the time.
     pub fn provider<T>(&self, read: impl FnOnce(&mut Provider, Duration) -> T) -> T {
         let mut state = self.world.state();
         let now = state.now();
         read(state.server.provider.as_mut().unwrap(), now)
+    }
+
+    pub fn lookup_kind(&self) -> LookupKind {
+        self.lookups.lock().unwrap().kind
+    }
+
+    pub fn lookup_lags(&self) -> bool {
+        matches!(self.lookup_kind(), LookupKind::Lagging(_))
+    }
+
+    pub fn has_lost_commits(&self) -> bool {
+        !self.database.table().losses.is_empty()
     }
 
     /// Nothing fails from now on, but for what a script asks for.
@@ -236,39 +214,17 @@ impl Store {
     }
 }
 
-impl Process<'_> {
-    pub fn checkout(&self) -> Checkout {
-        self.payments.checkout(&self.client, NAME).retry(&self.policy)
-    }
-
-    pub fn is_told(&self, told: Told) {
-        self.store.callers.borrow_mut()[self.number].told = told;
-    }
-
-    pub fn began(&self) -> Duration {
-        self.store.callers.borrow()[self.number].began
-    }
-
-    pub async fn lives<T>(&self, life: Life, work: impl Future<Output = T>) -> Option<T> {
-        life.of(&self.store.database, self.number, work).await
-    }
-}
-
-impl Drop for Process<'_> {
-    fn drop(&mut self) {
-        if !std::thread::panicking() {
-            self.store.callers.borrow_mut()[self.number].ended = Some(self.store.now());
-        }
-    }
-}
-
 /// A history that has failed tells what happened in it.
 impl Drop for Store {
     fn drop(&mut self) {
         if !std::thread::panicking() {
             return;
         }
-        println!("{:?}, with pages open for {:?}", self.weather, self.open_for);
+        let kind = self.lookups.lock().map(|lookups| lookups.kind).unwrap_or_default();
+        println!(
+            "{:?}, with pages open for {:?}, and a lookup that is {kind:?}",
+            self.weather, self.open_for
+        );
         let mut lines = self.world.state().timeline();
         for (number, Caller { role, began, ended, told, .. }) in
             self.callers.borrow().iter().enumerate()
@@ -280,6 +236,12 @@ impl Drop for Store {
             lines.extend(
                 provider.money.iter().map(|it| (it.at, format!("MONEY for order {}", it.order))),
             );
+            for hold in &provider.holds {
+                lines.push((hold.began, format!("a HOLD begins for order {}", hold.order)));
+                lines.extend(
+                    hold.ended.map(|at| (at, format!("the hold of order {} ends", hold.order))),
+                );
+            }
             let failed = provider.pages.iter().filter_map(|it| Some((it.failed_at?, it.order)));
             lines
                 .extend(failed.map(|(at, order)| (at, format!("the page of order {order} fails"))));
@@ -294,44 +256,15 @@ impl Drop for Store {
         lines.extend(
             records.marked_not_paid.iter().map(|at| (*at, "a person marks it not paid".into())),
         );
+        lines.extend(
+            records
+                .webhooks
+                .iter()
+                .map(|(order, at)| (*at, format!("a webhook names order {order}"))),
+        );
         lines.extend(records.erased.iter().map(|at| (*at, "it is to be erased".into())));
         self.database.table().print(lines);
     }
-}
-
-/// It tells the truth, as that was when it was asked.
-async fn look_up(
-    world: World,
-    lookups: Arc<Mutex<Lookups>>,
-    caller: usize,
-    lookup: Lookup,
-) -> Result<Standing, &'static str> {
-    let draw = |luck: &mut Rng| match luck.u8(..20) {
-        0..=2 => LookupFate::Fails,
-        3 => LookupFate::Hangs,
-        4 | 5 => LookupFate::Answers(3 * SECOND),
-        _ => LookupFate::Answers(MILLISECOND * luck.u32(..20)),
-    };
-    let fate = {
-        let mut lookups = lookups.lock().unwrap();
-        let usual = lookups
-            .are_down
-            .then_some(LookupFate::Fails)
-            .or_else(|| lookups.luck.as_mut().map(draw));
-        let fate = lookups.script.pop_front().or(usual).unwrap_or(LookupFate::Answers(MILLISECOND));
-        lookups.failed.extend((!matches!(fate, LookupFate::Answers(_))).then_some(caller));
-        fate
-    };
-    let standing = {
-        let state = world.state();
-        state.server.provider.as_ref().unwrap().standing(number_in(&lookup.order().id), state.now())
-    };
-    match fate {
-        LookupFate::Answers(time) => sleep(time).await,
-        LookupFate::Fails => return Err("simulated"),
-        LookupFate::Hangs => std::future::pending().await,
-    }
-    Ok(standing)
 }
 
 /// A gateway's refusal can look like the API's own.

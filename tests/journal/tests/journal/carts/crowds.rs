@@ -34,7 +34,8 @@ on_both_databases! {
             journal.payments(shopeazy_fake::look_up).recovery(&till.shop).pass().await
         });
         let (events, live) = tokio::join!(try_join_all(replicas), till.tap(1, "live"));
-        assert_eq!((events.unwrap().concat().len(), live), (45, "paid order_46 x1".into()));
+        let of_the_backlog = events.unwrap().concat().iter().filter(|event| event.cart() != CART).count();
+        assert_eq!((of_the_backlog, live), (45, "paid order_46 x1".into()));
         assert_eq!((till.fake.requests().len() - before, till.charges().len()), (45 + 3, 46));
     }
 

@@ -16,7 +16,11 @@ impl Till {
         for (whole, damaged) in damages {
             self.rewrite(whole, damaged).await;
             assert_eq!(self.later().await, ["review Unreadable"], "{damaged}");
-            assert_eq!(self.tap(1, "second").await, "pending", "{damaged}");
+            assert_eq!(
+                [self.tap(1, "second").await, self.confirm().await],
+                ["review Unreadable"; 2],
+                "{damaged}"
+            );
             self.rewrite(damaged, whole).await;
         }
         assert_eq!(self.later().await, ["paid order_1 x1"]);
@@ -33,8 +37,8 @@ on_both_databases! {
         till.kill_after_the_work("first").await;
         till.withstands(&[
             (r#""sending":"#, r#""sendinh":"#),
-            (r#""since":"#, r#""orders":[],"since":"#),
-            (r#""state":"inDoubt""#, r#""state":"unpaid""#),
+            (r#""created":"#, r#""orders":[],"created":"#),
+            (r#""payment":"inDoubt""#, r#""payment":"none""#),
         ]).await;
     }
 
@@ -42,8 +46,8 @@ on_both_databases! {
         let till = Till::at(rig).await;
         till.tap(1, "first").await;
         till.withstands(&[
-            (r#""notices":"#, r#""noticet":"#),
-            (r#"{"paid":"order_1"}"#, r#""unpaid""#),
+            (r#""events":"#, r#""eventt":"#),
+            (r#""paidBy":"order_1""#, r#""paidBy":null"#),
             ("itemId", "itemIt"),
             (r#"quantity\":1"#, r#"quantity\":9"#),
         ]).await;
@@ -52,18 +56,17 @@ on_both_databases! {
     async fn a_tap_on_a_finished_cart_that_is_damaged_ends_in_an_event(rig: Rig) {
         let till = Till::at(rig).await;
         till.tap(1, EMPTY).await;
-        till.rewrite(r#""notices":"#, r#""noticet":"#).await;
-        assert_eq!(till.tap(1, "second").await, "pending");
+        till.rewrite(r#""events":"#, r#""eventt":"#).await;
+        assert_eq!(till.tap(1, "second").await, "review Unreadable");
         // This comes after the commit that the call has left behind.
         till.journal.cart_status(CART).await.unwrap();
         assert_eq!((till.later().await, till.charges().len()), (vec!["review Unreadable".into()], 0));
     }
 
-    async fn an_order_from_before_its_model_gained_a_required_field_still_reads(rig: Rig) {
+    async fn a_stored_order_that_lacks_a_required_field_is_unreadable_and_nothing_is_made_up(rig: Rig) {
         let till = Till::at(rig).await;
         till.kill_after_the_work("first").await;
-        till.rewrite("accessToken", "token").await;
-        assert_eq!((till.later().await, till.charges().len()), (vec!["paid order_1 x1".into()], 1));
+        till.withstands(&[("accessToken", "accessTokem")]).await;
     }
 }
 
@@ -81,5 +84,8 @@ async fn a_record_that_is_not_utf_8_needs_review_and_hides_no_other() {
     let open = till.journal.open_carts().await.unwrap();
     assert_eq!(Vec::from_iter(open.iter().map(|it| it.reason())), [None, Some(Reason::Unreadable)]);
     assert_eq!(till.later().await, ["review Unreadable", "paid order_2 x1"]);
-    assert_eq!((till.tap(1, "second").await, till.charges().len()), ("pending".into(), 2));
+    assert_eq!(
+        (till.tap(1, "second").await, till.charges().len()),
+        ("review Unreadable".into(), 2)
+    );
 }

@@ -1,4 +1,4 @@
-//! Payments whose response is lost, and commits that are.
+//! Payments whose response is lost.
 
 use super::*;
 
@@ -29,7 +29,7 @@ on_both_databases! {
     async fn an_edit_after_a_payment_that_was_killed_is_paid_earlier(rig: Rig) {
         let till = Till::at(rig).await;
         till.kill_after_the_work("first").await;
-        assert_eq!([till.outcome().await, till.tap(2, "second").await], ["pending", "paid earlier order_1 x1"]);
+        assert_eq!(till.tap(2, "second").await, "paid earlier order_1 x1");
         assert_eq!(till.charges(), ["order_1 first"]);
     }
 
@@ -70,25 +70,6 @@ on_both_databases! {
         assert_eq!(till.charges(), ["order_1 tok_4242"]);
     }
 
-    async fn a_database_that_has_forgotten_a_paid_cart_does_not_charge_it_again(rig: Rig) {
-        let till = Till::at(rig).await;
-        assert_eq!(till.tap(1, "first").await, "paid order_1 x1");
-        till.fake.advance_clock(HOUR * 20);
-        for (quantity, card, are_lookups_down, outcome) in [
-            (1, "first", false, "paid order_1 x1"),
-            (1, "second", false, "paid order_1 x1"),
-            (1, "first", true, "started order_1 x1"),
-            (1, "second", true, "pending"),
-            (2, "second", false, "pending"),
-        ] {
-            till.database.run("DELETE FROM shopeazy_journal_v3_carts").await;
-            till.set_lookups_down(are_lookups_down);
-            assert_eq!([till.tap(quantity, card).await, till.tap(quantity, card).await], [outcome; 2]);
-        }
-        till.not_sent(till.journal.mark_not_paid(CART), "quiet period").await;
-        assert_eq!((till.later().await, till.charges()), (vec!["review Unexplained".into()], vec!["order_1 first".into()]));
-    }
-
     async fn a_database_that_fails_leaves_the_cart_pending_and_recovery_goes_on(rig: Rig) {
         let till = Till::at(rig).await;
         till.fake.inject_at(route::PAY_ORDER, Fault::Slow(A_WHILE * 2));
@@ -97,7 +78,7 @@ on_both_databases! {
             till.database.run("ALTER TABLE shopeazy_journal_v3_carts RENAME TO hidden").await;
         };
         for outcome in [tokio::join!(till.try_tap(1, "good"), break_it).0, till.try_tap(1, "good").await] {
-            assert!(matches!(outcome, Ok(Outcome::Pending(it)) if it.kind() == ErrorKind::Storage && it.may_have_applied()));
+            assert_eq!(pending(outcome).error().map(Error::kind), Some(ErrorKind::Storage));
         }
         till.fake.advance_clock(A_QUIET_WHILE);
         let mut recovery = till.payments.recovery(&till.shop);

@@ -23,6 +23,7 @@ on_both_databases! {
             }
         }
         assert!(!till.database.carts().await.contains("Sipho"));
+        assert_eq!(till.database.all_of("SELECT order_id FROM shopeazy_journal_v3_orders").await, "");
         assert_eq!((till.later().await.len(), till.charges().len()), (0, 2));
     }
 
@@ -34,6 +35,18 @@ on_both_databases! {
         till.journal.erase(CART).await.unwrap();
         till.journal.close().await.unwrap();
         assert!(!till.database.files_hold("Sipho") && !till.database.carts().await.contains("Sipho"));
+    }
+
+    async fn erase_ends_the_watch_of_a_page_once_that_has_closed(rig: Rig) {
+        let till = Till::with_pages(rig).await;
+        till.abandon(till.start(1, "a").await.id()).await;
+        assert_eq!(till.after(DAY).await, ["not paid"]);
+        till.not_sent(till.journal.erase(CART), "still watched").await;
+        till.later().await;
+        assert!(till.journal.erase(CART).await.unwrap());
+        assert!(till.journal.open_carts().await.unwrap().is_empty());
+        assert_eq!(till.webhook("order_1").await, "no cart");
+        assert_eq!(till.database.all_of("SELECT order_id FROM shopeazy_journal_v3_orders").await, "");
     }
 
     async fn an_unpaid_cart_is_kept_while_it_is_watched_and_can_pay_once_it_is_gone(rig: Rig) {
@@ -48,7 +61,7 @@ on_both_databases! {
                 till.later().await;
                 assert!(till.journal.erase(CART).await.unwrap());
             } else {
-                till.after(HOUR * 25).await;
+                till.after(DAY * 15).await;
                 till.fake.advance_clock(HOUR * 25);
                 assert_eq!(till.journal.prune(HOUR * 24).await.unwrap(), 1);
             }

@@ -11,7 +11,7 @@ on_both_databases! {
             assert!(till.after(wait.min(MINUTE)).await.is_empty());
             till.fake.advance_clock(wait);
             till.abandon(started.id()).await;
-            assert!(["started order_1 x1", "pending"].contains(&&*till.tap(1, "second").await));
+            assert!(["pending", "review LookupsFailing"].contains(&&*till.tap(1, "second").await));
         }
         till.set_lookups_down(false);
         assert_eq!((till.tap(1, "second").await, till.sent()), ("paid order_1 x1".into(), vec!["first".into()]));
@@ -23,8 +23,8 @@ on_both_databases! {
         till.kill_after_the_work("first").await;
         till.set_lookups_down(true);
         till.fake.advance_clock(HOUR * 25);
-        let Ok(Outcome::Pending(error)) = till.try_tap(2, "second").await else { panic!() };
-        assert_eq!((error.kind(), error.may_have_applied()), (ErrorKind::Lookup, true));
+        let pending = pending(till.try_tap(2, "second").await);
+        assert_eq!((pending.error().map(Error::kind), pending.input()), (Some(ErrorKind::Lookup), Some(&basket(1))));
         assert_eq!((till.fake.requests().len(), till.charges()), (2, vec!["order_1 first".into()]));
     }
 
@@ -54,7 +54,7 @@ on_both_databases! {
         for _ in 0..8 {
             events.extend(till.after(HOUR * 6).await);
         }
-        assert_eq!((events, till.tap(1, "second").await), (vec!["review LookupsFailing".into(); 2], "pending".into()));
+        assert_eq!((events, till.tap(1, "second").await), (vec!["review LookupsFailing".into(); 2], "review LookupsFailing".into()));
         till.set_lookups_down(false);
         assert_eq!(till.after(HOUR + MINUTE).await, ["paid order_1 x1", "not paid"]);
         assert_eq!(till.charges(), ["order_1 charged"]);
@@ -80,14 +80,46 @@ on_both_databases! {
         assert_eq!(till.charges().len(), 4);
     }
 
-    async fn a_webhook_is_told_if_its_lookup_failed_and_recovery_will_not_make_it(rig: Rig) {
+    async fn a_lookup_that_needs_the_response_gets_it_by_a_resend(rig: Rig) {
+        let till = Till::with_pages(rig).await;
+        let payments = till.journal.payments(|lookup: Lookup| async {
+            if lookup.payment().is_none() { Ok(Standing::NeedsResponse) } else { shopeazy_fake::look_up(lookup).await }
+        });
+        let tap = async |cart, card| shown(&payments.checkout(&till.shop, cart).retry(&quick()).pay(&basket(1), &with(card)).await.unwrap());
+
+        // Within one call, and after a decline, which did nothing.
+        assert_eq!(tap("lost", EMPTY).await, "declined");
+        till.fake.inject_at(route::PAY_ORDER, Fault::LoseAnswer);
+        assert_eq!(tap("lost", "a").await, "started order_1 x1");
+
+        // After a kill, and long after the quiet period.
+        till.kill("killed", "a", Fault::Slow(SECOND)).await;
+        till.kill("too late", "a", Fault::Slow(SECOND)).await;
+        till.fake.advance_clock(HOUR * 22);
+        assert_eq!([tap("killed", "b").await, tap("killed", "a").await], ["pending", "started order_2 x1"]);
+        till.fake.advance_clock(HOUR * 2);
+        let sent = till.sent().len();
+        assert_eq!((tap("too late", "a").await, till.sent().len()), ("pending".into(), sent));
+        assert_eq!((till.fake.pages().len(), till.charges().len()), (3, 0));
+    }
+
+    async fn a_lookup_that_lags_lets_a_cart_pay_twice_and_the_app_is_told(rig: Rig) {
         let till = Till::at(rig).await;
-        assert_eq!(till.tap(1, EMPTY).await, "declined");
-        till.fake.pay_by_transfer("order_1");
-        till.set_lookups_down(true);
-        let error = till.cart().confirm().await.unwrap_err();
-        assert_eq!((error.kind(), error.advice()), (ErrorKind::Lookup, Retry));
-        till.set_lookups_down(false);
-        assert_eq!((till.confirm().await, till.charges()), ("paid order_1 x1".into(), vec!["order_1 transfer".into()]));
+        till.fake.lag_lookups(MINUTE * 5);
+        assert_eq!(till.abandon(till.start(1, "a").await.id()).await, "unpaid");
+        till.start(1, "b").await;
+        assert_eq!(till.later().await, ["paid order_1 x1", "review PaidTwice"]);
+        assert_eq!(till.charges(), ["order_1 a", "order_2 b"]);
+    }
+
+    async fn no_lookup_takes_the_rate_limit_that_a_resend_has_waited_for(rig: Rig) {
+        let till = Till::with_pages(rig).await;
+        till.abandon(till.start(1, "a").await.id()).await;
+        let before = till.lookups();
+        for _ in 0..3 {
+            till.fake.inject_at(route::PAY_ORDER, Fault::RateLimit(Duration::ZERO));
+        }
+        assert_eq!(till.tap(1, "b").await, "started order_2 x1");
+        assert_eq!((till.lookups() - before, till.sent().len()), (2, 5), "one before the order, and one after the 2xx");
     }
 }

@@ -13,17 +13,22 @@ mod recovery;
 mod store_keys;
 
 use std::ops::Deref;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
+use std::sync::{Arc, Mutex};
 pub use std::time::Duration;
 
 pub use shopeazy_journal::{
-    Checkout, Conflict, Event, Lookup, Outcome, Paid, Payments, Reason, Stage, Standing, Started,
+    Checkout, Conflict, Event, Lookup, Outcome, Paid, Payments, Pending, Reason, Stage, Standing,
+    Started,
 };
+
+use tokio::task::JoinHandle;
 
 pub use crate::support::*;
 
 pub const CART: &str = "cart-17";
+pub const SECOND: Duration = Duration::from_secs(1);
+pub const DAY: Duration = Duration::from_hours(24);
 pub const MINUTE: Duration = Duration::from_mins(1);
 /// Just over the quiet period.
 pub const A_QUIET_WHILE: Duration = Duration::from_mins(16);
@@ -33,6 +38,8 @@ pub struct Till {
     rig: Rig,
     pub payments: Payments,
     are_lookups_down: Arc<AtomicBool>,
+    /// Those of the calls of `pay`, so that a test can kill them.
+    tasks: Arc<Mutex<Vec<JoinHandle<()>>>>,
 }
 
 impl Deref for Till {
@@ -49,13 +56,17 @@ impl Till {
         let (rig, are_lookups_down) =
             (rig.on_the_fakes_clock().await, Arc::<AtomicBool>::default());
         let are_down = Arc::clone(&are_lookups_down);
-        let payments = rig.journal.payments(move |lookup| {
+        let tasks = Arc::<Mutex<Vec<_>>>::default();
+        let started = Arc::clone(&tasks);
+        let journal =
+            rig.journal.__spawning_by(move |task| started.lock().unwrap().push(tokio::spawn(task)));
+        let payments = journal.payments(move |lookup| {
             let is_down = are_down.load(SeqCst);
             async move {
                 if is_down { Err("down".into()) } else { shopeazy_fake::look_up(lookup).await }
             }
         });
-        Self { rig, payments, are_lookups_down }
+        Self { rig, payments, are_lookups_down, tasks }
     }
 
     /// A card is charged only on the provider's page.
@@ -97,19 +108,40 @@ impl Till {
         }
     }
 
-    pub async fn confirm(&self) -> String {
-        shown_if_any(self.cart().confirm().await)
+    /// A second later, so that it need not wait for its round of lookups.
+    pub async fn try_confirm(&self) -> Result<Outcome, Error> {
+        self.fake.advance_clock(SECOND);
+        self.cart().confirm().await
     }
 
-    pub async fn outcome(&self) -> String {
-        shown_if_any(self.cart().outcome().await)
+    pub async fn confirm(&self) -> String {
+        shown(&self.try_confirm().await.unwrap())
+    }
+
+    pub async fn webhook(&self, order_id: &str) -> String {
+        self.fake.advance_clock(SECOND);
+        let outcome = self.payments.confirm_order(&self.shop, order_id).await.unwrap();
+        outcome.as_ref().map_or("no cart".into(), shown)
     }
 
     pub async fn abandon(&self, id: &str) -> String {
-        shown_if_any(self.cart().abandon(id).await)
+        shown(&self.cart().abandon(id).await.unwrap())
     }
 
-    /// Drops a call once its payment has met this fault.
+    pub async fn kill_its_tasks(&self) {
+        let tasks = std::mem::take(&mut *self.tasks.lock().unwrap());
+        for task in tasks {
+            task.abort();
+            let _ = task.await;
+        }
+    }
+
+    /// How many lookups have reached the fake.
+    pub fn lookups(&self) -> usize {
+        self.fake.requests().iter().filter(|it| it.path.starts_with("/_fake/orders/")).count()
+    }
+
+    /// Kills a call once its payment has met this fault.
     pub async fn kill(&self, cart: &str, card: &str, fault: Fault) {
         self.fake.inject_at(route::PAY_ORDER, fault);
         let policy =
@@ -119,7 +151,8 @@ impl Till {
             outcome = self.named(cart).retry(&policy).pay(&input, &card) => panic!("it was to hang: {outcome:?}"),
             () = self.has_sent(sent + 1) => {}
         }
-        // This comes after the commit that the dropped call has left behind.
+        self.kill_its_tasks().await;
+        // This comes after the commit that the killed call has left behind.
         self.journal.cart_status(cart).await.unwrap();
         self.fake.advance_clock(Duration::from_secs(10));
     }
@@ -171,11 +204,11 @@ impl Till {
 }
 
 pub fn basket(quantity: u8) -> NewOrder {
-    NewOrder::new(vec![OrderLine::new("item_456", quantity.into())], Customer::new("Sipho Dlamini"))
+    test_data::order_for("Sipho Dlamini", quantity.into())
 }
 
 pub fn with(card: &str) -> PayOrder {
-    PayOrder::new().with_extra("card", card)
+    test_data::card(card)
 }
 
 fn describe(order: &Order, input: &NewOrder) -> String {
@@ -191,13 +224,11 @@ pub fn shown(outcome: &Outcome) -> String {
         Outcome::Paid(it) => format!("paid {}", describe(it.order(), it.input())),
         Outcome::PaidEarlier(it) => format!("paid earlier {}", describe(it.order(), it.input())),
         Outcome::Declined(_) => "declined".into(),
-        Outcome::Pending(error) if error.may_have_applied() => "pending".into(),
-        Outcome::Pending(_) => "pending, not charged".into(),
+        Outcome::Processing(it) => format!("processing {}", describe(it.order(), it.input())),
+        Outcome::Unpaid(_) => "unpaid".into(),
+        Outcome::Pending(_) => "pending".into(),
+        Outcome::NeedsReview(review) => format!("review {:?}", review.reason()),
     }
-}
-
-pub fn shown_if_any(outcome: Result<Option<Outcome>, Error>) -> String {
-    outcome.unwrap().as_ref().map_or("nothing".into(), shown)
 }
 
 pub fn reported(events: &[Event]) -> Vec<String> {
@@ -213,6 +244,14 @@ pub fn reported(events: &[Event]) -> Vec<String> {
 pub fn paid(outcome: Result<Outcome, Error>) -> Paid {
     match outcome {
         Ok(Outcome::Paid(paid)) => paid,
+        other => panic!("{other:?}"),
+    }
+}
+
+#[track_caller]
+pub fn pending(outcome: Result<Outcome, Error>) -> Pending {
+    match outcome {
+        Ok(Outcome::Pending(pending)) => pending,
         other => panic!("{other:?}"),
     }
 }

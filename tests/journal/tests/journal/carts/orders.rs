@@ -46,7 +46,7 @@ on_both_databases! {
         let till = Till::at(rig).await;
         till.fake.inject(Fault::LoseAnswer);
         let outcome = till.cart().retry(&quick().max_attempts(1)).pay(&basket(1), &with("good")).await;
-        assert_eq!(shown(&outcome.unwrap()), "pending, not charged");
+        assert_eq!(shown(&outcome.unwrap()), "unpaid");
         till.fake.advance_clock(HOUR * 20);
         assert_eq!((till.tap(1, "good").await, till.charges()), ("paid order_2 x1".into(), vec!["order_2 good".into()]));
     }
@@ -81,7 +81,7 @@ on_both_databases! {
         assert_eq!(till.charges(), ["order_1 good", "order_2 good"]);
     }
 
-    async fn a_cart_at_its_limit_of_orders_places_none_until_the_next_day(rig: Rig) {
+    async fn a_cart_at_its_limit_of_orders_never_places_another(rig: Rig) {
         let till = Till::at(rig).await;
         for quantity in (1..).take(MAX_ORDERS_PER_CART) {
             till.tap(quantity, EMPTY).await;
@@ -90,7 +90,45 @@ on_both_databases! {
         assert_eq!((error.conflict(), error.may_have_applied()), (Some(Conflict::TooManyOrders), false));
         assert_eq!([till.fake.ledger().orders.len(), till.sent().len()], [MAX_ORDERS_PER_CART; 2]);
         assert_eq!(till.tap(1, EMPTY).await, "declined");
-        till.fake.advance_clock(HOUR * 24);
-        assert_eq!((till.tap(99, "good").await, till.charges().len()), ("paid order_21 x99".into(), 1));
+        till.fake.advance_clock(DAY * 30);
+        assert_eq!(till.try_tap(99, "good").await.unwrap_err().conflict(), Some(Conflict::TooManyOrders));
+        assert_eq!((till.fake.ledger().orders.len(), till.charges().len()), (MAX_ORDERS_PER_CART, 0));
+    }
+
+    async fn a_lost_response_places_one_order_and_an_edit_fetches_it_first(rig: Rig) {
+        let till = Till::at(rig).await;
+        till.fake.inject_at(route::CREATE_ORDER, Fault::LoseAnswer);
+        assert_eq!(shown(&till.named("retried").pay(&basket(1), &with("a")).await.unwrap()), "paid order_1 x1");
+
+        till.fake.inject_at(route::CREATE_ORDER, Fault::LoseAnswer);
+        let once = till.cart().retry(&quick().max_attempts(1));
+        assert_eq!(shown(&once.pay(&basket(1), &with("b")).await.unwrap()), "unpaid");
+        assert_eq!(till.tap(2, "b").await, "paid order_3 x2");
+        assert_eq!(till.journal.carts_of_order("order_2").await.unwrap(), [CART]);
+        assert_eq!((till.fake.ledger().orders.len(), till.charges()), (3, vec!["order_1 a".into(), "order_3 b".into()]));
+    }
+
+    async fn an_order_of_zero_is_paid_though_its_payment_is_refused(rig: Rig) {
+        let till = Till::at(rig).await;
+        till.fake.respond(route::READ_ORDER, |_, usual| usual.with_field("status", "paid"));
+        for (number, status) in [(1, StatusCode::BAD_REQUEST), (2, StatusCode::UNPROCESSABLE_ENTITY)] {
+            till.fake.refuse(route::PAY_ORDER, status, "nothing_to_pay", "");
+            let outcome = till.named(status.as_str()).pay(&basket(1), &with("a")).await.unwrap();
+            assert_eq!(shown(&outcome), format!("paid order_{number} x1"));
+        }
+        assert_eq!((till.after(Duration::ZERO).await.len(), till.charges().len()), (2, 0));
+    }
+
+    async fn approve_stops_the_payment_of_an_order_with_another_total(rig: Rig) {
+        let till = Till::at(rig).await;
+        till.fake.respond(route::CREATE_ORDER, |_, usual| usual.with_field("total", 120));
+        let pay_up_to = async |shown_total: u64| {
+            let cart = till.cart().approve(move |order| order.field("total") == Some(json!(shown_total)));
+            cart.pay(&basket(1), &with("a")).await
+        };
+        let error = pay_up_to(100).await.unwrap_err();
+        assert_eq!((error.conflict(), error.may_have_applied(), till.sent().len()), (Some(Conflict::NotApproved), false, 0));
+        paid(pay_up_to(120).await);
+        assert_eq!((till.fake.ledger().orders.len(), till.charges()), (1, vec!["order_1 a".into()]));
     }
 }

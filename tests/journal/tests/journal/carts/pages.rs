@@ -10,7 +10,7 @@ on_both_databases! {
         assert!(till.after(HOUR * 23).await.is_empty());
         assert_eq!(till.confirm().await, "started order_1 x1");
         assert_eq!(till.after(HOUR + MINUTE).await, ["not paid"]);
-        assert!(till.later().await.is_empty() && till.journal.open_carts().await.unwrap().is_empty());
+        assert!(till.after(DAY * 14).await.is_empty() && till.journal.open_carts().await.unwrap().is_empty());
         assert_eq!(till.charges(), NO_MONEY);
     }
 
@@ -67,7 +67,7 @@ on_both_databases! {
         let till = Till::with_pages(rig).await;
         let first = till.start(1, "a").await;
         assert_eq!(till.tap(2, "a").await, "started earlier order_1 x1");
-        assert_eq!(till.abandon(first.id()).await, "nothing");
+        assert_eq!(till.abandon(first.id()).await, "unpaid");
         assert_eq!(till.tap(2, "a").await, "started order_2 x2");
 
         // A stale tab.

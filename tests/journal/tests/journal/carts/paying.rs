@@ -7,12 +7,12 @@ use super::*;
 on_both_databases! {
     async fn an_edit_after_a_decline_pays_for_the_new_order(rig: Rig) {
         let till = Till::at(rig).await;
-        assert_eq!([till.outcome().await, till.tap(1, EMPTY).await], ["nothing", "declined"]);
-        let Some(Outcome::Declined(error)) = till.cart().outcome().await.unwrap() else { panic!() };
+        assert_eq!([till.confirm().await, till.tap(1, EMPTY).await], ["unpaid", "declined"]);
+        let Ok(Outcome::Declined(error)) = till.try_confirm().await else { panic!() };
         assert_eq!((error.message(), till.after(MINUTE).await.len()), (Some("No funds"), 0));
 
         assert_eq!([till.tap(2, EMPTY).await, till.tap(1, EMPTY).await], ["declined"; 2]);
-        assert_eq!([till.tap(2, "good").await, till.outcome().await], ["paid order_2 x2"; 2]);
+        assert_eq!([till.tap(2, "good").await, till.confirm().await], ["paid order_2 x2"; 2]);
         assert_eq!(till.tap(3, "spare").await, "paid earlier order_2 x2");
         assert_eq!((till.charges(), till.fake.ledger().orders.len()), (vec!["order_2 good".into()], 2));
     }
@@ -68,14 +68,15 @@ on_both_databases! {
             till.not_sent(till.cart().abandon(id), "no payment of this id").await;
         }
         till.not_sent(till.journal.mark_paid(CART, ""), "not an order's id").await;
-        assert_eq!(till.outcome().await, "started order_1 x1");
+        assert_eq!(till.confirm().await, "started order_1 x1");
     }
 
     async fn pay_with_sends_its_header_under_the_journals_key(rig: Rig) {
         let till = Till::at(rig).await;
         let own = storefront_client::new_idempotency_key();
-        let pay = |order: &Order| {
-            till.shop.orders().pay(&order.id, &with("good")).header("x-order", &order.id).idempotency_key(&own)
+        let (shop, key) = (till.shop.clone(), own.clone());
+        let pay = move |order: &Order| {
+            shop.orders().pay(&order.id, &with("good")).header("x-order", &order.id).idempotency_key(&key).decode_as::<Value>()
         };
         assert!(paid(till.cart().pay_with(&basket(1), pay).await).payment().is_some());
         let sent = &till.fake.requests()[1];
@@ -89,20 +90,30 @@ on_both_databases! {
         let shop = Client::builder("sez_pub_test").base_url(till.fake.url()).build().unwrap();
         let (journal, cart) = (&till.journal, till.payments.checkout(&shop, CART));
         let Ok(Outcome::Started(started)) = cart.pay_blocking(&basket(1), &with("a")) else { panic!() };
-        assert_eq!(shown_if_any(cart.confirm_blocking()), "started order_1 x1");
-        assert_eq!(shown_if_any(cart.abandon_blocking(started.id())), "nothing");
-        let pay = |order: &Order| shop.orders().pay(&order.id, &with(EMPTY));
+        assert_eq!(shown(&cart.confirm_blocking().unwrap()), "started order_1 x1");
+        assert_eq!(shown(&cart.abandon_blocking(started.id()).unwrap()), "unpaid");
+        let payer = shop.clone();
+        let pay = move |order: &Order| payer.orders().pay(&order.id, &with(EMPTY));
         assert_eq!(shown(&cart.pay_with_blocking(&basket(1), pay).unwrap()), "declined");
-        assert_eq!(reported(&till.payments.recovery(&shop).pass_blocking().unwrap()), ["not paid"]);
+        assert!(till.payments.confirm_order_blocking(&shop, "order_9").unwrap().is_none());
+        assert_eq!(journal.carts_of_order_blocking("order_2").unwrap(), [CART]);
+        till.fake.advance_clock(A_QUIET_WHILE);
+        let events = till.payments.recovery(&shop).pass_blocking().unwrap();
+        assert_eq!(reported(&events), ["not paid"]);
+        events[0].acknowledge_blocking().unwrap();
 
         till.fake.complete_page("order_1");
-        till.fake.advance_clock(MINUTE);
+        till.fake.advance_clock(HOUR);
         let event = till.payments.recovery(&shop).next_blocking();
         assert_eq!(journal.open_carts_blocking().unwrap()[0].state(), Stage::Paid);
+        till.fake.advance_clock(HOUR);
+        let (recovery, (table, rows)) = (till.payments.recovery(&shop), std::sync::mpsc::channel());
+        std::thread::spawn(move || recovery.run_blocking(move |event| table.send(event).map_err(|_| "the test has ended")));
+        assert_eq!(reported(&[rows.recv().unwrap()]), ["paid order_1 x1"]);
         event.acknowledge_blocking().unwrap();
         journal.mark_paid_blocking(CART, "order_1").unwrap();
         journal.mark_not_paid_blocking(CART).unwrap_err();
-        paid(cart.outcome_blocking().map(Option::unwrap)).acknowledge_blocking().unwrap();
+        paid(cart.confirm_blocking()).acknowledge_blocking().unwrap();
         assert!(journal.erase_blocking(CART).unwrap());
         assert_eq!((journal.cart_status_blocking(CART).unwrap().unwrap().state(), till.charges().len()), (Stage::Paid, 1));
     }

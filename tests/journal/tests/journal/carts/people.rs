@@ -13,6 +13,7 @@ on_both_databases! {
         assert_eq!(status.store_key_fingerprint().map(str::len), Some(8));
 
         assert_eq!(till.after(HOUR * 25).await, ["review LookupsFailing"]);
+        assert_eq!(till.confirm().await, "review LookupsFailing");
         let open = till.journal.open_carts().await.unwrap();
         assert_eq!((open[0].reason(), open[0].order_ids()), (Some(Reason::LookupsFailing), &["order_1".to_owned()][..]));
         till.not_sent(till.journal.mark_paid(CART, "order_9"), "not one of").await;

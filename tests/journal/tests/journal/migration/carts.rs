@@ -38,44 +38,11 @@ const CARTS: [(&str, Stage, &str); 32] = [
     ("damaged-paid-cart", Stage::NeedsReview, ""),
 ];
 
-/// What the fixture's header says of this name.
-fn notes(fixture: &'static str, name: &str) -> String {
-    let rest = fixture.split_once(&format!("--   {name}:")).map_or("", |(_, rest)| rest);
-    rest.lines().skip(1).take_while(|line| line.starts_with("--     ")).collect()
-}
-
-fn was_charged(fixture: &str, order: &str) -> bool {
-    fixture
-        .lines()
-        .any(|line| line.starts_with(&format!("--     {order} (")) && line.contains("MONEY TAKEN"))
-}
-
 impl Rig {
     async fn migrated(self) -> Self {
         self.restore(self.fixture()).await;
         self.open_at(after_the_migration()).await
     }
-
-    /// Its lookup tells what the old fake's ledger held.
-    fn old_ledger(&self) -> Payments {
-        let fixture = self.fixture();
-        self.journal.payments(move |lookup: Lookup| async move {
-            Ok::<_, String>(if was_charged(fixture, &lookup.order().id) {
-                Standing::Paid
-            } else {
-                Standing::NotYet
-            })
-        })
-    }
-
-    fn store_of(&self, cart: &str) -> Client {
-        let store_key = if cart == "review-other-store" { "sez_pub_other" } else { "sez_pub_test" };
-        self.shop.with_credentials(store_key).unwrap()
-    }
-}
-
-fn old_input(cart: &str) -> NewOrder {
-    NewOrder::new(vec![OrderLine::new("item_456", 1)], Customer::new(format!("Shopper of {cart}")))
 }
 
 on_both_databases! {
@@ -89,7 +56,7 @@ on_both_databases! {
 
         let stores = std::collections::HashMap::from(CARTS.map(|(name, ..)| (name, rig.store_of(name))));
         let client_for = move |cart: String| std::future::ready(stores.get(&*cart).cloned().ok_or("no such cart"));
-        let events = rig.old_ledger().recovery_by(client_for).pass().await.unwrap();
+        let events = rig.old_ledger(rig.fixture()).recovery_by(client_for).pass().await.unwrap();
         let told = |name| {
             let own = events.iter().filter(|event| event.cart() == name).map(|event| match event {
                 Event::Paid(paid) => {
@@ -109,7 +76,7 @@ on_both_databases! {
         // While the old keys live.
         rig.restore(rig.fixture()).await;
         let rig = rig.open_at(SystemTime::UNIX_EPOCH + THEN + A_QUIET_WHILE).await;
-        let payments = rig.old_ledger();
+        let payments = rig.old_ledger(rig.fixture());
         // The new orders get ids that no old one has.
         for _ in 0..50 {
             rig.shop.orders().create(&input()).await.unwrap();
@@ -158,17 +125,18 @@ on_both_databases! {
         let (tables, _) = rig.fixture().split_once("INSERT INTO shopeazy_journal_carts").unwrap();
         rig.restore(&format!("{tables}{}", include_str!("../data/carts-v1.sql"))).await;
         let rig = rig.open_at(after_the_migration()).await;
-        let payments = rig.journal.payments(|_| async { Ok::<_, String>(Standing::Paid) });
-        for (name, outcome) in [
-            ("acknowledged", "paid order_1 x1"),
-            ("paid", "started order_2 x2"),
-            ("declined", "declined"),
-            ("review", "pending"),
-            ("in doubt", "pending"),
-            ("not paid", "nothing"),
+        for (name, stage) in [
+            ("acknowledged", Stage::Paid),
+            ("paid", Stage::Started),
+            ("declined", Stage::NotPaid),
+            ("review", Stage::InDoubt),
+            ("in doubt", Stage::InDoubt),
+            ("not paid", Stage::NotPaid),
         ] {
-            assert_eq!(shown_if_any(payments.checkout(&rig.shop, name).outcome().await), outcome, "{name}");
+            assert_eq!(rig.journal.cart_status(name).await.unwrap().unwrap().state(), stage, "{name}");
         }
+        assert_eq!(rig.journal.carts_of_order("order_2").await.unwrap(), ["paid"]);
+        let payments = rig.journal.payments(|_| async { Ok::<_, String>(Standing::Paid) });
         let events = reported(&payments.recovery(&rig.shop).pass().await.unwrap());
         assert_eq!(events, ["paid order_6 x1", "not paid", "paid order_2 x2", "paid order_4 x1"]);
     }

@@ -1,0 +1,92 @@
+//! Debits and transfers.
+
+use tokio::time::sleep;
+
+use super::script_lookups;
+use crate::carts::app::{self, pay};
+use crate::carts::lookup::LookupFate;
+use crate::carts::people;
+use crate::carts::store::{Store, Told};
+use crate::life::Life::Whole;
+use crate::provider::Money;
+use crate::world::{HOUR, MINUTE, SECOND};
+
+/// The cart's first order.
+const ORDER: usize = 0;
+
+fn transfer(store: &Store) {
+    store.provider(|provider, at| provider.money.push(Money { order: ORDER, at, request: None }));
+}
+
+async fn ensure_recovery_reports_it(store: &Store, otherwise: &str) {
+    app::recover(store, Whole).await;
+    store.ensure(store.records.borrow().shipped == [ORDER], otherwise);
+}
+
+pub async fn a_debit_on_a_page_that_was_given_up(store: &Store) {
+    pay(store, Whole, 1, 2).await;
+    app::abandon(store, Whole).await;
+    pay(store, Whole, 1, 3).await;
+    store.provider(|provider, now| provider.hold_page(0, false, now));
+    store.ensure(
+        app::confirm(store, Whole).await == Told::Processing,
+        "a debit was not `Processing`",
+    );
+    people::end_holds(store, false);
+    let told = app::confirm(store, Whole).await;
+    store.ensure(told == Told::Declined, "a page stayed open beside a debit");
+}
+
+pub async fn an_abandon_beside_a_debit(store: &Store) {
+    pay(store, Whole, 1, 2).await;
+    store.provider(|provider, now| provider.hold_page(0, false, now));
+    app::abandon(store, Whole).await;
+    // The debit is withdrawn, and the page is as it was.
+    store.provider(|provider, now| {
+        provider.holds[0].ended = Some(now);
+        provider.pages[0].is_used = false;
+    });
+    let told = app::confirm(store, Whole).await;
+    store.ensure(matches!(told, Told::Started(_)), "a payment that was processing was abandoned");
+}
+
+pub async fn an_answer_that_is_older_than_the_debit(store: &Store) {
+    pay(store, Whole, 1, 2).await;
+    script_lookups(store, [LookupFate::Answers(3 * SECOND)]);
+    let later = async {
+        sleep(SECOND).await;
+        store.provider(|provider, now| provider.hold_page(0, false, now));
+        app::confirm(store, Whole).await
+    };
+    let (slow, _) = tokio::join!(app::confirm(store, Whole), later);
+    store.ensure(slow == Told::Processing, "an old answer ended a debit");
+}
+
+pub async fn a_transfer_on_the_third_day(store: &Store) {
+    pay(store, Whole, 1, 2).await;
+    for _ in 0..2 {
+        sleep(30 * HOUR).await;
+        app::recover(store, Whole).await;
+    }
+    transfer(store);
+    sleep(3 * 24 * HOUR).await;
+    ensure_recovery_reports_it(store, "a transfer on the third day was not reported").await;
+}
+
+pub async fn a_transfer_whose_one_lookup_fails(store: &Store) {
+    pay(store, Whole, 1, 0).await;
+    transfer(store);
+    script_lookups(store, [LookupFate::Fails]);
+    app::confirm(store, Whole).await;
+    sleep(MINUTE).await;
+    ensure_recovery_reports_it(store, "a lookup that failed was not made again").await;
+}
+
+pub async fn a_webhook_that_is_ahead_of_the_lookup(store: &Store) {
+    pay(store, Whole, 1, 0).await;
+    app::webhook(store, Whole, ORDER).await;
+    sleep(30 * SECOND).await;
+    transfer(store);
+    sleep(MINUTE).await;
+    ensure_recovery_reports_it(store, "a webhook that came early was forgotten").await;
+}
