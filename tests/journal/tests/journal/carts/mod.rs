@@ -5,12 +5,18 @@ mod damage;
 mod doubt;
 mod erasing;
 mod lookups;
+mod lost_commits;
 mod orders;
 mod pages;
 mod paying;
 mod people;
+mod polls;
 mod recovery;
+mod scaling;
+mod slow_money;
 mod store_keys;
+mod truth;
+mod webhooks;
 
 use std::ops::Deref;
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
