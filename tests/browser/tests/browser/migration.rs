@@ -6,15 +6,18 @@ use crate::shopper::Shopper;
 use crate::support::*;
 
 const STORE_0_1_2: &str = include_str!("page/store-0.1.2.json");
+const STORE_0_2_0: &str = include_str!("page/store-0.2.0.json");
 const STORE_V1: &str = include_str!("page/store-v1.json");
 
-const RESTORE: &str = "const [tables, done] = arguments, opening = indexedDB.open('shop', 1);
+const RESTORE: &str = "const [tables, done] = arguments;
+    const opening = indexedDB.open('shop', 'secret' in tables ? 2 : 1);
     opening.onupgradeneeded = () => Object.entries(tables).forEach(([name, rows]) => {
         const table = opening.result.createObjectStore(name);
-        rows.forEach((row) => table.put(row, JSON.parse(row).name));
+        if (name === 'secret') table.put(rows, name);
+        else rows.forEach((row) => table.put(row, JSON.parse(row).name));
     });
     opening.onsuccess = () => done(opening.result.close());";
-const OPEN_AS_AN_OLD_TAB: &str = "const [done] = arguments, opening = indexedDB.open('shop', 1);
+const OPEN_AS_AN_OLD_TAB: &str = "const [done] = arguments, opening = indexedDB.open('shop', 2);
     opening.onsuccess = () => done('opened');
     opening.onerror = () => done(opening.error.name);";
 
@@ -94,6 +97,35 @@ async fn the_store_of_0_1_2_moves_whole_or_not_at_all_and_then_shuts_an_old_tab_
     for _visit in 0..2 {
         assert_eq!(browser.run(task.clone()).await, expected);
     }
+    let old_tab = browser.page.execute_async(OPEN_AS_AN_OLD_TAB, vec![]).await;
+    assert_eq!(old_tab.unwrap(), "VersionError");
+}
+
+#[tokio::test(flavor = "multi_thread")]
+#[ignore = "needs the wasm target and Chromium"]
+async fn the_store_of_0_2_0_opens_whole_and_then_shuts_an_old_tab_out() {
+    let (mut task, mut expected) = (Rig::with([]).await.task("stages", false), json!({}));
+    let old: Value = STORE_0_2_0.parse().unwrap();
+    for row in old["v2_carts"].as_array().unwrap() {
+        let row: Value = row.as_str().unwrap().parse().unwrap();
+        let (name, label) = (row["name"].as_str().unwrap(), row["label"].as_str().unwrap());
+        expected["carts"][name] = json!(match label.trim_end_matches("+events") {
+            _ if name.starts_with("damaged") => "needs review",
+            "notPaid" => "not paid",
+            "inDoubt" => "in doubt",
+            "needsReview" => "needs review",
+            same => same,
+        });
+    }
+    expected["entries"] = json!({ "entry-done": "done", "latest-in-doubt": "in doubt" });
+    for table in ["carts", "entries"] {
+        task[table] = expected[table].as_object().unwrap().keys().cloned().collect();
+    }
+    let browser = Chromium::with_probe().await;
+    restore(&browser, STORE_0_2_0).await;
+    // An hour after it was written.
+    browser.page.execute("Date.now = () => 1798902600e3", vec![]).await.unwrap();
+    assert_eq!(browser.run(task).await, expected);
     let old_tab = browser.page.execute_async(OPEN_AS_AN_OLD_TAB, vec![]).await;
     assert_eq!(old_tab.unwrap(), "VersionError");
 }

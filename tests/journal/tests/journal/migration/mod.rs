@@ -3,6 +3,7 @@
 mod carts;
 mod entries;
 mod failures;
+mod version_2;
 
 use std::time::SystemTime;
 
