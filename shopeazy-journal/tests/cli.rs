@@ -155,7 +155,7 @@ async fn a_started_cart_shows_its_store_and_its_wait_and_is_erased_only_once_it_
     let checkout = shop.payments().checkout(&shop.client, "cart");
     assert!(matches!(checkout.pay(&input(), &test_data::payment()).await, Ok(Outcome::Started(_))));
 
-    let (code, cart) = shop.json(&["cart", "cart"]);
+    let (code, cart) = shop.json(&["cart", "cart", "--patience", "180"]);
     assert_eq!((code, &cart["state"]), (0, &json!("started")));
     assert_eq!(cart["secondsInState"].as_u64().unwrap() / 3600, 2);
     let status = shop.journal.cart_status("cart").await.unwrap().unwrap();
@@ -169,6 +169,50 @@ async fn a_started_cart_shows_its_store_and_its_wait_and_is_erased_only_once_it_
     assert_eq!(shop.run(&["erase", "unknown"]).0, 3);
     shop.journal.close().await.unwrap();
     assert!(!String::from_utf8_lossy(&fs::read(&shop.path).unwrap()).contains("secret shopper"));
+}
+
+#[tokio::test]
+async fn a_cart_that_recovery_has_left_for_an_hour_needs_a_person() {
+    for (minutes_ago, code) in [(50, 0), (70, 1)] {
+        let shop = Shop::open(Duration::from_mins(minutes_ago)).await;
+        shop.fake.use_payment_pages(true);
+        let checkout = shop.payments().checkout(&shop.client, "cart");
+        assert!(matches!(
+            checkout.pay(&input(), &test_data::payment()).await,
+            Ok(Outcome::Started(_))
+        ));
+        let (exit, table) = shop.run(&["list"]);
+        assert_eq!((exit, table.contains("recovery is overdue")), (code, code == 1));
+
+        shop.fake.advance_clock(Duration::from_mins(minutes_ago));
+        assert!(shop.events().await.is_empty());
+        assert_eq!(shop.run(&["list"]).0, 0);
+    }
+}
+
+#[tokio::test]
+async fn an_order_leads_to_its_cart_with_the_state_of_each_order_and_the_note() {
+    let shop = Shop::open(Duration::ZERO).await;
+    shop.fake.use_payment_pages(true);
+    let checkout = shop.journal.payments(shopeazy_fake::look_up).checkout(&shop.client, "cart");
+    for _ in 0..3 {
+        let Ok(Outcome::Started(started)) = checkout.pay(&input(), &test_data::payment()).await
+        else {
+            panic!()
+        };
+        assert!(matches!(checkout.abandon(started.id()).await, Ok(Outcome::Unpaid(_))));
+    }
+    shop.fake.complete_page("order_1");
+    shop.fake.complete_page("order_2");
+    shop.fake.pay_in_part("order_3");
+    assert!(matches!(checkout.confirm().await, Ok(Outcome::Paid(_))));
+
+    let (code, table) = shop.run(&["order", "order_2"]);
+    assert!(code == 1 && table.contains("order_1 (paid), order_2 (paid), order_3 (flagged)"));
+    assert!(table.contains("only a part of the total") && table.contains("to refund: order_2"));
+    let (_, carts) = shop.json(&["order", "order_3"]);
+    assert_eq!((&carts[0]["name"], &carts[0]["alsoPaid"]), (&json!("cart"), &json!(["order_2"])));
+    assert_eq!(shop.run(&["order", "order_4"]).0, 3);
 }
 
 #[test]

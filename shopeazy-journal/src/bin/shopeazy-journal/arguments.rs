@@ -17,6 +17,7 @@ Examples:
   export SHOPEAZY_JOURNAL=postgres://shop@db.internal/shop
   shopeazy-journal list --json
   shopeazy-journal cart cart-17
+  shopeazy-journal order order_9
   shopeazy-journal mark-paid cart-17 order_9
   shopeazy-journal mark-done sync-4/prod_1
   shopeazy-journal erase cart-17
@@ -25,7 +26,7 @@ Exit codes:
   0  Fine: nothing shown needs a person, or the change was made
   1  Something shown needs a person
   2  The command line or the URL is wrong
-  3  There is no such cart or action, or the change was refused
+  3  There is no such cart, order or action, or the change was refused
   4  There is no journal, or the database or the output failed";
 
 /// Shows what is stuck in a journal, and records what a person has found out at ShopEazy.
@@ -42,7 +43,7 @@ pub struct Arguments {
     /// Print JSON, and not a table
     #[arg(long, global = true)]
     pub json: bool,
-    /// What has been in doubt or unacknowledged for this long needs a person too
+    /// What has been in doubt, unacknowledged or overdue for recovery for this long needs a person too
     #[arg(long, global = true, value_name = "MINUTES", default_value_t = 60)]
     patience: u32,
     #[command(subcommand)]
@@ -57,6 +58,11 @@ pub enum Command {
     Cart {
         /// The cart's name
         cart: String,
+    },
+    /// Show the cart that has an order
+    Order {
+        /// The order's id at ShopEazy
+        id: String,
     },
     /// Show the status of an action of `once`
     Action {
@@ -85,7 +91,7 @@ pub enum Command {
         /// The cart's name
         cart: String,
     },
-    /// Bring a journal of 0.1 to this release's format. Back it up first: there is no way back
+    /// Bring a journal of 0.1 or 0.2 to this release's format. Back it up first: there is no way back
     Migrate,
 }
 

@@ -28,6 +28,7 @@ pub async fn run(
     Ok(match command {
         Command::List => Shown::List(list(journal, patience).await?),
         Command::Cart { cart } => Shown::One(show_cart(cart).await?),
+        Command::Order { id } => Shown::List(carts_of_order(journal, id, patience).await?),
         Command::Action { action } => Shown::One(show_action(action).await?),
         Command::MarkPaid { cart, order_id } => {
             journal.mark_paid(cart, order_id).await?;
@@ -45,6 +46,22 @@ pub async fn run(
         Command::Erase { .. } => return Err(missing("cart")),
         Command::Migrate => Shown::Done("The journal is up to date."),
     })
+}
+
+/// There can be several, since two stores may use the same id.
+async fn carts_of_order(
+    journal: &Journal,
+    id: &str,
+    patience: Duration,
+) -> Result<Vec<Item>, ToolError> {
+    let mut items = Vec::new();
+    for cart in journal.carts_of_order(id).await? {
+        items.extend(journal.cart_status(cart).await?.map(|status| Item::cart(&status, patience)));
+    }
+    if items.is_empty() {
+        return Err(ToolError::new(Exit::NotFoundOrRefused, "no cart has an order of this id"));
+    }
+    Ok(items)
 }
 
 async fn list(journal: &Journal, patience: Duration) -> Result<Vec<Item>, Error> {

@@ -43,9 +43,20 @@ pub struct Item {
     /// Known only in a list.
     pub operation: Option<String>,
     pub order_ids: Vec<String>,
+    pub orders: Vec<Order>,
+    /// The orders to refund.
+    pub also_paid: Vec<String>,
+    /// What the lookup said when it asked for a person.
+    pub note: Option<String>,
     pub http_status: Option<u16>,
     pub code: Option<String>,
     pub request_id: Option<String>,
+}
+
+#[derive(Serialize)]
+pub struct Order {
+    pub id: String,
+    pub state: &'static str,
 }
 
 impl Item {
@@ -53,11 +64,15 @@ impl Item {
         let is_late = status.time_in_state() >= patience;
         let (why, needs_person) = match (status.reason(), status.state()) {
             (Some(reason), _) => (reason.to_string(), true),
+            _ if status.overdue_by() > patience => {
+                ("recovery is overdue, so it is not running or not keeping up".into(), true)
+            }
             (_, Stage::Running) => (RUNNING.into(), false),
             (_, Stage::InDoubt) => ("recovery has yet to find out how it ended".into(), is_late),
             (_, Stage::Started) => {
                 ("its money has not been seen, and its page may be open".into(), false)
             }
+            (_, Stage::Processing) => ("its money is on its way".into(), false),
             _ if status.is_unacknowledged() => {
                 ("the app has yet to acknowledge it".into(), is_late)
             }
@@ -102,6 +117,9 @@ impl Item {
             seconds_in_state: status.time_in_state().as_secs(),
             store_key_fingerprint: status.store_key_fingerprint().map(Into::into),
             order_ids: status.order_ids().to_vec(),
+            orders: status.orders().map(|(id, state)| Order { id: id.to_owned(), state }).collect(),
+            also_paid: status.also_paid().to_vec(),
+            note: status.note().map(Into::into),
             http_status: status.http_status().map(|status| status.as_u16()),
             code: status.code().map(Into::into),
             request_id: status.request_id().map(Into::into),

@@ -47,6 +47,15 @@ fn cells(item: &Item) -> [String; HEADINGS.len()] {
     let response =
         [item.http_status.map(|it| it.to_string()), item.code.clone(), item.request_id.clone()];
     let operation = item.operation.as_ref().map(|operation| format!("{operation}: "));
+    let orders =
+        Vec::from_iter(item.orders.iter().map(|order| format!("{} ({})", order.id, order.state)));
+    let mut why = operation.unwrap_or_default() + &item.why;
+    if let Some(note) = &item.note {
+        why += &format!(": {note}");
+    }
+    if !item.also_paid.is_empty() {
+        why += &format!("; also paid, to refund: {}", item.also_paid.join(", "));
+    }
     [
         item.kind,
         &item.name,
@@ -55,9 +64,9 @@ fn cells(item: &Item) -> [String; HEADINGS.len()] {
         &age(item.age_seconds),
         item.store_key_fingerprint.as_deref().unwrap_or_default(),
         if item.needs_person { "yes" } else { "no" },
-        &item.order_ids.join(","),
+        &orders.join(", "),
         &response.into_iter().flatten().collect::<Vec<_>>().join(" "),
-        &(operation.unwrap_or_default() + &item.why),
+        &why,
     ]
     .map(|cell| if cell.is_empty() { "-".into() } else { escape(cell) })
 }
