@@ -273,7 +273,10 @@ pub(crate) fn no_such_order() -> Reply {
 }
 
 fn is_order(body: &Value) -> bool {
-    let is_line = |line: &Value| line["itemId"].is_string() && line["quantity"].as_u64() > Some(0);
+    let is_count = |number: f64| number >= 1.0 && number.fract() == 0.0;
+    let is_line = |line: &Value| {
+        line["itemId"].is_string() && line["quantity"].as_f64().is_some_and(is_count)
+    };
     let has_lines =
         body["lines"].as_array().is_some_and(|l| !l.is_empty() && l.iter().all(is_line));
     has_lines && body["customer"]["name"].is_string()

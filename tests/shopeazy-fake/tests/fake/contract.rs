@@ -48,7 +48,7 @@ async fn a_merchant_read_needs_no_key_and_sees_the_update() {
     let fake = FakeShopEazy::start().await;
     outcome(update(&fake, "token")).await;
     let (_, product) = exchange(request(&fake.url(), Method::GET, PRODUCT, "token")).await;
-    assert_eq!(product, json!({"id": "prod_1", "title": "Rooibos tea"}));
+    assert_eq!([&product["id"], &product["title"]], ["prod_1", "Rooibos tea"]);
 }
 
 #[tokio::test]

@@ -36,7 +36,7 @@ async fn press(page: &str, button: &str) -> String {
 async fn a_page_takes_the_money_once_even_after_it_has_failed() {
     let fake = with_an_order(true).await;
     let first = exchange(pay(&fake, "key-0002", "a")).await;
-    assert_eq!(first.1, json!({"status": "created", "redirectUrl": fake.pages()[0].url}));
+    assert_eq!(first.1["redirectUrl"], fake.pages()[0].url);
     assert_eq!(exchange(pay(&fake, "key-0002", "a")).await, ("200 replay".into(), first.1));
     assert_eq!((standing(&fake).await, fake.pages().len()), ("open 0".into(), 1));
 

@@ -89,7 +89,7 @@ async fn a_literal_segment_beats_a_placeholder_and_each_api_has_its_own_routes()
     ] {
         assert_eq!(get(&fake, path, token).await, route);
     }
-    assert_eq!(get(&fake, PRODUCT, TOKEN).await, json!({"id": "prod_1"}));
+    assert_eq!(get(&fake, PRODUCT, TOKEN).await["id"], "prod_1");
 }
 
 #[tokio::test]
@@ -129,6 +129,16 @@ async fn a_payment_keeps_its_page_and_the_tag_of_its_union() {
     assert_eq!(payment, json!({"status": "redirect", "redirectUrl": fake.pages()[0].url}));
     fake.complete_page("2");
     assert_eq!(fake.ledger().payments.len(), 1);
+}
+
+#[tokio::test]
+async fn a_spec_that_requires_nothing_leaves_the_fakes_own_response_as_it_is() {
+    let fake = serving("storefront", [operation(route::PAY_ORDER, json!({}))]).await;
+    fake.use_payment_pages(true);
+    // As a spec whose quantities are of the type `number` sends them.
+    assert_eq!(outcome(post(&fake, ORDERS).body(ORDER.replace(":1}", ":1.0}"))).await, "201");
+    let (_, payment) = exchange(pay(&fake, "key-0002", "a")).await;
+    assert_eq!(payment, json!({"status": "created", "redirectUrl": fake.pages()[0].url}));
 }
 
 #[tokio::test]

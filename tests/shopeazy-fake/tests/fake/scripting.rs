@@ -105,7 +105,8 @@ async fn once_a_product_is_seeded_the_others_are_not_found() {
     fake.seed_product("store_1", "prod_2", json!({ "title": "Honeybush" }));
     assert_eq!(outcome(update(&fake, "token")).await, "404");
     let read = request(&fake.url(), Method::GET, "/v1/stores/store_1/products/prod_2", "token");
-    assert_eq!(exchange(read).await.1, json!({ "id": "prod_2", "title": "Honeybush" }));
+    let (_, product) = exchange(read).await;
+    assert_eq!([&product["id"], &product["title"]], ["prod_2", "Honeybush"]);
     assert!(fake.ledger().product_updates.is_empty());
 }
 

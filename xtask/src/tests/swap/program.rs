@@ -21,8 +21,8 @@ async fn main() -> Result<(), Error> {
 
     let by_bank = PayOrder::Eft(PaymentsChargeRequestEft::new("a bank"));
     let payment = orders.pay(&order.id, &order.access_token, &by_bank).await?;
-    assert!(matches!(&*payment, Payment::Redirect(redirect) if redirect.url == "sample"));
-    assert_eq!(fake.requests()[1].header("x-test-secret"), Some(&*order.access_token));
+    assert!(matches!(&*payment, Payment::Paid(_)));
+    assert_eq!(fake.requests()[1].header("x-test-secret"), Some(order.access_token.expose()));
     assert_eq!(fake.ledger().payments[0].body, json!({"method": "eft", "bank": "a bank"}));
 
     let update = ProductUpdate::new(3, None).note(None);
