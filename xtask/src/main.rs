@@ -57,7 +57,7 @@ enum Command {
         /// An OpenAPI 3.0 or 3.1 document, in JSON or YAML
         file: PathBuf,
     },
-    /// Time the generator on a document, and on one ten times its size. Use a release build
+    /// Time the generator on a document, and on one ten times its size
     TimeSpec {
         #[arg(long, hide = true)]
         row: Option<String>,

@@ -7,13 +7,14 @@ use std::{env, fs};
 
 use anyhow::Result;
 use serde_json::{Value, json};
-use shopeazy_codegen::generator::emit::emit;
+use shopeazy_codegen::generator::emit::emit_for_app;
 use shopeazy_codegen::generator::model::Side;
 use shopeazy_codegen::generator::pins::Pins;
+use shopeazy_codegen::generator::samples::samples;
 use shopeazy_codegen::generator::{describe, load};
 use tempfile::TempDir;
 
-use crate::project::{self, mirror};
+use crate::project;
 
 pub fn run(file: &Path) -> Result<()> {
     let folder = TempDir::new()?;
@@ -34,12 +35,12 @@ pub fn run(file: &Path) -> Result<()> {
     Ok(())
 }
 
-/// From reading the document to writing the last file.
+/// From reading the document to writing an app's file.
 pub fn time(title: &str, file: &Path) -> Result<()> {
     let (folder, started) = (TempDir::new()?, Instant::now());
     let api = describe(file, Side::Merchant, &Pins::default())?.api;
-    let files = emit(&api)?;
-    mirror(folder.path(), &files, false)?;
+    let code = emit_for_app(&api, &samples(&api)?.json)?;
+    fs::write(folder.path().join("merchant.rs"), &code)?;
     let seconds = started.elapsed().as_secs_f64();
 
     let status = fs::read_to_string("/proc/self/status").unwrap_or_default();
@@ -48,8 +49,7 @@ pub fn time(title: &str, file: &Path) -> Result<()> {
         .and_then(|(_, rest)| rest.split_whitespace().next()?.parse().ok());
     let peak =
         peak.map_or("Linux only".to_owned(), |kib: u64| (kib * 1024 / 1_000_000).to_string());
-    let (size, lines) =
-        (fs::metadata(file)?.len() as f64 / 1e6, files.values().flat_map(|f| f.lines()).count());
+    let (size, lines) = (fs::metadata(file)?.len() as f64 / 1e6, code.lines().count());
     let (operations, models) = (api.operations.len(), api.emitted.len());
     println!("| {title} | {size:.1} | {operations} | {models} | {lines} | {seconds:.2} | {peak} |");
     Ok(())
