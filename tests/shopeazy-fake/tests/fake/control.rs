@@ -113,7 +113,7 @@ async fn every_example_in_the_help_works() {
     let routes =
         help.lines().filter_map(|line| line.strip_prefix("  POST /_fake/")?.split_once(' '));
     let examples: Vec<_> = routes.filter(|(_, body)| body.contains('{')).collect();
-    assert_eq!(examples.len(), 18);
+    assert_eq!(examples.len(), 21);
     fake.use_payment_pages(true);
     assert_eq!(
         [outcome(order(&fake)).await, outcome(pay(&fake, "key-0002", "a")).await],
