@@ -8,7 +8,7 @@ pub use shopeazy_fake::{Endpoint, FakeShopEazy, Fault, Reply, StatusCode, route}
 pub use shopeazy_journal::Journal;
 use sqlx::{AnyConnection, AssertSqlSafe, Connection, Executor};
 pub use storefront_client::Advice::{CheckFirst, FixRequest, Retry};
-pub use storefront_client::models::{Customer, NewOrder, Order, OrderLine, PayOrder, Payment};
+pub use storefront_client::models::{NewOrder, Order, PayOrder, Payment};
 pub use storefront_client::{
     Advice, Call, Client, Error, ErrorCode, ErrorKind, Response, RetryPolicy,
 };

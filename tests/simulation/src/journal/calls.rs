@@ -3,7 +3,6 @@
 use std::time::Duration;
 
 use serde_json::Value;
-use storefront_client::models::PayOrder;
 use storefront_client::{
     Call, Client, Conflict, Error, Method, Multipart, Response, new_idempotency_key,
 };
@@ -27,8 +26,7 @@ pub async fn once(
         let call = call.multipart(Multipart::new().text("card", card.text()));
         return process.lives(life, send(shop, &process, call.into(), card)).await;
     }
-    let call =
-        process.client.orders().pay("order_1", &PayOrder::new().with_extra("card", card.text()));
+    let call = process.client.orders().pay("order_1", &test_data::card(&card.text()));
     process.lives(life, send(shop, &process, call, card)).await
 }
 

@@ -1,6 +1,5 @@
 //! Histories of a name of `latest`: the highest version that succeeded is the last to take effect.
 
-use storefront_client::models::PayOrder;
 use storefront_client::{Advice, Error};
 use tokio::time::sleep;
 
@@ -59,7 +58,7 @@ async fn write(shop: &Shop, life: Life, version: u32) -> Option<Result<bool, Err
     let process = shop.process(Some(Card(version)));
     // Any typed write will do, and the storefront's owner can change.
     let call =
-        process.client.orders().pay("order_1", &PayOrder::new().with_extra("stock", version));
+        process.client.orders().pay("order_1", &test_data::payment().with_extra("stock", version));
     let call = call.header("x-mark", version.to_string());
     let writing = process.journal.latest(NAME, version.into(), call.retry(&process.policy));
     let result = process.lives(life, writing).await?.map(|response| response.is_some());

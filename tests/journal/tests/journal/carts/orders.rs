@@ -54,7 +54,7 @@ on_both_databases! {
     async fn the_same_lines_in_another_order_are_the_same_input(rig: Rig) {
         let till = Till::at(rig).await;
         let tap = async |items: [&str; 2], card| {
-            let input = NewOrder::new(items.map(|it| OrderLine::new(it, 1)).into(), Customer::new("Sipho"));
+            let input = test_data::order_of("Sipho", items.map(|it| (it, 1)));
             shown(&till.cart().pay(&input, &with(card)).await.unwrap())
         };
         assert_eq!(tap(["tea", "cup"], EMPTY).await, "declined");

@@ -59,8 +59,8 @@ on_both_databases! {
             till.not_sent(cart.abandon("1"), cause).await;
             till.not_sent(till.journal.erase(name), cause).await;
         }
-        let line = OrderLine::new("item_456", 1).with_extra("quantity", 1.5);
-        let unreadable = NewOrder::new(vec![line], Customer::new("Sipho Dlamini"));
+        let mut unreadable = test_data::order();
+        unreadable.lines[0] = unreadable.lines[0].clone().with_extra("quantity", 1.5);
         till.not_sent(till.cart().pay(&unreadable, &card), "read back").await;
 
         till.start(1, "good").await;
