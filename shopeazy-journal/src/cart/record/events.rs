@@ -29,9 +29,12 @@ pub(crate) enum Subject {
 }
 
 impl Cart {
-    /// Whether `claim_due_events` would give any. `app` is `None` if no client could be had.
+    /// Whether `claim_due_events` would give any, or withdraw one that no longer holds. `app` is `None`
+    /// if no client could be had.
     pub(crate) fn has_due_events(&self, app: Option<&App>, now: u64) -> bool {
-        !self.clone().claim_due_events(app, now).is_empty()
+        let mut claimed = self.clone();
+        claimed.claim_due_events(app, now);
+        claimed.events != self.events
     }
 
     /// Takes on the events that are due, so that no other replica gives them too.

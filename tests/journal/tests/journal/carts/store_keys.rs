@@ -51,6 +51,19 @@ on_both_databases! {
         assert_eq!(till.charges(), [format!("{order} first")]);
     }
 
+    async fn a_review_for_another_store_key_goes_once_the_cart_is_passed_on(rig: Rig) {
+        let till = Till::at(rig).await;
+        let payment = paid(till.try_tap(1, "good").await);
+        let new = till.under("new");
+        till.fake.advance_clock(DAY * 2);
+        assert_eq!(reported(&till.payments.recovery(&new).pass().await.unwrap()), ["review OtherStore"]);
+        payment.acknowledge().await.unwrap();
+        till.journal.inherit(&new, &till.shop).await.unwrap();
+        till.fake.advance_clock(HOUR);
+        assert!(till.payments.recovery(&new).pass().await.unwrap().is_empty());
+        assert!(till.journal.open_carts().await.unwrap().is_empty());
+    }
+
     async fn an_unpaid_cart_starts_again_under_a_new_store_key(rig: Rig) {
         let till = Till::at(rig).await;
         till.tap(1, EMPTY).await;
