@@ -63,6 +63,7 @@ pub struct Status {
     pub(crate) state: Stage,
     pub(crate) age: Duration,
     pub(crate) time_in_state: Duration,
+    pub(crate) version: Option<u64>,
     pub(crate) store_key_fingerprint: Option<String>,
     pub(crate) order_ids: Vec<String>,
     pub(crate) order_states: Vec<&'static str>,
@@ -83,6 +84,7 @@ impl Status {
             state,
             age,
             time_in_state: age,
+            version: None,
             store_key_fingerprint: None,
             order_ids: Vec::new(),
             order_states: Vec::new(),
@@ -115,6 +117,12 @@ impl Status {
     /// The time since it came into its present [`state`](Self::state).
     pub fn time_in_state(&self) -> Duration {
         self.time_in_state
+    }
+
+    /// The highest version of a name of [`latest`](crate::Journal::latest) that has been written, or may
+    /// have been. No lower one is sent.
+    pub fn version(&self) -> Option<u64> {
+        self.version
     }
 
     /// Tells whose a cart is: the first eight digits of `printf %s "$STORE_KEY" | sha256sum`. A cart

@@ -1,5 +1,7 @@
 //! The requests under one key that are not proven to have done nothing. Nothing here does I/O.
 
+use std::ops::Not;
+
 use serde::{Deserialize, Serialize};
 use shopeazy_core::__private::Cause;
 use shopeazy_core::__private::journal::{Evidence, Expected, Refusal};
@@ -25,6 +27,9 @@ pub(crate) struct Doubt {
     pub last_sent: u64,
     pub holder: Option<KeyHolder>,
     pub last_response: Option<LastResponse>,
+    /// The request is an upload, and no copy of it is known to have left.
+    #[serde(default, skip_serializing_if = "Not::not")]
+    pub is_unsent_upload: bool,
 }
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
@@ -76,6 +81,9 @@ impl Doubt {
             let why = format!("{MOST_REQUESTS} requests are in doubt, which is the limit");
             return Err(Cause::conflict(Conflict::InDoubt, why));
         }
+        if !self.is_open() {
+            self.is_unsent_upload = request.is_upload;
+        }
         self.sending = Some(request.clone());
         Ok(())
     }
@@ -87,6 +95,7 @@ impl Doubt {
             request.is_stopped = evidence.refusal == Some(Refusal::MentionsKeyReused);
         }
         if evidence.leaves_doubt() {
+            self.is_unsent_upload = false;
             self.leave_in_doubt(now);
         }
         self.sending = None;
@@ -144,7 +153,7 @@ impl Doubt {
         latest_first().filter(|request| !request.is_stopped).chain(stopped)
     }
 
-    fn has(&self, hash: &RequestHash) -> bool {
+    pub(super) fn has(&self, hash: &RequestHash) -> bool {
         self.requests.iter().any(|request| request.hash == *hash)
     }
 }

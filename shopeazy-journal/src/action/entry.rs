@@ -6,6 +6,7 @@ use shopeazy_core::__private::{Cause, KeyScope, key_expired, key_life_left};
 use shopeazy_core::{Conflict, IdempotencyKey};
 
 use super::doubt::Doubt;
+use super::versions::Previous;
 use crate::format::{self, NEVER, Record, StoredResponse, damaged, unsigned};
 use crate::keys::RequestHash;
 use crate::lease::{Leased, Senders};
@@ -16,8 +17,10 @@ use crate::store::{Row, Table};
 pub(crate) struct Entry {
     /// How often the name was forgotten. Each time gives `once` a new key.
     pub forgotten: u64,
-    /// The highest version that `latest` has been given to send.
+    /// The version that `latest` was last given to send.
     pub version: Option<u64>,
+    #[serde(default, skip_serializing_if = "Previous::is_unknown")]
+    pub previous: Previous,
     pub senders: Senders,
     pub action: Option<Action>,
     /// Since when nothing has been in doubt. It is stored in a column.
@@ -78,11 +81,8 @@ impl Entry {
 
     /// What `prune` leaves: the version, so that an old update can still not overwrite a newer one.
     pub(crate) fn pruned(&self) -> Option<Self> {
-        self.version.map(|_| Self {
-            version: self.version,
-            finished: Some(NEVER),
-            ..Self::default()
-        })
+        let version = self.highest_version()?;
+        Some(Self { version: Some(version), finished: Some(NEVER), ..Self::default() })
     }
 
     /// Lets `new` have the response, if `old` may. Says whether it did.

@@ -9,6 +9,7 @@ use shopeazy_core::{Conflict, Error};
 use super::entry::{Entry, Progress};
 use crate::format::{Record, unsigned};
 use crate::journal::Journal;
+use crate::lease::Leased;
 use crate::name::check_name;
 use crate::slot::Slot;
 use crate::status::{Stage, Status};
@@ -52,7 +53,7 @@ impl Journal {
     /// # Errors
     ///
     /// [`InvalidRequest`](crate::ErrorKind::InvalidRequest) for a bad name, or an action in doubt
-    /// whose key has not expired, and [`Storage`](crate::ErrorKind::Storage).
+    /// whose key has not expired or that was sent in the last 15 minutes, and [`Storage`](crate::ErrorKind::Storage).
     pub async fn forget(&self, name: impl AsRef<str>) -> Result<bool, Error> {
         const OPERATION: &str = "forgetting an action";
         let failed = |cause| Failure::outside_action(OPERATION, cause);
@@ -75,23 +76,7 @@ impl Journal {
         check_name(name).map_err(failed)?;
         let mut slot = Slot::<Entry>::new(self, name);
         let (entry, now) = (slot.read().await.map_err(failed)?, slot.seen_at);
-        Ok(entry.live_action().map(|action| {
-            let (stage, last_response) = match &action.progress {
-                Progress::Done(success) => {
-                    (Stage::Done, success.as_ref().map(|it| it.response.summary()))
-                }
-                Progress::NotDone(doubt) if entry.senders.is_busy(now) => {
-                    (Stage::Running, doubt.last_response.clone())
-                }
-                Progress::NotDone(doubt) => (Stage::InDoubt, doubt.last_response.clone()),
-            };
-            let age = |since| Duration::from_secs(now.saturating_sub(since));
-            Status {
-                last_response,
-                time_in_state: age(entry.finished.unwrap_or(action.first_sent)),
-                ..Status::new(name, stage, age(action.first_sent))
-            }
-        }))
+        Ok(entry.status(name, now))
     }
 
     /// Says that an action in doubt did happen, as a person has found. From then on `once` gives
@@ -119,6 +104,44 @@ impl Journal {
     }
 }
 
+impl Entry {
+    fn status(&self, name: &str, now: u64) -> Option<Status> {
+        let age = |since| Duration::from_secs(now.saturating_sub(since));
+        let version = self.highest_version();
+        let Some(action) = self.live_action() else {
+            // Only a version is left, and it still holds back lower ones.
+            let age = age(self.finished.unwrap_or(now));
+            return version.map(|_| Status { version, ..Status::new(name, Stage::Done, age) });
+        };
+        let (stage, last_response) = match &action.progress {
+            Progress::Done(success) => {
+                (Stage::Done, success.as_ref().map(|it| it.response.summary()))
+            }
+            Progress::NotDone(doubt) if self.senders.is_busy(now) => {
+                (Stage::Running, doubt.last_response.clone())
+            }
+            Progress::NotDone(doubt) => (Stage::InDoubt, doubt.last_response.clone()),
+        };
+        Some(Status {
+            version,
+            last_response,
+            time_in_state: age(self.finished.unwrap_or(action.first_sent)),
+            ..Status::new(name, stage, age(action.first_sent))
+        })
+    }
+
+    /// A request that lands after its name is forgotten would write beside the next one.
+    fn check_quiet(mut self, now: u64) -> Result<(), Cause> {
+        self.senders.check_idle(now)?;
+        self.end_lapsed_turn(now);
+        if self.doubt_mut().is_some_and(|doubt| doubt.is_open() && !doubt.is_quiet(now)) {
+            let why = "a request left in the last 15 minutes, and may still land";
+            return Err(Cause::conflict(Conflict::InDoubt, why));
+        }
+        Ok(())
+    }
+}
+
 /// It goes by the row, so that a damaged entry can be forgotten too. A name with no row gets a new
 /// key as well, since the journal may have lost the row.
 fn forget(row: &mut Option<Row>, now: u64) -> Result<bool, Cause> {
@@ -126,12 +149,12 @@ fn forget(row: &mut Option<Row>, now: u64) -> Result<bool, Cause> {
     let (senders, forgotten, had_action) = match row.as_ref().map(Entry::from_row).transpose() {
         Ok(entry) => {
             let entry = entry.unwrap_or_default();
+            entry.clone().check_quiet(now)?;
             (entry.senders.clone(), entry.forgotten, entry.live_action().is_some())
         }
         // Its count is lost, and the time is higher than any count.
         Err(_) => (Default::default(), now, true),
     };
-    senders.check_idle(now)?;
     let forgotten = forgotten.wrapping_add(1);
     *row = Some(Entry { forgotten, senders, finished: Some(now), ..Entry::default() }.to_row()?);
     Ok(had_action)

@@ -9,3 +9,4 @@ mod rules;
 mod send;
 
 pub use housekeeping::Unfinished;
+mod versions;

@@ -10,6 +10,7 @@ use super::entry::Entry;
 use super::finish::resend;
 use super::rules::{Begun, Intent};
 use super::send::{Judged, send};
+use super::versions::HeldBack;
 use crate::format::{Digest, StoredResponse, damaged};
 use crate::journal::Journal;
 use crate::lease::Decline;
@@ -62,13 +63,17 @@ impl Journal {
     ///
     /// | The version is | It does |
     /// |---|---|
-    /// | Lower than one that was sent | Nothing, and gives `None` |
-    /// | The same | As [`once`](Self::once) does, so a job that was killed is simply run again |
+    /// | Lower than one that was written, or may have been | Logs a warning, and gives `None` |
+    /// | The same, with the same content | Gives the stored response, or sends again what is in doubt. So a job that failed or was killed is simply run again, on any later day |
+    /// | The same, with other content | Sends nothing, and gives [`Changed`](crate::Conflict::Changed) |
     /// | Higher | Waits its turn, and sends once no older copy can still land |
     ///
     /// An older write in doubt is first sent again, since after its 2xx a late copy can only be
     /// replayed. It is resent for at most 15 minutes, and dropped 15 minutes after its last copy that
     /// was not refused.
+    ///
+    /// A version that the server refuses holds back no other. If one that is too high gets written,
+    /// [`status`](Self::status) shows it, and [`forget`](Self::forget) drops it.
     ///
     /// ```
     /// use merchant_client::models::ProductUpdate;
@@ -175,9 +180,19 @@ impl Journal {
                     let replay = entry.replay(write.operation(), &write.decoder);
                     return replay.map_err(Judged::in_doubt);
                 }
-                Begun::Superseded => return Ok(None),
-                Begun::OlderInDoubt if has_resent => return Err(held_up(write)),
-                Begun::OlderInDoubt => {
+                Begun::HeldBack(HeldBack::Superseded(higher)) => {
+                    let operation = write.operation();
+                    tracing::warn!(
+                        target: "shopeazy",
+                        "{operation} was not sent, since its name has the higher version {higher}",
+                    );
+                    return Ok(None);
+                }
+                Begun::HeldBack(HeldBack::OtherContent) => return Err(version_must_grow(write)),
+                Begun::HeldBack(HeldBack::OlderInDoubt) if has_resent => {
+                    return Err(held_up(write));
+                }
+                Begun::HeldBack(HeldBack::OlderInDoubt) => {
                     // However this ends, the entry then says whether the way is clear.
                     let older = resend(turn, owner, version, write.policy().cloned(), write.began);
                     has_resent = Box::pin(older).await.is_err();
@@ -228,5 +243,12 @@ fn shared<T>(decline: Decline, entry: &Entry, write: &Write<T>) -> Judged {
 fn held_up<T>(write: &Write<T>) -> Judged {
     let why = "it was not sent, as an older write of this name is in doubt and could land after it";
     let failure = write.not_sent(Cause::temporary(ErrorKind::Timeout, why));
+    Judged { failure, in_doubt: false, refusal: None }
+}
+
+fn version_must_grow<T>(write: &Write<T>) -> Judged {
+    let why = "it was not sent, as this version has been sent with other content: \
+               the version must grow whenever the content changes";
+    let failure = write.not_sent(Cause::conflict(Conflict::Changed, why));
     Judged { failure, in_doubt: false, refusal: None }
 }

@@ -3,10 +3,11 @@
 
 use shopeazy_core::__private::journal::{Evidence, Owner, Refusal};
 use shopeazy_core::__private::{Cause, KeyScope};
-use shopeazy_core::{Conflict, IdempotencyKey};
+use shopeazy_core::{Conflict, IdempotencyKey, new_idempotency_key};
 
 use super::doubt::{Doubt, QUIET, StoredRequest};
 use super::entry::{Action, Entry, Progress, Success, check_key_lives, taken_by};
+use super::versions::HeldBack;
 use crate::format::{LastResponse, StoredResponse};
 use crate::keys::{Purpose, RequestHash, Signer};
 use crate::lease::{Caller, Decline, SenderId};
@@ -42,10 +43,8 @@ pub(super) enum Begun {
     Declined(Decline),
     /// The entry has the response.
     Done,
-    /// A higher version has been sent.
-    Superseded,
-    /// A copy of a lower version may still land.
-    OlderInDoubt,
+    /// It is a call of `latest`, whose version is not to be sent now.
+    HeldBack(HeldBack),
 }
 
 /// What one call of `finish` has done so far.
@@ -83,30 +82,26 @@ impl Entry {
         if version.is_some() != self.version.is_some() && self.is_in_use() {
             return Err(taken_by(Conflict::OtherOperation, "method of the journal"));
         }
-        if *version < self.version {
-            return Ok(Begun::Superseded);
+        if let Some(version) = *version
+            && let Err(held_back) = self.move_to(version, &request.hash, now)
+        {
+            return Ok(Begun::HeldBack(held_back));
         }
-        if *version > self.version {
-            let older = self.action.as_ref().and_then(Action::doubt);
-            if older.is_some_and(|doubt| doubt.is_open() && !doubt.is_quiet(now)) {
-                return Ok(Begun::OlderInDoubt);
-            }
-            (self.version, self.action) = (*version, None);
-        }
-        let action = match self.live_action() {
+        let mut action = match self.live_action() {
             Some(action) => action.clone(),
             None => self.new_action(intent, now),
         };
         action.check_owner(owner)?;
         action.check_operation(request.call.operation())?;
-        let Some(was_open) = action.doubt().map(Doubt::is_open) else {
+        if action.doubt().is_none() {
             return action.response_to(&request.hash).map(|_| Begun::Done);
-        };
+        }
         check_key_lives(action.first_sent, now)?;
-        let is_first_upload = request.is_upload && !was_open;
-        let attempt = Attempt { is_first_upload, ..self.attempt(&action, request) };
+        if let Progress::NotDone(doubt) = &mut action.progress {
+            doubt.begin_sending(request)?;
+        }
+        let attempt = self.attempt(&action, request);
         self.action = Some(action);
-        self.doubt_mut().map_or(Ok(()), |doubt| doubt.begin_sending(request))?;
         self.senders.take(sender, now);
         Ok(Begun::Send(attempt))
     }
@@ -136,6 +131,15 @@ impl Entry {
         attempt.check_time(now)?;
         self.senders.take(sender, now);
         Ok(Some((attempt, request)))
+    }
+
+    /// From now on, a replay may be that of this upload.
+    pub(super) fn note_upload_left(&mut self, key: &IdempotencyKey) {
+        if self.action.as_ref().is_some_and(|action| action.key == *key)
+            && let Some(doubt) = self.doubt_mut()
+        {
+            doubt.is_unsent_upload = false;
+        }
     }
 
     /// The second commit, after a failure. A sender whose lease was taken over records nothing, since
@@ -171,7 +175,7 @@ impl Entry {
     ) -> bool {
         self.senders.release(sender);
         let is_known = self.live_action().is_some_and(|action| action.key == attempt.key);
-        if self.version > attempt.version {
+        if self.has_replaced(attempt) {
             return true;
         }
         let gives_way =
@@ -180,7 +184,8 @@ impl Entry {
             let Attempt { operation, key, scope, first_sent, version, .. } = attempt.clone();
             let progress = Progress::Done(success);
             self.action = Some(Action { operation, first_sent, key, scope, progress });
-            (self.version, self.finished) = (version, None);
+            self.version = version;
+            self.finished = None;
         }
         is_known
     }
@@ -196,8 +201,12 @@ impl Entry {
             Some(version) => Purpose::Latest { version },
             None => Purpose::Once { number: self.forgotten },
         };
-        let kept = self.action.as_ref().map(|action| action.key.clone());
-        let key = kept.unwrap_or_else(|| intent.signer.key(&intent.name, purpose));
+        let key = match &self.action {
+            Some(failed) => failed.key.clone(),
+            // The server may hold the version's own key, and forget it at any moment.
+            None if self.repeats_a_version() => new_idempotency_key(),
+            None => intent.signer.key(&intent.name, purpose),
+        };
         Action {
             operation: intent.request.call.operation().to_owned(),
             first_sent: now,
@@ -215,7 +224,7 @@ impl Entry {
             first_sent: action.first_sent,
             version: self.version,
             request: request.hash.clone(),
-            is_first_upload: false,
+            is_first_upload: action.doubt().is_some_and(|doubt| doubt.is_unsent_upload),
             resend_until: None,
         }
     }

@@ -8,7 +8,7 @@ use super::entry::{Entry, Success};
 use super::rules::{Attempt, Failed};
 use crate::format::{LastResponse, StoredResponse};
 use crate::lease::stopped;
-use crate::turn::{Keeper, Turn};
+use crate::turn::Turn;
 
 /// A failure, with what the journal knows of the whole action.
 pub(super) struct Judged {
@@ -19,7 +19,7 @@ pub(super) struct Judged {
 }
 
 struct EntryGate<'a> {
-    keeper: &'a Keeper<Entry>,
+    turn: &'a Turn<Entry>,
     attempt: &'a Attempt,
 }
 
@@ -30,7 +30,7 @@ pub(super) async fn send<T>(
     owner: &Owner,
     attempt: &Attempt,
 ) -> Result<Response<T>, Judged> {
-    let mut gate = EntryGate { keeper: &turn.keeper, attempt };
+    let mut gate = EntryGate { turn, attempt };
     let sending = write.send(owner, &attempt.key, &mut gate);
     let Report { evidence, success, result } = turn.keeper.during(sending).await;
     match (success, result) {
@@ -124,6 +124,14 @@ impl Judged {
 
 impl Gate for EntryGate<'_> {
     fn before_send(&mut self) -> BoxFuture<'_, Result<(), Cause>> {
-        Box::pin(async { self.attempt.check_time(self.keeper.check().await?) })
+        Box::pin(async {
+            self.attempt.check_time(self.turn.keeper.check().await?)?;
+            if self.attempt.is_first_upload {
+                // This is not awaited, so that it is stored as the request leaves, and not before.
+                let key = self.attempt.key.clone();
+                self.turn.slot.update_later(move |entry, _| entry.note_upload_left(&key));
+            }
+            Ok(())
+        })
     }
 }

@@ -1,5 +1,7 @@
 //! Histories of a name of `latest`: the highest version that succeeded is the last to take effect.
 
+use std::time::Duration;
+
 use storefront_client::{Advice, Error};
 use tokio::time::sleep;
 
@@ -7,7 +9,7 @@ use super::shop::{Card, HOUSEKEEPER, Shop};
 use super::{ROUNDS, calls};
 use crate::database::NAME;
 use crate::life::{Life, MILLISECOND};
-use crate::world::{HOUR, MINUTE};
+use crate::world::{Fate, HOUR, MINUTE, SECOND};
 
 pub async fn live(shop: &Shop) {
     if shop.choose(0..20) == 0 {
@@ -21,6 +23,9 @@ pub async fn live(shop: &Shop) {
     }
     shop.world.state().fates = Box::new(std::iter::empty());
     shop.database.table().luck = None;
+    // By then a cached store key has expired, so the owner changes no more.
+    sleep(SECOND).await;
+    check_nightly_job(shop).await;
     let mut last = write(shop, Life::Whole, 9).await.unwrap();
     if let Err(error) = &last {
         shop.ensure(
@@ -39,8 +44,38 @@ pub async fn live(shop: &Shop) {
         shop.ensure(pair[0].mark <= pair[1].mark, "an older version took effect after a newer one");
         let was_pruned =
             table.commits_by(HOUSEKEEPER).any(|it| (pair[0].at..pair[1].at).contains(&it.at));
-        shop.ensure(pair[0].mark < pair[1].mark || was_pruned, "a version was written twice");
+        // A version is sent afresh once its key has expired, or a higher one has come to nothing.
+        let first_try =
+            shop.callers.borrow().iter().find_map(|caller| {
+                (caller.card == Some(Card(pair[0].mark))).then_some(caller.began)
+            });
+        let has_expired = first_try.is_some_and(|at| pair[1].at >= at + 22 * HOUR);
+        let was_overtaken = shop.callers.borrow().iter().any(|caller| {
+            caller.card.is_some_and(|card| card.0 > pair[0].mark) && caller.began < pair[1].at
+        });
+        let may_repeat = was_pruned || has_expired || was_overtaken;
+        shop.ensure(pair[0].mark < pair[1].mark || may_repeat, "a version was written twice");
     }
+}
+
+/// Now and then a job sends one version each night. Neither a lost request nor a refused version from
+/// the future may keep it from being written.
+async fn check_nightly_job(shop: &Shop) {
+    if shop.choose(0..10) != 0 {
+        return;
+    }
+    sleep(HOUR).await;
+    let (version, fate) = match shop.choose([true, false]) {
+        true => (8, Fate::Refused(502, "<html>")),
+        false => (1_000, Fate::Refused(422, "{}")),
+    };
+    shop.world.state().fates = Box::new(std::iter::repeat(fate));
+    drop(write(shop, Life::Whole, version).await);
+    shop.world.state().fates = Box::new(std::iter::empty());
+    shop.world.state().work = Duration::ZERO;
+    sleep(24 * HOUR).await;
+    let is_written = matches!(write(shop, Life::Whole, 8).await, Some(Ok(true)));
+    shop.ensure(is_written, "the nightly job never wrote its version");
 }
 
 async fn process(shop: &Shop, round: u32) {

@@ -4,18 +4,21 @@ use tokio::time::sleep;
 
 use super::calls::{finish, finish_all, once};
 use super::shop::{Card, MENTION, Shop, Weather};
+use crate::database::NAME;
 use crate::life::Life::{Dropped, Killed, Paused, Whole};
 use crate::life::MILLISECOND;
-use crate::world::{Fate, MINUTE, SECOND};
+use crate::world::{Fate, HOUR, MINUTE, SECOND};
 
 const MOMENT: std::time::Duration = std::time::Duration::from_millis(100);
 
 pub async fn play(shop: &Shop) {
-    if shop.weather != Weather::StrayDeclines || shop.seed % 100 < 84 {
+    if shop.weather != Weather::StrayDeclines || shop.seed % 100 < 80 {
         return;
     }
     let luck = shop.database.table().luck.take();
     match shop.choose(0..9) {
+        _ if shop.seed % 100 < 84 && shop.uploads => an_upload_that_never_left(shop).await,
+        _ if shop.seed % 100 < 84 => a_name_that_is_forgotten_too_soon(shop).await,
         0 => taps_beside_a_slow_one(shop).await,
         1 => a_mention_after_a_decline(shop).await,
         2 => a_first_commit_that_is_overtaken(shop).await,
@@ -131,4 +134,27 @@ async fn a_success_whose_entry_is_lost(shop: &Shop) {
         shop.database.table().lose_commits(usize::MAX);
     };
     tokio::join!(once(shop, Whole, Card::GOOD, false), restore);
+}
+
+/// The journal loses an upload. The call for another file is then cut short before it sends anything.
+async fn an_upload_that_never_left(shop: &Shop) {
+    shop.world.state().fates_first([Fate::Delivered, Fate::Delivered]);
+    once(shop, Whole, Card::GOOD, false).await;
+    shop.database.table().lose_commits(usize::MAX);
+    shop.database.table().is_next_slow = true;
+    once(shop, shop.choose([Killed(MOMENT), Dropped(MOMENT)]), Card::SPARE, false).await;
+    sleep(MINUTE).await;
+    once(shop, Whole, Card::SPARE, false).await;
+}
+
+/// A request is still on its way when its key expires.
+async fn a_name_that_is_forgotten_too_soon(shop: &Shop) {
+    let late = Fate::Delayed(5 * MINUTE, Box::new(Fate::Delivered));
+    shop.world.state().fates_first([Fate::ResetBeforeWork, late, Fate::Delivered]);
+    once(shop, Dropped(MOMENT), Card::GOOD, false).await;
+    sleep(23 * HOUR - MINUTE).await;
+    once(shop, Dropped(MOMENT), Card::GOOD, false).await;
+    sleep(2 * MINUTE).await;
+    drop(shop.housekeeper().forget(NAME).await);
+    once(shop, Whole, Card::GOOD, false).await;
 }
