@@ -43,6 +43,8 @@ impl Journal {
     /// and the tables if they are missing. It [migrates](Self::migrate) those of an earlier release. Any number of
     /// processes may do so at once.
     ///
+    /// With `sqlite://shop.db?mode=rw` the file must exist, so a volume that is not mounted is noticed.
+    ///
     /// `sqlite::memory:` is for tests: it ends with the process. In a browser the URL is
     /// `indexeddb://shop`, and the tabs of one site share that journal.
     ///

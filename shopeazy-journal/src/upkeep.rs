@@ -4,8 +4,8 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use futures_util::future::try_join_all;
-use shopeazy_core::__private::Cause;
 use shopeazy_core::__private::journal::{Failure, Owner};
+use shopeazy_core::__private::{Cause, Instant};
 use shopeazy_core::{ApiClient, Error};
 
 use crate::action::entry::Entry;
@@ -15,7 +15,9 @@ use crate::journal::Journal;
 use crate::store::{Guess, Key, Query, Row, Table};
 
 /// Few enough not to hold up a write.
-const AT_ONCE: u16 = 256;
+const AT_ONCE: u16 = 64;
+/// After each step, `prune` rests for so many times as long as the step took.
+const REST_PER_STEP: u32 = 3;
 
 impl Journal {
     /// Drops the actions and carts that ended more than `older_than` ago, and returns how many. One
@@ -24,6 +26,9 @@ impl Journal {
     /// A paid cart leaves a small marker, so that its name never pays again, and a name of
     /// [`latest`](Self::latest) leaves its version. **A name of [`once`](Self::once) can write again**, so
     /// the age must exceed the time in which your app can repeat one.
+    ///
+    /// It works in small steps, and leaves the database to your shop for most of the time. So a large
+    /// journal takes minutes: run it beside the shop, and not before.
     ///
     /// # Errors
     ///
@@ -36,7 +41,9 @@ impl Journal {
             }
             let before = signed(self.now().await?.saturating_sub(older_than.as_secs()));
             let entries = self.prune_table(Table::Entries, before, prune_entry).await?;
-            Ok(entries + self.prune_table(Table::Carts, before, prune_cart).await?)
+            let carts = self.prune_table(Table::Carts, before, prune_cart).await?;
+            self.store.drop_deleted_data().await?;
+            Ok(entries + carts)
         };
         pruning.await.map_err(|cause| Failure::outside_action("pruning the journal", cause))
     }
@@ -58,6 +65,7 @@ impl Journal {
         };
         let mut pruned = 0;
         loop {
+            let began = Instant::now();
             let old = self.store.list(table, Query::Finished { before, limit: AT_ONCE }).await?;
             let pruning =
                 old.iter().map(|row| self.edit(Key::new(table, &row.name), Guess::None, prune));
@@ -66,6 +74,9 @@ impl Journal {
                 return Ok(pruned);
             }
             pruned += changed.iter().sum::<u64>();
+            if old.len() == usize::from(AT_ONCE) {
+                self.store.pause(began.elapsed() * REST_PER_STEP).await;
+            }
         }
     }
 
@@ -105,9 +116,11 @@ impl Journal {
             // A damaged record must not hold up the rest.
             let function = move |row: &mut Option<Row>, _| {
                 let mut record = R::from_row(row.as_ref()?).ok()?;
-                *row = Some(
-                    pass_on(&mut record, &owners.0, &owners.1).then(|| record.to_row().ok())??,
-                );
+                let (new, old) = &*owners;
+                if !pass_on(&mut record, new, old) {
+                    return None;
+                }
+                *row = Some(record.to_row().ok()?);
                 Some(1)
             };
             self.edit(Key::new(R::TABLE, name), Guess::None, function)

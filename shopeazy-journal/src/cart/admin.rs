@@ -140,7 +140,11 @@ impl Journal {
     /// [`InDoubt`](crate::Conflict::InDoubt) while the cart is under review, has an event that is not
     /// acknowledged, or has a page that may still be paid. [`Storage`](crate::ErrorKind::Storage).
     pub async fn erase(&self, cart: impl AsRef<str>) -> Result<bool, Error> {
-        self.change_cart("erasing a cart", cart.as_ref(), |cart, _| cart.erase()).await
+        const ERASING: &str = "erasing a cart";
+        let was_there = self.change_cart(ERASING, cart.as_ref(), |cart, _| cart.erase()).await?;
+        let dropped = self.store.drop_deleted_data().await;
+        dropped.map_err(|cause| Failure::outside_action(ERASING, cause))?;
+        Ok(was_there)
     }
 
     pub(super) async fn find_order(&self, id: &str) -> Result<FoundOrder, Cause> {

@@ -136,6 +136,11 @@ pub trait Database: Send + Sync + 'static {
         query: Query,
     ) -> impl Future<Output = Result<Vec<Listed>, DatabaseError>> + Send;
 
+    /// Removes the copies of deleted data that the database's own files still hold, if it can.
+    fn drop_deleted_data(&self) -> impl Future<Output = Result<(), DatabaseError>> + Send {
+        async { Ok(()) }
+    }
+
     /// The random text that was made with the journal, from which its keys are derived.
     fn secret(&self) -> &str;
 

@@ -27,7 +27,7 @@ pub(crate) fn schema_sql(url: &str) -> Result<String, Cause> {
         #[cfg(feature = "sqlite")]
         Kind::Sqlite => Ok(super::sql::schema(super::sql::SQLITE_SECRET)),
         #[cfg(feature = "postgres")]
-        Kind::Postgres => Ok(super::sql::schema(super::sql::POSTGRES_SECRET)),
+        Kind::Postgres => Ok(super::postgres::schema_sql()),
     }
 }
 

@@ -60,6 +60,7 @@ enum Aside {
     Apart(Key),
     Now(Reply<Option<SystemTime>>),
     List(Table, Query, Reply<Vec<Listed>>),
+    DropDeletedData(Reply<()>),
 }
 
 impl Store {
@@ -110,6 +111,11 @@ impl Store {
 
     pub(crate) async fn list(&self, table: Table, query: Query) -> Result<Vec<Listed>, Cause> {
         self.ask(|reply| Message::Aside(Aside::List(table, query, reply))).await
+    }
+
+    /// Takes what was deleted out of SQLite's log, unless someone is reading that.
+    pub(crate) async fn drop_deleted_data(&self) -> Result<(), Cause> {
+        self.ask(|reply| Message::Aside(Aside::DropDeletedData(reply))).await
     }
 
     /// Runs `task` on the store's own thread. A store in a page has none, and no work for one.
@@ -196,7 +202,9 @@ async fn share_commits(
         {
             match message {
                 Message::Edit(job) => {
-                    apart.join(job.into()).into_iter().for_each(|it| batch.add(it))
+                    if let Some(job) = apart.join(job.into()) {
+                        batch.add(job);
+                    }
                 }
                 Message::Aside(work) => _ = aside.send(work),
                 Message::Close => is_closing = true,
@@ -241,6 +249,9 @@ impl Aside {
         match self {
             Self::Apart(key) => apart.run(&key, database, commits).await,
             Self::Now(reply) => _ = reply.to.send(database.now().await.map_err(Cause::from)),
+            Self::DropDeletedData(reply) => {
+                let _ = reply.to.send(database.drop_deleted_data().await.map_err(Cause::from));
+            }
             Self::List(.., reply) if reply.to.is_closed() => {}
             Self::List(table, query, reply) => {
                 let _ = reply.to.send(database.list(table, query).await.map_err(Cause::from));

@@ -42,6 +42,8 @@ pub struct Item {
     pub store_key_fingerprint: Option<String>,
     /// Known only in a list.
     pub operation: Option<String>,
+    /// The highest version of a name of `latest`.
+    pub version: Option<u64>,
     pub order_ids: Vec<String>,
     pub orders: Vec<Order>,
     /// The orders to refund.
@@ -116,6 +118,7 @@ impl Item {
             age_seconds: status.age().as_secs(),
             seconds_in_state: status.time_in_state().as_secs(),
             store_key_fingerprint: status.store_key_fingerprint().map(Into::into),
+            version: status.version(),
             order_ids: status.order_ids().to_vec(),
             orders: status.orders().map(|(id, state)| Order { id: id.to_owned(), state }).collect(),
             also_paid: status.also_paid().to_vec(),

@@ -50,6 +50,9 @@ fn cells(item: &Item) -> [String; HEADINGS.len()] {
     let orders =
         Vec::from_iter(item.orders.iter().map(|order| format!("{} ({})", order.id, order.state)));
     let mut why = operation.unwrap_or_default() + &item.why;
+    if let Some(version) = item.version {
+        why += &format!("; version {version}");
+    }
     if let Some(note) = &item.note {
         why += &format!(": {note}");
     }

@@ -9,6 +9,7 @@ use tokio_postgres::{Client, Error};
 
 use super::commit::{self, one_at_a_time};
 use super::pool::Pool;
+use super::rights::{copy_rights, shut_out_public_roles};
 use super::rows::{self, one, version};
 use crate::store::database::{DatabaseError, Key, Query, Table, needs_migration};
 use crate::store::sql::{self, MIGRATED_AT_ONCE, ORDERS_TABLE, POSTGRES_SECRET, VERSION_TABLE};
@@ -71,8 +72,9 @@ async fn migrate_tables(
             copy_rights(client, ORDERS_TABLE).await?;
         }
         // Another process was first.
-        _ => {}
+        _ => return client.batch_execute(&pool.commit_statement).await,
     }
+    client.batch_execute(&shut_out_public_roles()).await?;
     client.batch_execute(&pool.commit_statement).await
 }
 
@@ -103,26 +105,6 @@ async fn from_version_1(client: &Client, begin: BeginUpgrade) -> Result<(), Erro
         commit::apply(client, "", some).await?;
     }
     Ok(())
-}
-
-/// A new table gets the owner and the rights of the entries, so that each role works as before.
-async fn copy_rights(client: &Client, new_table: &str) -> Result<(), Error> {
-    let entries = sql::names(Table::Entries).table;
-    let copy = format!(
-        "DO $$
-         DECLARE
-             model pg_class;
-             granted record;
-         BEGIN
-             SELECT * INTO model FROM pg_class WHERE oid = '{entries}'::regclass;
-             EXECUTE format('ALTER TABLE {new_table} OWNER TO %s', model.relowner::regrole);
-             FOR granted IN SELECT * FROM aclexplode(model.relacl) LOOP
-                 EXECUTE format('GRANT %s ON {new_table} TO %s', granted.privilege_type,
-                     CASE granted.grantee WHEN 0 THEN 'PUBLIC' ELSE granted.grantee::regrole::text END);
-             END LOOP;
-         END $$"
-    );
-    client.batch_execute(&copy).await
 }
 
 fn not_migrated(error: Error) -> Cause {

@@ -9,6 +9,7 @@ mod index;
 mod migrate;
 mod passfile;
 mod pool;
+mod rights;
 mod rows;
 mod schema;
 mod servers;
@@ -22,6 +23,7 @@ use shopeazy_core::__private::Cause;
 
 use self::commit::CommitSettings;
 use self::pool::Pool;
+pub(super) use self::schema::schema_sql;
 use super::database::Settings;
 use super::database::{Commit, Database, DatabaseError, Key, Listed, Query, Row, Table};
 use super::queue::Store;
@@ -73,7 +75,7 @@ impl Postgres {
         let query = "SELECT clock_timestamp(), current_setting('synchronous_commit')";
         let read =
             || self.pool.run(|client| async move { Ok(client.query_typed_one(query, &[]).await?) });
-        // This comes first after any idle spell, in which a router may have forgotten the connection.
+        // A failure has thrown away every idle connection, so the second try gets a new one.
         let row = match read().await {
             Err(DatabaseError::Unavailable(_)) => read().await?,
             row => row?,

@@ -14,12 +14,16 @@ use tokio_postgres::types::Type;
 
 use super::connection::Connection;
 use super::servers::{Server, servers};
-use super::url;
+use super::url::{self, Parameters};
 use crate::store::database::{DatabaseError, Settings, no_response_within};
 use crate::store::sql::failed;
 
 /// For a goodbye or a cancellation, which a server that has gone silent never answers.
 const LONGEST_PARTING: Duration = Duration::from_secs(2);
+/// A firewall may drop a connection that is idle, and tell neither end. So one that has been idle for
+/// longer than this must answer a ping before it is used.
+const TRUSTED_WHILE_IDLE: Duration = Duration::from_secs(2);
+const LONGEST_PING: Duration = Duration::from_millis(500);
 
 pub(super) struct Pool {
     connections: managed::Pool<Connector>,
@@ -29,15 +33,17 @@ pub(super) struct Pool {
 }
 
 struct Connector {
-    servers: Vec<Arc<Server>>,
-    /// For all of them together.
+    parameters: Parameters,
+    /// For all of their servers together.
     timeout: Duration,
 }
 
 impl Pool {
     pub(super) fn new(url: &str, settings: Settings) -> Result<Self, Cause> {
-        let servers = servers(&url::parse(url)?)?.into_iter().map(Arc::new).collect();
-        let connector = Connector { servers, timeout: settings.timeout / 2 };
+        let parameters = url::parse(url)?;
+        // A mistake in the URL is reported as one, and not as a connection that failed.
+        servers(&parameters)?;
+        let connector = Connector { parameters, timeout: settings.timeout / 2 };
         let builder = managed::Pool::builder(connector).max_size(settings.connections);
         let connections = builder.queue_mode(QueueMode::Lifo).build().map_err(failed)?;
         let commit_statement =
@@ -115,10 +121,12 @@ impl Manager for Connector {
 
     /// The driver can try several hosts, but would wait for ever on one that accepts and is silent.
     async fn create(&self) -> Result<Connection, Cause> {
-        let limit = self.timeout / u32::try_from(self.servers.len()).unwrap_or(u32::MAX);
+        // The password file and the certificates are read each time, since they may have changed.
+        let servers = servers(&self.parameters)?;
+        let limit = self.timeout / u32::try_from(servers.len()).unwrap_or(u32::MAX);
         let mut failures = Vec::new();
-        for server in &self.servers {
-            match timeout(limit, Connection::open(server)).await {
+        for server in servers {
+            match timeout(limit, Connection::open(&Arc::new(server))).await {
                 Ok(Ok(connection)) => return Ok(connection),
                 Ok(Err(why)) => failures.push(why),
                 Err(_) => failures.push(format!("it did not respond within {limit:?}")),
@@ -127,10 +135,13 @@ impl Manager for Connector {
         Err(failed(failures.join("; the next host: ")))
     }
 
-    async fn recycle(&self, connection: &mut Connection, _: &Metrics) -> RecycleResult<Cause> {
-        match connection.client.is_closed() {
-            true => Err(RecycleError::message("closed")),
-            false => Ok(()),
-        }
+    async fn recycle(&self, connection: &mut Connection, used: &Metrics) -> RecycleResult<Cause> {
+        let client = &connection.client;
+        let is_sound = if used.last_used() < TRUSTED_WHILE_IDLE {
+            !client.is_closed()
+        } else {
+            matches!(timeout(LONGEST_PING, client.check_connection()).await, Ok(Ok(())))
+        };
+        if is_sound { Ok(()) } else { Err(RecycleError::message("it is closed or silent")) }
     }
 }

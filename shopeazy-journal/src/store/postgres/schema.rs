@@ -8,6 +8,7 @@ use tokio_postgres::Client;
 use super::commit::one_at_a_time;
 use super::migrate::migrate;
 use super::pool::Pool;
+use super::rights::shut_out_public_roles;
 use super::rows::{one, version};
 use crate::store::database::{DatabaseError, Settings, needs_migration, no_journal, storage};
 use crate::store::sql::{self, POSTGRES_SECRET, Schema, VERSION_TABLE};
@@ -24,6 +25,11 @@ pub(super) struct FoundTables {
     /// Quoted, with its dot.
     pub schema: String,
     pub secret: String,
+}
+
+/// The SQL that creates a journal.
+pub(in crate::store) fn schema_sql() -> String {
+    sql::schema(POSTGRES_SECRET) + &shut_out_public_roles()
 }
 
 /// Where the tables are up to date, it needs no right to create or change any.
@@ -49,7 +55,7 @@ async fn find(client: &Client, settings: Settings) -> Result<(String, Schema), C
     run(&one_at_a_time(settings.timeout)).await?;
     let mut schema = choose(client, false).await?;
     if schema.is_none() && settings.may_create {
-        run(&sql::schema(POSTGRES_SECRET)).await?;
+        run(&schema_sql()).await?;
         schema = choose(client, true).await?;
     }
     let schema = schema.ok_or_else(no_journal)?;

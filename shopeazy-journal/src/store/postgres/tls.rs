@@ -50,11 +50,32 @@ const DEFAULT_FILES: [(&str, &str); 4] = [
     ("sslrootcert", "root.crt"),
 ];
 
-/// For certificates that OpenSSL takes and rustls does not: its word for each, and ours.
-const UNUSABLE: [(&str, &str); 3] = [
-    ("UnsupportedCertVersion", "is X.509 version 1, which cannot be used"),
-    ("CaUsedAsEndEntity", "is a certificate authority's own, which cannot be verified"),
-    ("not valid for any names", "names its host only in its common name, which is not read"),
+/// A certificate that OpenSSL takes and rustls does not.
+struct Unusable {
+    /// Words of rustls's error.
+    sign: &'static str,
+    problem: &'static str,
+    /// The safest setting that works with it.
+    way_on: &'static str,
+}
+
+const UNUSABLE: [Unusable; 3] = [
+    Unusable {
+        sign: "UnsupportedCertVersion",
+        problem: "is X.509 version 1, which cannot be used",
+        way_on: "No mode can encrypt with it",
+    },
+    Unusable {
+        sign: "CaUsedAsEndEntity",
+        problem: "is a certificate authority's own, which cannot be verified",
+        way_on: "Until then, `sslmode=require` with no `sslrootcert` encrypts without checking it",
+    },
+    Unusable {
+        sign: "not valid for any names",
+        problem: "names its host only in its common name, which is not read",
+        way_on: "Until then, `sslmode=verify-ca` with its root in `sslrootcert` encrypts, and checks \
+                 all but the name",
+    },
 ];
 
 impl Tls {
@@ -96,10 +117,11 @@ impl Tls {
 
     /// Adds a way on to the driver's words for a connection that failed.
     pub(super) fn explain(&self, why: String) -> String {
-        if let Some((_, problem)) = UNUSABLE.iter().find(|(word, _)| why.contains(word)) {
+        let unusable = UNUSABLE.iter().find(|unusable| why.contains(unusable.sign));
+        if let Some(Unusable { problem, way_on, .. }) = unusable {
             format!(
                 "the server's certificate {problem}: issue it again as version 3, with `CA:FALSE` and \
-                 the host in `subjectAltName`, or on a network that you trust set `sslmode=disable`"
+                 the host in `subjectAltName`. {way_on}"
             )
         } else if self.verifies_by_default && why.contains("TLS") {
             format!(

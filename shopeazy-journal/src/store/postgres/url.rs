@@ -56,8 +56,9 @@ const LACKING: [(&str, &str, &[&str]); 9] = [
     ("sslcrl", "PGSSLCRL", &[]),
     ("sslcrldir", "PGSSLCRLDIR", &[]),
 ];
-/// Spellings that sqlx takes, and so an app's URL may have.
-const ALIASES: [(&str, &str); 5] = [
+/// Spellings that libpq or sqlx takes, and so an app's URL may have.
+const ALIASES: [(&str, &str); 6] = [
+    ("keepalives_count", "keepalives_retries"),
     ("ssl-ca", "sslrootcert"),
     ("ssl-cert", "sslcert"),
     ("ssl-key", "sslkey"),

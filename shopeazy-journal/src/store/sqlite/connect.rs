@@ -29,9 +29,9 @@ const OLDEST_SQLITE: i32 = 3_051_003;
 
 pub(super) fn connect(location: &SqliteFile, settings: Settings) -> Result<Sqlite, Cause> {
     check_library(rusqlite::version_number())?;
-    let (path, may_create) =
-        (Path::new(&location.name), settings.may_create && !location.is_read_only);
-    match (location.is_in_memory, may_create) {
+    let path = Path::new(&location.name);
+    let may_create = settings.may_create && !location.is_read_only;
+    match (location.is_in_memory, may_create && !location.must_exist) {
         (false, true) => files::create(path)?,
         (false, false) if !path.exists() => {
             return Err(storage(format!("there is no journal at {path:?}")));
@@ -68,6 +68,7 @@ pub(super) fn connect(location: &SqliteFile, settings: Settings) -> Result<Sqlit
         open_file: Mutex::new(open_file),
         files: files.unwrap_or_default(),
         secret,
+        patience,
     })
 }
 

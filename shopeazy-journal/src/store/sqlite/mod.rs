@@ -32,6 +32,8 @@ struct Sqlite {
     open_file: Mutex<Option<OpenFile>>,
     files: Files,
     secret: String,
+    /// How long a statement waits for another process.
+    patience: Duration,
 }
 
 pub(super) async fn open(url: &str, settings: Settings) -> Result<Store, Cause> {
@@ -47,7 +49,7 @@ pub(super) async fn open(url: &str, settings: Settings) -> Result<Store, Cause> 
 }
 
 /// Until then the files hold what was deleted. Another connection may be reading, so it can only be
-/// tried.
+/// tried. The caller must set the busy timeout back.
 fn empty_log(connection: &Connection) -> rusqlite::Result<()> {
     connection.busy_timeout(CHECKPOINT_PATIENCE)?;
     connection.execute_batch("PRAGMA wal_checkpoint(TRUNCATE)")
@@ -85,13 +87,21 @@ impl Database for Sqlite {
         self.with(|connection| Ok(rows::list(connection, table, query)?))
     }
 
+    async fn drop_deleted_data(&self) -> Result<(), DatabaseError> {
+        self.with(|connection| {
+            let emptied = empty_log(connection);
+            connection.busy_timeout(self.patience)?;
+            Ok(emptied?)
+        })
+    }
+
     fn secret(&self) -> &str {
         &self.secret
     }
 
     async fn close(&self) -> Result<(), DatabaseError> {
         // The log stays if another connection is open.
-        let _ = self.with(|connection| Ok(empty_log(connection)?));
+        let _ = self.drop_deleted_data().await;
         let _open_file = self.open_file.lock().unwrap_or_else(PoisonError::into_inner).take();
         let connection = self.connection.lock().unwrap_or_else(PoisonError::into_inner).take();
         connection.map_or(Ok(()), |it| it.close().map_err(|(_, error)| error.into()))

@@ -10,6 +10,8 @@ pub(super) struct SqliteFile {
     pub name: String,
     pub is_in_memory: bool,
     pub is_read_only: bool,
+    /// With `mode=rw` or `mode=ro`, a file that is missing is not created.
+    pub must_exist: bool,
     pub vfs: Option<String>,
 }
 
@@ -23,17 +25,20 @@ pub(super) fn parse(url: &str) -> Result<SqliteFile, Cause> {
     let (path, query) = rest.split_once('?').unwrap_or((rest, ""));
     let Ok(path) = percent_decode_str(path).decode_utf8() else { return refuse("is not UTF-8") };
     let mut location = SqliteFile {
-        name: path.to_string(),
+        name: if cfg!(windows) { without_slash_before_drive(&path) } else { &path }.to_owned(),
         is_in_memory: path == ":memory:",
         is_read_only: false,
+        must_exist: false,
         vfs: None,
     };
     for (name, value) in form_urlencoded::parse(query.as_bytes()) {
         match (&*name, &*value) {
-            ("mode", "rw" | "rwc")
-            | ("cache", "private" | "shared")
-            | ("immutable", "false" | "0") => {}
-            ("mode", "ro") => location.is_read_only = true,
+            ("mode", "rwc") | ("cache", "private" | "shared") | ("immutable", "false" | "0") => {}
+            ("mode", "rw") => location.must_exist = true,
+            ("mode", "ro") => {
+                location.must_exist = true;
+                location.is_read_only = true;
+            }
             ("mode", "memory") => location.is_in_memory = true,
             ("vfs", _) => location.vfs = Some(value.into_owned()),
             ("mode" | "cache" | "immutable", _) => return Err(bad_parameter(&name, WRONG_VALUE)),
@@ -42,7 +47,8 @@ pub(super) fn parse(url: &str) -> Result<SqliteFile, Cause> {
     }
     match &*path {
         ":memory:" | "file::memory:" => {
-            (location.name, location.is_in_memory) = (":memory:".into(), true)
+            location.name = ":memory:".into();
+            location.is_in_memory = true;
         }
         "" if location.is_in_memory => location.name = ":memory:".into(),
         // The journals of one process that give the same name share it.
@@ -57,4 +63,25 @@ pub(super) fn parse(url: &str) -> Result<SqliteFile, Cause> {
         _ => {}
     }
     Ok(location)
+}
+
+/// A URL writes the Windows path `C:/shop.db` as `/C:/shop.db`.
+fn without_slash_before_drive(path: &str) -> &str {
+    match path.as_bytes() {
+        [b'/', drive, b':', ..] if drive.is_ascii_alphabetic() => &path[1..],
+        _ => path,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::without_slash_before_drive;
+
+    #[test]
+    fn only_the_slash_before_a_drive_is_dropped() {
+        assert_eq!(without_slash_before_drive("/C:/shop.db"), "C:/shop.db");
+        for path in ["C:/shop.db", "/data/shop.db", "/é:/shop.db", "/", ""] {
+            assert_eq!(without_slash_before_drive(path), path);
+        }
+    }
 }

@@ -2,6 +2,7 @@
 //! servers of its own with `.ci/postgres`, and needs psql, OpenSSL and PgBouncer.
 #![cfg(unix)]
 
+mod roles;
 mod server;
 mod sqlite;
 mod standbys;

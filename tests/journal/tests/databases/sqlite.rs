@@ -1,5 +1,6 @@
 //! SQLite's log, and forks.
 
+use std::os::unix::fs::MetadataExt;
 use std::process::Command;
 
 use shopeazy_journal::Journal;
@@ -45,4 +46,29 @@ fn a_forked_child_cannot_open_a_file_that_was_open_at_the_fork() {
         assert_eq!(child_says("close-and-fork", url), "open\n");
     }
     assert_eq!(child_says("fork", "sqlite://other.db"), "open\n");
+}
+
+#[tokio::test]
+#[ignore = "needs the sqlite3 program"]
+async fn the_backup_and_restore_of_the_docs_give_files_that_only_their_owner_can_read() {
+    let (folder, shop) = (TempDir::new().unwrap(), Shop::open().await);
+    let url = format!("sqlite://{}/shop.db", folder.path().display());
+    let docs = include_str!("../../../../docs/internals/databases.md");
+    let run = |step: &str| {
+        let row = docs.lines().find(|line| line.starts_with(step)).unwrap();
+        let script = format!("umask 022; {}", row.split('`').nth(1).unwrap());
+        let mut shell = Command::new("sh");
+        assert!(shell.args(["-ec", &script]).current_dir(&folder).status().unwrap().success());
+    };
+    let journal = Journal::open(&url).await.unwrap();
+    shop.order(&journal, "before the backup").await.unwrap();
+    run("| Back up");
+    journal.close().await.unwrap();
+    run("| Restore");
+
+    let journal = Journal::open(&url).await.unwrap();
+    assert!(journal.status("before the backup").await.unwrap().is_some());
+    for file in std::fs::read_dir(&folder).unwrap().map(Result::unwrap) {
+        assert_eq!(file.metadata().unwrap().mode() & 0o777, 0o600, "{file:?}");
+    }
 }

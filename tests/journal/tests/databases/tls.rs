@@ -92,13 +92,20 @@ fn a_root_that_is_given_is_the_only_one_trusted() {
 fn a_certificate_that_only_openssl_takes_is_named_with_a_way_on() {
     let server = server();
     let url = remote(&server, "sslmode=verify-full&sslrootcert=private.crt");
-    for (extensions, cause) in [
-        (r"subjectAltName=DNS:db.invalid\nbasicConstraints=CA:TRUE", "authority's own"),
-        ("basicConstraints=CA:FALSE", "common name"),
+    for (extensions, cause, mode, query) in [
+        (
+            r"subjectAltName=DNS:db.invalid\nbasicConstraints=CA:TRUE",
+            "authority's own",
+            "require",
+            "",
+        ),
+        ("basicConstraints=CA:FALSE", "common name", "verify-ca", "&sslrootcert=private.crt"),
     ] {
         issue(&server, "private", extensions);
         assert_eq!(server.psql_session(&url, "").as_deref(), Ok(SESSION));
         server.journal_refuses(&url, "", cause);
+        server.journal_refuses(&url, "", &format!("`sslmode={mode}`"));
+        server.both_open(&remote(&server, &format!("sslmode={mode}{query}")), "", SESSION);
     }
     // OpenSSL 3.2 and later need `-x509v1` for this, and earlier ones do not know it.
     server.shell(

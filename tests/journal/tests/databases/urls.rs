@@ -52,6 +52,9 @@ fn a_url_means_what_it_does_to_psql() {
     opens(format!("journal:pw@/shop?host={folder}&port={port}"), "", on_socket);
     opens(format!("journal@{socket}:{port}/shop?sslmode=require"), "", on_socket);
 
+    // libpq's name for what the driver calls `keepalives_retries`.
+    opens(format!("me%40shop:{PASSWORD}@{here}/shop?keepalives_count=3"), "", me);
+
     // Passwords.
     opens(format!("me%40shop:{PASSWORD}@{here}/shop"), "", me);
     opens(format!("{here}/shop?user=me@shop&password={PASSWORD}"), "", me);

@@ -34,6 +34,18 @@ async fn after_every_connection_goes_silent_one_timeout_is_all_that_it_costs() {
 
 #[tokio::test]
 #[ignore = "needs a PostgreSQL server in JOURNAL_TEST_POSTGRES"]
+async fn connections_that_were_dropped_in_silence_while_idle_fail_no_call() {
+    let rig = Rig::on(Database::postgres().await).await;
+    let relay = Relay::before(&rig.database).await;
+    let rig = Rig { journal: busy_journal(&relay.url).await, ..rig };
+    relay.fail_over();
+    sleep(Duration::from_secs(3)).await;
+    rig.pay("first").await.unwrap();
+    assert_eq!(rig.cards(), ["first"]);
+}
+
+#[tokio::test]
+#[ignore = "needs a PostgreSQL server in JOURNAL_TEST_POSTGRES"]
 async fn connections_to_a_server_that_is_read_only_are_not_kept() {
     let rig = Rig::on(Database::postgres().await).await;
     rig.database.set_default("default_transaction_read_only = on").await;

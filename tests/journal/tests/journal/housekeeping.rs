@@ -1,5 +1,7 @@
 //! Listing, expiry, `forget` and `prune`.
 
+use std::time::{Duration, SystemTime};
+
 use crate::support::*;
 
 on_both_databases! {
@@ -18,6 +20,10 @@ on_both_databases! {
         for error in [rig.not_sent(rig.pay("second"), "expired").await, rig.not_sent(rig.finish(), "expired").await] {
             assert_eq!((error.kind(), error.advice()), (ErrorKind::KeyExpired, CheckFirst));
         }
+        // Only the key has been made older, so the second request left just now.
+        rig.not_sent(rig.journal.forget(PAY), "may still land").await;
+        let later = || SystemTime::now() + Duration::from_mins(16);
+        let rig = Rig { journal: Journal::builder(&rig.database.url).clock(later).open().await.unwrap(), ..rig };
         assert_eq!([rig.journal.forget(PAY).await.unwrap(), rig.journal.forget(PAY).await.unwrap()], [true, false]);
         rig.pay("second").await.unwrap();
         assert_eq!(rig.cards(), ["second"]);

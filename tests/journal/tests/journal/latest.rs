@@ -90,6 +90,62 @@ on_both_databases! {
         assert_eq!(rig.titles(), ["A", "B", "A", "D"]);
     }
 
+    async fn a_nightly_job_mends_a_version_that_got_one_502(rig: Rig) {
+        let rig = rig.on_the_fakes_clock().await;
+        assert!(rig.sync(1, "old").await.unwrap());
+        rig.fake.inject(Fault::Reject(StatusCode::BAD_GATEWAY));
+        let only_once = RetryPolicy::default().max_attempts(1);
+        rig.journal.latest("p", 2, rig.rename("p", "new").retry(&only_once)).await.unwrap_err();
+        for _night in 0..2 {
+            rig.fake.advance_clock(HOUR * 24);
+            assert!(rig.sync(2, "new").await.unwrap());
+        }
+        assert_eq!(rig.titles(), ["old", "new"]);
+        assert!(rig.unfinished().await.is_empty());
+    }
+
+    async fn a_version_from_the_future_that_is_refused_holds_back_no_other(rig: Rig) {
+        let rig = rig.on_the_fakes_clock().await;
+        assert!(rig.sync(5, "five").await.unwrap());
+        for (version, title) in [(6, "six"), (7, "seven")] {
+            rig.fake.inject(Fault::Reject(StatusCode::UNPROCESSABLE_ENTITY));
+            assert!(rig.sync(u64::MAX, "future").await.unwrap_err().refused());
+            if version == 7 {
+                rig.fake.advance_clock(HOUR * 25);
+                assert_eq!(rig.journal.prune(HOUR * 24).await.unwrap(), 1);
+            }
+            assert!(!rig.sync(4, "four").await.unwrap());
+            assert!(rig.sync(version, title).await.unwrap());
+        }
+        assert_eq!(rig.titles(), ["five", "six", "seven"]);
+    }
+
+    async fn a_version_from_the_future_that_is_written_shows_in_the_status(rig: Rig) {
+        let rig = rig.on_the_fakes_clock().await;
+        assert!(rig.sync(9_000, "future").await.unwrap());
+        for _before_and_after_prune in 0..2 {
+            assert!(!rig.sync(2, "today").await.unwrap());
+            assert_eq!(rig.journal.status("p").await.unwrap().unwrap().version(), Some(9_000));
+            rig.fake.advance_clock(HOUR * 25);
+            rig.journal.prune(HOUR * 24).await.unwrap();
+        }
+        rig.journal.forget("p").await.unwrap();
+        assert!(rig.sync(2, "today").await.unwrap());
+    }
+
+    async fn the_same_version_with_other_content_is_not_sent_and_says_so(rig: Rig) {
+        assert!(rig.sync(1, "done").await.unwrap());
+        let error = rig.not_sent(rig.sync(1, "other"), "the version must grow").await;
+        assert_eq!(verdict(&error), (false, false, FixRequest));
+
+        rig.fake.inject(Fault::LoseRequest);
+        let only_once = RetryPolicy::default().max_attempts(1);
+        rig.journal.latest("p", 2, rig.rename("p", "in doubt").retry(&only_once)).await.unwrap_err();
+        let error = rig.not_sent(rig.sync(2, "other"), "the version must grow").await;
+        assert_eq!(verdict(&error), (false, false, FixRequest));
+        assert_eq!(rig.titles(), ["done"]);
+    }
+
     async fn a_write_that_the_database_has_forgotten_is_not_done_again(rig: Rig) {
         for is_again in [false, true] {
             assert_eq!(rig.order().await.unwrap().replayed(), is_again);

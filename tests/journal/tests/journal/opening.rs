@@ -55,6 +55,18 @@ async fn a_bad_setting_is_named_and_creates_nothing() {
 }
 
 #[tokio::test]
+async fn a_file_that_must_exist_is_not_created() {
+    let database = Database::sqlite();
+    let url = format!("{}?mode=rw", database.url);
+    let error = Journal::open(&url).await.unwrap_err();
+    assert!(error.to_string().contains("no journal"), "{error}");
+    assert!(!database.file().unwrap().exists());
+
+    Journal::open(&database.url).await.unwrap().close().await.unwrap();
+    Journal::open(&url).await.unwrap();
+}
+
+#[tokio::test]
 async fn journals_in_memory_are_one_only_if_they_have_one_name() {
     let rig = Rig::on(Database::sqlite()).await;
     for (url, orders) in [("sqlite::memory:", 2), ("sqlite://shop?mode=memory", 3)] {

@@ -27,13 +27,12 @@ on_both_databases! {
         assert_eq!((till.later().await.len(), till.charges().len()), (0, 2));
     }
 
-    async fn after_erase_and_close_no_file_holds_the_customers_name(rig: Rig) {
+    async fn after_erase_no_file_holds_the_customers_name(rig: Rig) {
         let till = Till::at(rig).await;
         till.tap(1, EMPTY).await;
         paid(till.try_tap(2, "good").await).acknowledge().await.unwrap();
         assert!(till.database.file().is_none() || till.database.files_hold("Sipho"));
         till.journal.erase(CART).await.unwrap();
-        till.journal.close().await.unwrap();
         assert!(!till.database.files_hold("Sipho") && !till.database.carts().await.contains("Sipho"));
     }
 

@@ -89,7 +89,9 @@ on_both_databases! {
                 Ok(status) => status.map_or("no status".into(), |status| in_words(&status)),
                 Err(_) => "unreadable".into(),
             };
-            assert!(before.contains(&now), "{name}: {now}");
+            // 0.2 showed nothing of a name that has only its version left.
+            let has_only_a_version = ["latest-pruned", "latest-refused"].contains(&name) && now == "done";
+            assert!(before.contains(&now) || has_only_a_version, "{name}: {now}");
         }
     }
 
