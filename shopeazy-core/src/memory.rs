@@ -59,6 +59,14 @@ impl Memory {
         }
     }
 
+    /// Makes this key part of every action that `other` is part of.
+    pub(crate) fn join_actions_of(&self, other: &Self) {
+        let lineages = lock(&other.contents().lineages).clone();
+        for lineage in &lineages {
+            self.join(lineage);
+        }
+    }
+
     /// See [`Lineage::admit`]. Most keys are in no lineage, and never make their `member`.
     pub(crate) fn admit(&self, member: impl Fn() -> Member) -> Result<(), Cause> {
         for lineage in lock(&self.contents().lineages).iter() {

@@ -26,6 +26,7 @@ mod requests;
 mod retries;
 mod saved_calls;
 mod secrets;
+mod shared_keys;
 mod store_keys;
 mod support;
 #[cfg(any(feature = "rustls", feature = "native-tls"))]

@@ -64,7 +64,12 @@ impl<T, Kind> Call<T, Kind> {
     /// # Ok(()) }
     /// ```
     pub fn correcting(mut self, error: &Error) -> Self {
+        let callers_key = self.plan.has_callers_key.then(|| self.plan.memory.clone());
         self.plan.correct(&error.0);
+        // The call may now have another key. The app still holds its own, and may send that again.
+        if let Some(callers_key) = callers_key {
+            callers_key.join_actions_of(&self.plan.memory);
+        }
         self
     }
 }
@@ -86,7 +91,11 @@ impl Plan {
                 self.set_key(key);
                 self.correct(&failed);
             }
-            Some(Correction::Later | Correction::InDoubt | Correction::OfTextKey(_)) => {}
+            Some(Correction::Later | Correction::InDoubt | Correction::OfTextKey(_)) => {
+                if let Ok(set_aside) = key {
+                    set_aside.memory().join_actions_of(&self.memory);
+                }
+            }
         }
     }
 

@@ -177,6 +177,10 @@ impl SavedCall {
         let history = History::resumed(record.saved_at, store_key);
         let key = IdempotencyKey::with_history(record.key.header().clone(), Arc::new(history));
         let mut plan = Plan::new(client, self.request().key(key));
+        if record.key.memory().has_doubt_under_another_key() {
+            let why = "a correction of the saved call may have gone through, under another key";
+            plan.stopped = Some(Box::new(Cause::conflict(Conflict::InDoubt, why)));
+        }
         plan.stage.move_to(Stage::Sent);
         if let Err(why) = record.check_owner(&plan.client) {
             plan.stopped = Some(Box::new(Cause::conflict(Conflict::OtherOwner, why)));
