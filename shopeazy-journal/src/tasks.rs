@@ -48,6 +48,13 @@ impl Tasks {
         }
     }
 
+    /// For a caller that cannot be dropped, and so needs no task.
+    #[cfg(feature = "checkout")]
+    pub(crate) async fn run_here<T>(&self, work: impl Future<Output = T>) -> T {
+        let _running = self.running.subscribe();
+        work.await
+    }
+
     pub(crate) async fn all_have_ended(&self) {
         self.running.closed().await;
     }

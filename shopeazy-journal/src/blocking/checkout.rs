@@ -21,7 +21,7 @@ impl Checkout {
     ///
     /// As for [`pay`](Self::pay).
     pub fn pay_blocking(&self, input: &NewOrder, card: &PayOrder) -> Result<Outcome, Error> {
-        block_on(self.pay(input, card))
+        block_on(self.for_blocking().pay(input, card))
     }
 
     /// [`pay_with`](Self::pay_with), blocking.
@@ -34,7 +34,7 @@ impl Checkout {
         input: &NewOrder,
         payment: impl FnMut(&Order) -> Call<T, Kind> + Send + 'static,
     ) -> Result<Outcome, Error> {
-        block_on(self.pay_with(input, payment))
+        block_on(self.for_blocking().pay_with(input, payment))
     }
 
     /// [`confirm`](Self::confirm), blocking.

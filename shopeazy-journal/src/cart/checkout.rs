@@ -52,8 +52,15 @@ impl Payments {
         let order_id = order_id.as_ref();
         let failed = |cause| Failure::new(CONFIRMING, cause).judge(true);
         let found = self.journal.find_order(order_id).await.map_err(failed)?;
+        // This is stored first, so that it holds even if the handler is dropped, or the cart is still
+        // under the store's old key. To another store's cart, one more lookup does no harm.
+        let mut visits = Vec::new();
         for name in &found.carts {
-            let visit = Visit::new(Context::new(self, shop, name));
+            let mut visit = Visit::new(Context::new(self, shop, name));
+            visit.recheck_later(order_id).await.map_err(failed)?;
+            visits.push((name, visit));
+        }
+        for (name, visit) in visits {
             let span = trace::span("confirm", name);
             if let Some(outcome) = visit.confirm_order(order_id).instrument(span.clone()).await? {
                 span.record(trace::OUTCOME, outcome.label());
@@ -159,6 +166,12 @@ impl Checkout {
     pub fn abandon(&self, id: &str) -> impl Future<Output = Result<Outcome, Error>> + Send + use<> {
         let (context, id) = (self.context.clone(), id.to_owned());
         self.traced("abandon", CONFIRMING, async move { Visit::new(context).abandon(&id).await })
+    }
+
+    /// The same checkout, whose `pay` stays on the caller's thread.
+    #[cfg(all(feature = "blocking", not(target_arch = "wasm32")))]
+    pub(crate) fn for_blocking(&self) -> Self {
+        Self { context: Context { is_blocking: true, ..self.context.clone() } }
     }
 
     fn pay_by<'a>(

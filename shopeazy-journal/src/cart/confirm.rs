@@ -51,6 +51,19 @@ impl Visit {
         self.outcome(looked)
     }
 
+    /// Has recovery look this order up a little later, whichever store's the cart is.
+    pub(super) async fn recheck_later(&mut self, order_id: &str) -> Result<(), Cause> {
+        let id = order_id.to_owned();
+        let recheck = move |cart: &mut Cart, now| {
+            cart.recheck_later(&id, now);
+            Ok(())
+        };
+        match self.slot.update(recheck).await {
+            Err(cause) if !self.slot.is_damaged() => Err(cause),
+            _ => Ok(()),
+        }
+    }
+
     /// `None` unless the cart is of this store and has this order.
     pub(super) async fn confirm_order(mut self, order_id: &str) -> Result<Option<Outcome>, Error> {
         let cart = match self.slot.read().await {
@@ -63,15 +76,8 @@ impl Visit {
         let looked = match self.fetch_store_key().await {
             Ok(app) if !cart.is_of(&app.owner) => return Ok(None),
             Ok(app) => self.share_a_round(app).await,
-            // The cart may be another store's, to which one more lookup does no harm.
             Err(cause) => Err(cause),
         };
-        let id = order_id.to_owned();
-        let recheck = move |cart: &mut Cart, now| {
-            cart.recheck_later(&id, now);
-            Ok(())
-        };
-        let looked = self.slot.update(recheck).await.and(looked);
         match self.outcome(looked) {
             // It was erased meanwhile, or marked as paid by an order that the journal has lost.
             Err(error) if error.conflict() == Some(Conflict::AlreadyPaid) => Ok(None),

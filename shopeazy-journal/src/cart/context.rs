@@ -21,6 +21,8 @@ pub(super) struct Context {
     pub name: Arc<str>,
     pub policy: RetryPolicy,
     pub approve: Option<Approve>,
+    /// The call is one of the `_blocking` forms.
+    pub is_blocking: bool,
 }
 
 impl Context {
@@ -31,6 +33,7 @@ impl Context {
             name: name.into(),
             policy: RetryPolicy::default(),
             approve: None,
+            is_blocking: false,
         }
     }
 

@@ -124,6 +124,18 @@ pub const MUTANTS: &[Mutant] = &[
         wrong: "",
     },
     Mutant {
+        name: "a resend that does not read the cart again",
+        file: "shopeazy-journal/src/cart/pay/payment.rs",
+        right: "self.call.check_may_still_send().await?;",
+        wrong: "",
+    },
+    Mutant {
+        name: "a webhook for a marked order that gets one lookup",
+        file: "shopeazy-journal/src/cart/record/answers.rs",
+        right: "order.record_answer_after_mark(standing, request.began, now);",
+        wrong: "order.record_answer_after_mark(&Ok(Standing::NotYet), request.began, now);",
+    },
+    Mutant {
         name: "a webhook that is not followed by another lookup",
         file: "shopeazy-journal/src/cart/record/answers.rs",
         right: "order.recheck_at = Some(at);",
@@ -301,7 +313,7 @@ pub const MUTANTS: &[Mutant] = &[
         name: "a cart that is called unpaid though an order has not answered",
         file: "shopeazy-journal/src/cart/outcome/table.rs",
         right: "order.is_watched() || !is_started",
-        wrong: "order.is_watched()",
+        wrong: "order.is_watched() && is_started",
     },
     Mutant {
         name: "a poll that shares a lookup which has begun",

@@ -47,6 +47,7 @@ impl Pending {
 
     /// If a payment got no response, the time until the cart can move on from it. Until then the same
     /// input and card fetch that response, and any other gives `Pending` if that payment went through.
+    /// `None` while its lookup gives no answer, since waiting is then not enough.
     pub fn in_doubt_for(&self) -> Option<Duration> {
         self.in_doubt_for
     }
@@ -68,6 +69,10 @@ fn may_be_charged<'a>(cart: &'a Cart, call: &ThisCall) -> Option<&'a Input> {
 
 fn in_doubt_for(cart: &Cart, now: u64) -> Option<Duration> {
     let in_doubt = cart.orders.iter().filter(|order| order.is_in_doubt());
+    // Time alone ends no doubt while the lookup cannot tell.
+    if in_doubt.clone().any(|order| order.failing.is_some()) {
+        return None;
+    }
     let deadline = in_doubt.filter_map(|order| order.deadline(cart.timing)).max()?;
     // Only a lookup that begins after the deadline ends the doubt.
     Some(Duration::from_secs(deadline.checked_sub(now)?.saturating_add(1)))

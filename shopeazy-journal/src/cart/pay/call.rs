@@ -107,6 +107,12 @@ impl PayCall {
         Ok(write)
     }
 
+    /// Reads the cart anew, and fails unless this call may still send.
+    pub(super) async fn check_may_still_send(&mut self) -> Result<(), Cause> {
+        let cart = self.turn.slot.read().await?;
+        cart.check_may_send(self.turn.keeper.sender, &self.owner()?)
+    }
+
     /// A commit that is made only if this call may still send.
     pub(super) async fn commit_if_sending<T: Send + Sync + 'static>(
         &mut self,

@@ -37,23 +37,29 @@ pub(super) async fn pay(
     build_payment: BuildPayment,
 ) -> Result<Outcome, Error> {
     let tasks = context.journal().tasks.clone();
+    let is_blocking = context.is_blocking;
     let mut call = PayCall::new(context, input, build_payment).map_err(|it| it.judge(false))?;
     let first_order = match call.take_turn().await {
         Ok(Start::Sending(first_order)) => first_order,
         Ok(Start::NothingToSend) => return Outcome::of(&call.turn.slot, &call.learned, None),
         Err(cause) => return call.finish(Some(failure(cause))).await,
     };
-    // From here a caller that is dropped must drop no payment.
     let slot = call.turn.slot.clone();
     let keeper = call.turn.keeper.clone();
-    let in_its_own_task = tasks.run(async move {
-        let work = async {
+    let work = async move {
+        let send_and_finish = async {
             let sent = call.send(first_order).await;
             call.finish(sent.err()).await
         };
-        keeper.during(work).await
-    });
-    in_its_own_task.await.unwrap_or_else(|cause| Ok(Outcome::out_of_touch(&slot, failure(cause))))
+        keeper.during(send_and_finish).await
+    };
+    if is_blocking {
+        // A blocking caller cannot be dropped, and its closures must not hold up the shared runtime.
+        return tasks.run_here(work).await;
+    }
+    // From here a caller that is dropped must drop no payment.
+    let in_its_own_task = tasks.run(work).await;
+    in_its_own_task.unwrap_or_else(|cause| Ok(Outcome::out_of_touch(&slot, failure(cause))))
 }
 
 impl PayCall {
@@ -131,9 +137,13 @@ impl PayCall {
         if let Some(storage) = stopped_by.take_if(has_lost_touch) {
             return Ok(Outcome::out_of_touch(&self.turn.slot, storage));
         }
+        if !self.turn.slot.has_been_seen()
+            && let Err(cause) = self.turn.slot.read().await
+        {
+            return Ok(Outcome::out_of_touch(&self.turn.slot, failure(cause)));
+        }
         let answers = self.look_up_after_the_response().await;
-        let is_settled = self.turn.slot.has_been_seen()
-            && Situation::of(self.cart(), &self.learned).is_settled()
+        let is_settled = Situation::of(self.cart(), &self.learned).is_settled()
             && !answers.iter().any(Answer::tells_of_money);
 
         match self.commit_the_end(answers, is_settled).await {

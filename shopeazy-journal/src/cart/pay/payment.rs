@@ -200,6 +200,8 @@ impl Gate for PaymentGate<'_> {
 
     fn before_resend(&mut self, so_far: Evidence) -> BoxFuture<'_, Result<(), Cause>> {
         Box::pin(async move {
+            // A webhook or another replica may have seen money since the last request.
+            self.call.check_may_still_send().await?;
             // A lookup would use up the rate limit that the resend has just waited for.
             if so_far.was_rate_limited {
                 return Ok(());

@@ -106,11 +106,7 @@ impl Cart {
         for request in &requests {
             let Some(order) = self.order_mut(&request.order.id) else { continue };
             order.looked_up = now;
-            if order.is_marked {
-                order.recheck_at = None;
-            } else {
-                order.failing.get_or_insert(FailingLookups { since: now, review: None });
-            }
+            order.failing.get_or_insert(FailingLookups { since: now, review: None });
         }
         requests
     }
@@ -151,6 +147,7 @@ impl Cart {
             return answered;
         }
         if order.is_marked {
+            order.record_answer_after_mark(standing, request.began, now);
             return Heard::Nothing;
         }
         let standing = match standing {
@@ -239,6 +236,23 @@ impl PlacedOrder {
             self.is_spent = true;
         } else if now >= failing.since.saturating_add(LONGEST_FAILING) {
             failing.review = Some(Reason::LookupsFailing);
+        }
+    }
+
+    /// A person has settled it, so it is asked about only for a webhook, and until it answers that.
+    fn record_answer_after_mark(
+        &mut self,
+        standing: &Result<Standing, NoAnswer>,
+        began: u64,
+        now: u64,
+    ) {
+        match standing {
+            Ok(_) => {
+                self.failing = None;
+                self.recheck_at.take_if(|at| *at <= began);
+            }
+            Err(why) if self.failing.is_some() => self.record_failure(*why, began, now),
+            Err(_) => {}
         }
     }
 

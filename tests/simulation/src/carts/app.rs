@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use futures_util::future::join_all;
 use shopeazy_journal::{Conflict, Error, Event, Outcome, Paid, Reason, Started};
 use storefront_client::models::Order;
 use tokio::time::sleep;
@@ -60,13 +61,17 @@ pub async fn confirm(store: &Store, life: Life) -> Told {
 
 /// Three tabs poll one process, and so share its lookups.
 pub async fn poll(store: &Store) {
+    poll_after(store, [(); 3].map(|()| MILLISECOND * store.choose([0, 5, 30, 400, 1_500]))).await;
+}
+
+pub async fn poll_after(store: &Store, delays: [Duration; 3]) {
     let process = store.process(Role::Other);
-    let tab = async || {
-        sleep(MILLISECOND * store.choose([0, 5, 30, 400, 1_500])).await;
+    let tab = async |delay| {
+        sleep(delay).await;
         let began = store.now();
         act_on(store, &process, began, process.checkout().confirm().await).await;
     };
-    tokio::join!(tab(), tab(), tab());
+    join_all(delays.map(tab)).await;
 }
 
 /// The app only answers 200, and leaves the payment to recovery.

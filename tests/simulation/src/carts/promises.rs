@@ -3,6 +3,8 @@
 
 use std::time::Duration;
 
+use shopeazy_journal::__private::Row;
+
 use super::app::CARD;
 use super::lookup::LookupKind;
 use super::store::{Caller, QUIET, Role, Store, Told, Weather};
@@ -36,6 +38,7 @@ pub fn check(store: &Store) -> CostOfLosses {
     let logs = Logs { store, callers: &callers, state: &state, provider, table: &table };
     // With a lookup that lags, all that is promised of a second charge is that the app is told.
     let is_excused = !store.lookup_lags() && logs.one_payment_can_take_money();
+    logs.nothing_is_resent_for_a_cart_that_is_stored_as_paid();
     logs.nobody_is_sent_to_an_old_page();
     logs.only_pay_sends_and_only_its_own_card();
     logs.every_payment_reaches_the_app();
@@ -116,6 +119,18 @@ impl Logs<'_> {
         }
     }
 
+    /// The cart was stored as paid before a payment's response came, and so before any read after that.
+    fn nothing_is_resent_for_a_cart_that_is_stored_as_paid(&self) {
+        let Self { store, state, table, .. } = self;
+        let is_paid = |row: &Row| row.details.contains(r#""paidBy":""#);
+        let paid = table.commits.iter().find(|commit| commit.after.as_ref().is_some_and(is_paid));
+        let Some(paid) = paid.filter(|_| table.losses.is_empty()) else { return };
+        for heard in state.heard.iter().filter(|it| is_payment(&it.request) && it.at > paid.at) {
+            let is_resend = |sent: &Sent| sent.caller == heard.request.caller && sent.at > heard.at;
+            store.ensure(!state.sent.iter().any(is_resend), "a paid cart's payment was resent");
+        }
+    }
+
     fn nobody_is_sent_to_an_old_page(&self) {
         let Self { store, provider, callers, .. } = self;
         for (number, caller) in callers.iter().enumerate() {
@@ -154,12 +169,16 @@ impl Logs<'_> {
             let is_told = self.was_reported(money.order);
             self.store.ensure(is_told || !is_ours, "a payment never reached the app");
 
-            let is_its = |(order, at): &(usize, Duration)| *order == money.order && *at >= money.at;
+            // A mark ends the watch that an earlier webhook began.
+            let is_its = |(order, at): &(usize, Duration)| {
+                let is_marked_since = records.marked_not_paid.iter().any(|it| *it + MINUTE >= *at);
+                *order == money.order && *at >= money.at && !is_marked_since
+            };
             let lag = match self.store.lookup_kind() {
                 LookupKind::Lagging(lag) => lag,
                 _ => Duration::ZERO,
             };
-            let is_kept = self.table.losses.is_empty() && records.marked_not_paid.is_empty();
+            let is_kept = self.table.losses.is_empty();
             let is_announced = records.webhooks.iter().any(is_its) && lag < MINUTE && is_kept;
             self.store
                 .ensure(is_told || !is_announced, "a payment with a webhook never reached the app");

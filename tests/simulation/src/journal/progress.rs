@@ -1,10 +1,12 @@
 //! Once the faults have stopped, what can be found is found, and what can be paid is paid.
 
+use shopeazy_journal::__private::Row;
 use tokio::time::sleep;
 
 use super::calls;
 use super::safety::is_decline;
 use super::shop::{Caller, Card, MENTION, Shop, Weather, has_key};
+use crate::database::Landed;
 use crate::life::Life;
 use crate::server::Sent;
 use crate::world::{Heard, SECOND};
@@ -25,10 +27,21 @@ pub async fn check(shop: &Shop) {
                 .database
                 .table()
                 .has_lost_since(shop.callers.borrow()[payment.caller].began) => {}
+        Some(_) if was_cut_off_as_its_upload_left(shop) => {}
         Some(payment) => find(shop, &payment).await,
         None if shop.uploads => {}
         None => pay(shop).await,
     }
+}
+
+/// The note that the upload had left was never stored. That looks just like an upload which never left,
+/// so its replay rightly gives `CheckFirst`, and no response.
+fn was_cut_off_as_its_upload_left(shop: &Shop) -> bool {
+    let table = shop.database.table();
+    let has = |row: &Option<Row>, text| row.as_ref().is_some_and(|row| row.details.contains(text));
+    let is_unsent = |commit: &Landed| has(&commit.before, "isUnsentUpload");
+    table.commits.iter().any(|commit| is_unsent(commit) && has(&commit.before, r#""requests":[{"#))
+        && has(&table.row, r#""done":null"#)
 }
 
 /// That of the entry's key.

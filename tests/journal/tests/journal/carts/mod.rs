@@ -11,6 +11,7 @@ mod pages;
 mod paying;
 mod people;
 mod polls;
+mod races;
 mod recovery;
 mod scaling;
 mod slow_money;

@@ -16,7 +16,7 @@ use crate::world::{Fate, SECOND};
 /// The rest of the history is random.
 pub async fn play(store: &Store) {
     let number = store.seed % 160;
-    if number >= 32 || matches!(store.weather, Weather::Calm | Weather::Forgetful) {
+    if number >= 35 || matches!(store.weather, Weather::Calm | Weather::Forgetful) {
         return;
     }
     let fates = std::mem::replace(&mut store.world.state().fates, Box::new(std::iter::empty()));
@@ -73,6 +73,9 @@ async fn play_in_a_storm(store: &Store, number: u64) {
         28 => outcomes::a_tap_long_after_a_declined_call_was_killed(store).await,
         29 => outcomes::a_twin_behind_a_declined_call_that_is_killed(store).await,
         30 => slow_money::a_transfer_whose_one_lookup_fails(store).await,
+        32 => slow_money::a_transfer_while_a_card_waits_to_be_resent(store).await,
+        33 => slow_money::a_webhook_for_an_order_that_a_person_has_marked(store).await,
+        34 => outcomes::a_transfer_during_the_lookup_of_another_tab(store).await,
         _ => slow_money::a_webhook_that_is_ahead_of_the_lookup(store).await,
     }
 }

@@ -66,3 +66,13 @@ pub async fn a_twin_behind_a_declined_call_that_is_killed(store: &Store) {
         "a twin sent a card that had been declined",
     );
 }
+
+pub async fn a_transfer_during_the_lookup_of_another_tab(store: &Store) {
+    pay(store, Whole, 1, 0).await;
+    script_lookups(store, [LookupFate::Answers(3 * SECOND)]);
+    let transfer = async {
+        sleep(SECOND).await;
+        super::slow_money::transfer(store);
+    };
+    tokio::join!(app::poll_after(store, [SECOND / 10, SECOND * 2, SECOND * 2]), transfer);
+}

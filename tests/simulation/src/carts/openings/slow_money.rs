@@ -2,19 +2,20 @@
 
 use tokio::time::sleep;
 
-use super::script_lookups;
+use super::{script, script_lookups};
 use crate::carts::app::{self, pay};
 use crate::carts::lookup::LookupFate;
 use crate::carts::people;
-use crate::carts::store::{Store, Told};
+use crate::carts::store::{Role, Store, Told};
+use crate::database::NAME;
 use crate::life::Life::Whole;
 use crate::provider::Money;
-use crate::world::{HOUR, MINUTE, SECOND};
+use crate::world::{Fate, HOUR, MINUTE, SECOND};
 
 /// The cart's first order.
 const ORDER: usize = 0;
 
-fn transfer(store: &Store) {
+pub(super) fn transfer(store: &Store) {
     store.provider(|provider, at| provider.money.push(Money { order: ORDER, at, request: None }));
 }
 
@@ -89,4 +90,30 @@ pub async fn a_webhook_that_is_ahead_of_the_lookup(store: &Store) {
     transfer(store);
     sleep(MINUTE).await;
     ensure_recovery_reports_it(store, "a webhook that came early was forgotten").await;
+}
+
+pub async fn a_transfer_while_a_card_waits_to_be_resent(store: &Store) {
+    pay(store, Whole, 1, 0).await;
+    let rate_limited = Box::new(Fate::RateLimited { retry_after: "0" });
+    script(store, [Fate::Delayed(SECOND, rate_limited)]);
+    let meanwhile = async {
+        sleep(SECOND / 2).await;
+        transfer(store);
+        app::webhook(store, Whole, ORDER).await;
+    };
+    tokio::join!(pay(store, Whole, 1, 2), meanwhile);
+}
+
+pub async fn a_webhook_for_an_order_that_a_person_has_marked(store: &Store) {
+    pay(store, Whole, 1, 0).await;
+    let person = store.process(Role::Other);
+    person.journal.mark_not_paid(NAME).await.unwrap();
+    store.records.borrow_mut().marked_not_paid.push(person.began());
+    transfer(store);
+    script_lookups(store, [LookupFate::Fails, LookupFate::Fails]);
+    app::webhook(store, Whole, ORDER).await;
+    sleep(2 * MINUTE).await;
+    app::recover(store, Whole).await;
+    sleep(2 * MINUTE).await;
+    ensure_recovery_reports_it(store, "a webhook was forgotten after one failed lookup").await;
 }
