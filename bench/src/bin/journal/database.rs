@@ -98,6 +98,14 @@ impl Database {
         self.tidy().await
     }
 
+    /// Gives each of those copies an order of its own in the index.
+    pub async fn index_copies(&self) -> Result<()> {
+        let index = "INSERT INTO shopeazy_journal_v3_orders
+                     SELECT 'order-of-' || name, name FROM shopeazy_journal_v3_carts WHERE name <> 'first'";
+        execute!(self, index);
+        self.tidy().await
+    }
+
     async fn tidy(&self) -> Result<()> {
         // As autovacuum and the checkpointer would have by the time that a shop has this many.
         if matches!(self.pool, Pool::Postgres { .. }) {

@@ -1,6 +1,7 @@
 //! `cargo journal-bench [POSTGRES_URL]`: the journal beside a hand-written outbox, and as it grows.
-//! `cargo journal-bench-dbos POSTGRES_URL` adds DBOS.
+//! `cargo journal-bench-dbos POSTGRES_URL` adds DBOS. `BENCH_PART` picks `speed`, `busy` or `growth`.
 
+mod busy;
 mod database;
 mod growth;
 mod load;
@@ -32,9 +33,17 @@ async fn main() -> Result<()> {
     };
     let server = Server::start()?;
     let (shop, mut misses) = (Shop::new(&server.url)?, Misses::default());
-    speed::beside_others(&shop, postgres, &mut misses).await?;
-    growth::of_watched_carts(&shop, &server.url, postgres, &mut misses).await?;
-    growth::of_finished_records(&shop, postgres, &mut misses).await?;
+    let is_wanted = |part| std::env::var("BENCH_PART").ok().is_none_or(|only| only == part);
+    if is_wanted("speed") {
+        speed::beside_others(&shop, postgres, &mut misses).await?;
+    }
+    if is_wanted("busy") {
+        busy::run(&shop, postgres, &mut misses).await?;
+    }
+    if is_wanted("growth") {
+        growth::of_watched_carts(&shop, &server.url, postgres, &mut misses).await?;
+        growth::of_finished_records(&shop, postgres, &mut misses).await?;
+    }
     ensure!(misses.0.is_empty(), "missed: {}", misses.0.join("; "));
     Ok(())
 }

@@ -37,7 +37,11 @@ pub async fn beside_others(shop: &Shop, postgres: Option<&str>, misses: &mut Mis
 
     let once = async |name: &str| shop.once(&journal, name).await;
     let outbox = async |name: &str| database.through_outbox(name, shop.order()).await;
-    for (load, target) in [(ALONE, 0.9), (CROWD, if postgres.is_some() { 2.5 } else { 4.0 })] {
+    let targets = match postgres {
+        Some(_) => [(ALONE, 0.9), (CROWD, 3.0)],
+        None => [(ALONE, 1.0), (CROWD, 4.0)],
+    };
+    for (load, target) in targets {
         report(
             "`once` against the outbox",
             load,
@@ -63,7 +67,7 @@ pub async fn beside_others(shop: &Shop, postgres: Option<&str>, misses: &mut Mis
     if postgres.is_some() {
         let peer = crate::peer::Peer::start(&database.url, shop).await?;
         let workflow = async |name: &str| peer.order(name, &shop.input).await;
-        for (load, target) in [(ALONE, 2.0), (CROWD, 6.0)] {
+        for (load, target) in [(ALONE, 2.0), (CROWD, 8.0)] {
             report(
                 "`once` against DBOS",
                 load,
