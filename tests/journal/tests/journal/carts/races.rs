@@ -62,6 +62,22 @@ on_both_databases! {
         Till::at(rig).await.a_transfer_is_not_charged_again_after(Fault::RateLimit(SECOND)).await;
     }
 
+    async fn abandoning_after_a_restore_keeps_a_forgotten_second_page_the_only_charge(rig: Rig) {
+        let till = Till::with_pages(rig).await;
+        let first = till.start(1, "first").await;
+        till.database.run("CREATE TABLE backup AS SELECT * FROM shopeazy_journal_v3_carts").await;
+        till.abandon(first.id()).await;
+        till.start(1, "second").await;
+        till.fake.complete_page("order_2");
+        till.database.run("DELETE FROM shopeazy_journal_v3_carts; INSERT INTO shopeazy_journal_v3_carts SELECT * FROM backup").await;
+
+        let till = till.restarted().await;
+        assert!(till.confirm().await.starts_with("started"), "the first page is offered again");
+        till.abandon(first.id()).await;
+        drop(till.try_tap(1, "third").await);
+        assert_eq!((till.fake.pages().len(), till.charges()), (2, vec!["order_2 second".into()]));
+    }
+
     async fn no_resend_after_a_503_once_the_journal_has_the_order_as_paid(rig: Rig) {
         Till::at(rig).await.a_transfer_is_not_charged_again_after(Fault::KeyStoreDown).await;
     }

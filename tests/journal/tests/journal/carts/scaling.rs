@@ -50,6 +50,21 @@ on_both_databases! {
         assert_eq!(lookups.load(SeqCst), 140);
     }
 
+    async fn three_replicas_have_the_lookups_for_50_000_pages_a_day(rig: Rig) {
+        let till = Till::with_pages(rig).await;
+        till.start(1, "never paid").await;
+        let (mut age, before) = (Duration::ZERO, till.lookups());
+        while age < DAY * 15 {
+            let step = (age / 8).max(SECOND * 8);
+            till.after(step).await;
+            age += step;
+        }
+        assert!(till.journal.open_carts().await.unwrap().is_empty());
+        // Then no backlog forms, and each lookup is made when it is due.
+        let lookups_a_day = 50_000 * (till.lookups() - before);
+        assert!(lookups_a_day < 3 * 5 * 86_400, "{lookups_a_day}");
+    }
+
     async fn more_carts_than_a_page_holds_are_each_listed_once(rig: Rig) {
         let till = Till::at(rig).await;
         till.start_many(&till.shop, "cart", 1_100).await;
