@@ -24,3 +24,5 @@ jobs:
       - run: .ci/run
         env:
           MUTANTS_ONE_IN: ${{ github.event_name == 'schedule' && 1 || 4 }}
+      - if: github.event_name == 'schedule'
+        run: .ci/released
