@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::fs;
 use std::path::Path;
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use serde_json::json;
 use tempfile::TempDir;
 
@@ -49,7 +49,7 @@ pub fn run(project: &Project) -> Result<()> {
     try_app(project, "a git URL", &format!("{{ git = {url} }}"), "")
 }
 
-/// Runs two examples in a storefront-only app, whose dependencies on us are spelled as `source`.
+/// Runs the README's first program and two examples in a storefront-only app, whose dependencies on us are spelled as `source`.
 fn try_app(project: &Project, title: &str, source: &str, patches: &str) -> Result<()> {
     let manifest = format!(
         r#"[package]
@@ -86,9 +86,12 @@ debug = false
     ]);
     let examples = read_files(&project.root.join("examples"))?;
     files.insert("examples/checkout.rs".into(), examples[Path::new("checkout.rs")].clone());
+    files.insert("examples/first.rs".into(), first_program(project)?);
     files.extend(examples.into_iter().filter(|(path, _)| path.starts_with("own_operations")));
     mirror(app.path(), &files, false)?;
     let cargo = |arguments| output(&mut project.scratch_cargo(app.path(), arguments));
+    let printed = cargo("run --quiet --example first")?;
+    ensure!(printed.trim_end().ends_with("Requests 2, orders 1"), "from {title}:\n{printed}");
     let printed = cargo("run --quiet --example checkout")?;
     ensure!(printed.trim_end().ends_with("pages 2, payments 1"), "from {title}:\n{printed}");
     let printed = cargo("run --quiet --example own_operations")?;
@@ -121,6 +124,13 @@ debug = false
         crates.len()
     );
     Ok(())
+}
+
+fn first_program(project: &Project) -> Result<String> {
+    let readme = fs::read_to_string(project.root.join("README.md"))?;
+    let (_, rest) = readme.split_once("```rust\n").context("the README has no program")?;
+    let (program, _) = rest.split_once("```").context("the README's program has no end")?;
+    Ok(program.to_owned())
 }
 
 fn crates_in(tree: &str) -> BTreeSet<&str> {
