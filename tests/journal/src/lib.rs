@@ -16,8 +16,5 @@ mod testing {}
 #[doc = include_str!("../../../docs/production.md")]
 mod production {}
 
-#[doc = include_str!("../../../docs/internals/databases.md")]
-mod databases {}
-
 #[doc = include_str!("../../../docs/internals/journal.md")]
 mod journal {}
