@@ -1,5 +1,5 @@
 //! The manual of the unofficial ShopEazy SDK: `storefront-client`, `merchant-client`,
-//! `shopeazy-codegen`, `shopeazy-journal` and `shopeazy-fake`. Read [`getting_started`], and then [`checkout`].
+//! `shopeazy-codegen`, `shopeazy-journal` and `shopeazy-fake`. Begin with [`getting_started`].
 //!
 //! These modules hold only text, and cannot be imported.
 //!
@@ -17,13 +17,13 @@ macro_rules! pages {
 }
 
 pages! {
-    getting_started: "../manual/getting-started.md",
-    checkout: "../manual/checkout.md",
-    errors_and_retries: "../manual/errors-and-retries.md",
-    testing: "../manual/testing.md",
-    production: "../manual/production.md",
-    raw_calls: "../manual/raw-calls.md",
-    add_an_operation: "../manual/add-an-operation.md",
-    guarantees: "../manual/guarantees.md",
-    without_a_database: "../manual/without-a-database.md",
+    getting_started: "../manual/generated/getting-started.md",
+    checkout: "../manual/generated/checkout.md",
+    errors_and_retries: "../manual/generated/errors-and-retries.md",
+    testing: "../manual/generated/testing.md",
+    production: "../manual/generated/production.md",
+    raw_calls: "../manual/generated/raw-calls.md",
+    add_an_operation: "../manual/generated/add-an-operation.md",
+    guarantees: "../manual/generated/guarantees.md",
+    without_a_database: "../manual/generated/without-a-database.md",
 }

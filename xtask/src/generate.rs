@@ -10,7 +10,7 @@ use shopeazy_codegen::generator::model::{Api, Side};
 use shopeazy_codegen::generator::pins::Pins;
 use shopeazy_codegen::generator::samples::samples;
 
-use crate::project::{Files, Project, mirror};
+use crate::project::{Files, Project, mirror, read_files};
 
 pub fn generate(project: &Project, only_check: bool) -> Result<()> {
     // Nothing is written until everything has been generated.
@@ -37,6 +37,7 @@ pub fn generate(project: &Project, only_check: bool) -> Result<()> {
         }
     }
     outputs.push((project.root.join("tests/shopeazy-fake/src/generated"), for_the_fake));
+    outputs.push((project.root.join("shopeazy-core/manual/generated"), manual(project)?));
     for (folder, side, spec) in constructs(project) {
         let api = describe(&spec, side, &Pins::default())?.api;
         outputs.push((folder.join("generated"), emit(&api)?));
@@ -90,6 +91,13 @@ pub fn pin(project: &Project) -> Result<()> {
 fn resources(storefront: &Api) -> Files {
     let lines = storefront.resource_types.iter().map(|(method, ty)| format!("{method} {ty}\n"));
     Files::from([("stock_resources.txt".into(), lines.collect())])
+}
+
+/// A package holds only its own files, and not every checkout has symlinks. So rustdoc reads copies.
+fn manual(project: &Project) -> Result<Files> {
+    let mut pages = read_files(&project.root.join("docs"))?;
+    pages.retain(|path, _| !path.starts_with("internals"));
+    Ok(pages)
 }
 
 fn spec_file(project: &Project, side: Side) -> Result<PathBuf> {

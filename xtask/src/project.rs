@@ -82,7 +82,6 @@ pub fn read_files(folder: &Path) -> Result<Files> {
         entry.depth() == 0 || !(name.starts_with('.') || is_built)
     };
     let entries = WalkDir::new(folder).into_iter().filter_entry(is_source).flatten();
-    // By its path, so that a link to a page of the manual counts as that page.
     let entries = entries.filter(|entry| entry.path().is_file());
     let read = |path: &Path| -> Result<_> {
         let text =
