@@ -1,16 +1,16 @@
 //! A small shop that takes payments on the fake's provider page: `cargo run --example shop`.
 //!
-//! Read `checkout.rs` first, and then `web.rs`.
+//! Read `checkout.rs` first, then `common/view.rs`, which turns each `Outcome` into words, and then
+//! `web.rs`.
 
 mod checkout;
+mod common;
 mod fake;
-mod form;
 mod pages;
+mod purchase;
 mod records;
-mod session;
 #[cfg(test)]
 mod tests;
-mod view;
 mod web;
 
 use std::path::{Path, PathBuf};
@@ -23,7 +23,6 @@ use shopeazy_journal::{Journal, Payments, RetryPolicy};
 use storefront_client::Client;
 use tempfile::TempDir;
 use tokio::net::TcpListener;
-use tokio_util::task::TaskTracker;
 
 use crate::records::Records;
 
@@ -53,8 +52,6 @@ struct App {
     payments: Payments,
     policy: RetryPolicy,
     records: Records,
-    /// The payments that shutdown waits for.
-    paying: TaskTracker,
 }
 
 #[tokio::main]
@@ -95,12 +92,11 @@ impl App {
         Ok(Self {
             url,
             shop: Client::builder("sez_pub_example").base_url(base_url).build()?,
-            payments: journal.payments(checkout::look_up).quiet(quiet),
+            payments: journal.payments(common::lookup::look_up).quiet(quiet),
             journal,
             // A shopper is waiting. Recovery sees to whatever takes longer.
             policy: RetryPolicy::default().max_elapsed(Duration::from_secs(10)),
             records: Records::open(&folder.join("shop.db"))?,
-            paying: TaskTracker::new(),
         })
     }
 
@@ -109,12 +105,14 @@ impl App {
         listener: TcpListener,
         stop: impl Future<Output = ()> + Send + 'static,
     ) -> Result<()> {
-        let recovery = tokio::spawn(self.clone().recover());
+        // It reports every payment, also if the shopper never came back or a crash hid it.
+        let app = self.clone();
+        let record = move |event| app.clone().record(event);
+        let recovery = tokio::spawn(self.payments.recovery(&self.shop).run(record));
         axum::serve(listener, web::router(self.clone())).with_graceful_shutdown(stop).await?;
-        self.paying.close();
-        self.paying.wait().await;
         // An event that this cuts short comes again after the next start.
         recovery.abort();
+        // This waits for the payments whose browsers have hung up.
         Ok(self.journal.close().await?)
     }
 }

@@ -3,17 +3,20 @@
 use std::path::Path;
 use std::sync::{Arc, Mutex, PoisonError};
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use rusqlite::{Connection, OptionalExtension, Params, Row};
 use shopeazy_journal::{Paid, Review};
+use uuid::Uuid;
 
-use crate::form::{Draft, quantity};
-use crate::session::Purchase;
+use crate::common::form::{PayForm, quantity};
+use crate::common::view::Note;
+use crate::purchase::Purchase;
 
 const TABLES: &str = "
     CREATE TABLE IF NOT EXISTS purchases (
-        shopper TEXT, number INTEGER, quantity TEXT NOT NULL DEFAULT '1',
-        name TEXT NOT NULL DEFAULT '', note TEXT, PRIMARY KEY (shopper, number)
+        token TEXT PRIMARY KEY, cart TEXT NOT NULL UNIQUE, shopper TEXT NOT NULL, number INTEGER NOT NULL,
+        is_new INTEGER NOT NULL DEFAULT TRUE, quantity TEXT NOT NULL DEFAULT '1',
+        name TEXT NOT NULL DEFAULT '', note TEXT, UNIQUE (shopper, number)
     );
     CREATE TABLE IF NOT EXISTS reviews (cart TEXT, what TEXT, PRIMARY KEY (cart, what));
     CREATE TABLE IF NOT EXISTS sales (
@@ -49,36 +52,42 @@ impl Records {
         self.write(sql, [review.cart().to_owned(), what]).await
     }
 
-    pub async fn latest_purchase(&self, shopper: &str) -> Result<u32> {
-        let sql = "SELECT number FROM purchases WHERE shopper = ?1 ORDER BY number DESC LIMIT 1";
-        Ok(self.read(sql, [shopper.to_owned()], |row| row.get(0)).await?.unwrap_or(1))
+    pub async fn purchase(&self, token: &str) -> Result<Option<Purchase>> {
+        self.read("SELECT * FROM purchases WHERE token = ?1", [token.to_owned()], purchase).await
     }
 
+    /// The last that was begun by the shopper who has this one.
+    pub async fn latest_purchase(&self, token: &str) -> Result<Option<Purchase>> {
+        let sql = "SELECT * FROM purchases
+            WHERE shopper = (SELECT shopper FROM purchases WHERE token = ?1) ORDER BY number DESC LIMIT 1";
+        self.read(sql, [token.to_owned()], purchase).await
+    }
+
+    pub async fn begin_first_purchase(&self) -> Result<Purchase> {
+        let sql = "INSERT INTO purchases (token, cart, shopper, number) VALUES (?1, ?2, ?3, 1)";
+        let token = random_id();
+        self.write(sql, [token.clone(), random_id(), random_id()]).await?;
+        self.purchase(&token).await?.context("the new purchase was not stored")
+    }
+
+    /// Two tabs that both ask for it get the same one.
     pub async fn begin_purchase_after(&self, purchase: &Purchase) -> Result<()> {
-        let sql =
-            "INSERT INTO purchases (shopper, number) VALUES (?1, ?2 + 1) ON CONFLICT DO NOTHING";
-        self.write(sql, (purchase.shopper.clone(), purchase.number)).await
+        let sql = "INSERT INTO purchases (token, cart, shopper, number)
+            SELECT ?1, ?2, shopper, number + 1 FROM purchases WHERE token = ?3 ON CONFLICT DO NOTHING";
+        self.write(sql, [random_id(), random_id(), purchase.token.clone()]).await
     }
 
-    /// `note` says why it led to no payment.
-    pub async fn save_draft(
-        &self,
-        purchase: &Purchase,
-        draft: &Draft,
-        note: Option<String>,
-    ) -> Result<()> {
-        let (Purchase { shopper, number }, Draft { quantity, name }) =
-            (purchase.clone(), draft.clone());
-        let sql = "REPLACE INTO purchases VALUES (?1, ?2, ?3, ?4, ?5)";
-        self.write(sql, (shopper, number, quantity, name, note)).await
+    /// All but the card. The note on the form before it goes.
+    pub async fn save_form(&self, purchase: &Purchase, form: &PayForm) -> Result<()> {
+        let sql = "UPDATE purchases SET is_new = FALSE, quantity = ?2, name = ?3, note = NULL
+            WHERE token = ?1";
+        self.write(sql, [purchase.token.clone(), form.quantity.clone(), form.name.clone()]).await
     }
 
-    pub async fn draft(&self, purchase: &Purchase) -> Result<(Draft, Option<String>)> {
-        let sql = "SELECT quantity, name, note FROM purchases WHERE shopper = ?1 AND number = ?2";
-        let saved = self.read(sql, (purchase.shopper.clone(), purchase.number), |row| {
-            Ok((Draft { quantity: row.get(0)?, name: row.get(1)? }, row.get(2)?))
-        });
-        Ok(saved.await?.unwrap_or((Draft { quantity: "1".into(), name: String::new() }, None)))
+    pub async fn save_note(&self, purchase: &Purchase, note: Option<Note>) -> Result<()> {
+        let note = note.as_ref().map(serde_json::to_string).transpose()?;
+        let sql = "UPDATE purchases SET note = ?2 WHERE token = ?1";
+        self.write(sql, (purchase.token.clone(), note)).await
     }
 
     async fn write(&self, sql: &'static str, values: impl Params + Send + 'static) -> Result<()> {
@@ -103,4 +112,20 @@ impl Records {
         let work = move || work(&db.lock().unwrap_or_else(PoisonError::into_inner));
         Ok(tokio::task::spawn_blocking(work).await??)
     }
+}
+
+fn purchase(row: &Row<'_>) -> rusqlite::Result<Purchase> {
+    let note: Option<String> = row.get("note")?;
+    Ok(Purchase {
+        token: row.get("token")?,
+        cart: row.get("cart")?,
+        is_new: row.get("is_new")?,
+        quantity: row.get("quantity")?,
+        name: row.get("name")?,
+        note: note.and_then(|json| serde_json::from_str(&json).ok()),
+    })
+}
+
+fn random_id() -> String {
+    Uuid::new_v4().to_string()
 }

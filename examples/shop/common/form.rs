@@ -1,31 +1,28 @@
-//! What the shopper has typed.
+//! What the shopper has typed, and what it costs.
 
-use serde::Deserialize;
 use storefront_client::models::{Customer, NewOrder, OrderLine};
 
-/// All text, so that a mistake can be explained and shown again. The card is never part of it.
-#[derive(Clone, Default, Deserialize)]
+/// Of one box, in rand. The fake has no prices, and no field of an order is known to hold its total.
+/// Once you know of one, compare it with the total that you showed, in `Checkout::approve`.
+pub const PRICE: i64 = 45;
+
+/// All text, so that a mistake can be explained and shown again.
+#[derive(Clone, Default, serde::Deserialize)]
 #[serde(default)]
-pub struct Draft {
+pub struct PayForm {
     pub quantity: String,
     pub name: String,
-}
-
-#[derive(Deserialize)]
-pub struct PayForm {
-    #[serde(flatten)]
-    pub draft: Draft,
-    #[serde(default)]
+    /// It is never stored.
     pub card: String,
 }
 
 impl PayForm {
     /// Fails with words for the shopper.
     pub fn order(&self) -> Result<NewOrder, &'static str> {
-        let Ok(quantity @ 1..=99) = self.draft.quantity.trim().parse() else {
+        let Ok(quantity @ 1..=99) = self.quantity.trim().parse() else {
             return Err("Please enter a whole number of boxes, from 1 to 99.");
         };
-        match (self.draft.name.trim(), self.card.trim()) {
+        match (self.name.trim(), self.card.trim()) {
             ("", _) => Err("Please enter your name."),
             (_, "") => Err("Please enter a card."),
             (name, _) => {
@@ -37,4 +34,9 @@ impl PayForm {
 
 pub fn quantity(input: &NewOrder) -> i64 {
     input.lines.iter().map(|line| line.quantity).sum()
+}
+
+pub fn goods(input: &NewOrder) -> String {
+    let quantity = quantity(input);
+    format!("{quantity} × rooibos tea (R{})", quantity * PRICE)
 }
