@@ -3,7 +3,6 @@
 use std::time::Duration;
 
 use anyhow::Result;
-use axum::Router;
 use axum::routing::get;
 use shopeazy_fake::{FakeShopEazy, Fault, route};
 
@@ -14,7 +13,8 @@ async fn main() -> Result<()> {
     fake.decline_card("empty");
     fake.soft_card("soft");
     let config = get(browser_tests::config(&fake, "sez_pub_test"));
-    let url = browser_tests::serve(&folder, Router::new().route("/config.json", config)).await?;
+    let home = browser_tests::home(std::fs::read_to_string(folder.join("index.html"))?);
+    let url = browser_tests::serve(&folder, home.route("/config.json", config)).await?;
     println!("Open {url}\nThe ledger is at {}/_fake/ledger", fake.url());
     // Slow enough to reload the page in the middle.
     for _ in 0..1000 {

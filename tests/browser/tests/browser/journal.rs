@@ -57,7 +57,7 @@ async fn a_bad_url_a_missing_journal_and_a_newer_one_are_refused() {
     let databases = browser.page.execute("return indexedDB.databases()", vec![]).await;
     assert_eq!(databases.unwrap(), json!([]));
 
-    let upgrade = "indexedDB.open('shop', 3).onsuccess = () => arguments[0]()";
+    let upgrade = "indexedDB.open('shop', 4).onsuccess = () => arguments[0]()";
     browser.page.execute_async(upgrade, vec![]).await.unwrap();
     fails(&browser, task(&rig, "indexeddb://shop"), "Storage", "version").await;
     assert_eq!(rig.wire.requests(), 0);

@@ -137,9 +137,9 @@ async fn the_page_opens_its_purchases_of_version_1() {
     let shopper = Shopper::new(Chromium::at(&format!("{}blank", shop.url)).await, shop);
     restore(&shopper.browser, STORE_V1).await;
     // Both were sent to a server that is gone, so no lookup can settle them.
-    for (path, order) in [("", "order_2"), ("?purchase=1", "order_1")] {
+    for (path, cart) in [("", "purchase-2"), ("?purchase=1", "purchase-1")] {
         shopper.go_to(path).await;
-        shopper.sees(&format!("contact us and quote {order}")).await;
+        shopper.sees(&format!("contact us and quote {cart}")).await;
     }
     assert!(shopper.shop.fake.requests().is_empty());
     let old_tab = shopper.browser.page.execute_async(OPEN_AS_AN_OLD_TAB, vec![]).await;

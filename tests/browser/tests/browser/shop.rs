@@ -5,7 +5,6 @@ use std::process::Command;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, LazyLock, Mutex};
 
-use axum::Router;
 use axum::response::Html;
 use axum::routing::get;
 use tempfile::TempDir;
@@ -51,8 +50,7 @@ impl Shop {
         let config = Arc::new(Mutex::new(browser_tests::config(&fake, STORE_KEY)));
         let served = config.clone();
         let page = std::fs::read_to_string(FOLDER.join("index.html")).unwrap();
-        let routes = Router::new()
-            .route("/", get(Html(page.replacen("<title>", &format!("{CLOCK}<title>"), 1))))
+        let routes = browser_tests::home(page.replacen("<title>", &format!("{CLOCK}<title>"), 1))
             .route("/blank", get(Html("<!doctype html><title>Blank</title>")))
             .route("/config.json", get(async move || served.lock().unwrap().clone()));
         let url = browser_tests::serve(&FOLDER, routes).await.unwrap();
@@ -110,6 +108,9 @@ async fn start_fake() -> (FakeShopEazy, Arc<AtomicBool>) {
         }
         Some("lost") => Reply::error(StatusCode::BAD_GATEWAY, "bank_offline", "No answer.")
             .with_header("retry-after", "600"),
+        Some("invalid") => {
+            Reply::error(StatusCode::BAD_REQUEST, "validation_error", "The card has no date.")
+        }
         _ => usual,
     });
     let answers = has_lookups.clone();

@@ -16,6 +16,7 @@ pub const NAME: &str = r#"Sipho "<Sips>" Dlamini"#;
 pub const PROVIDER: &str = "Fake payment page";
 pub const UNFINISHED: &str = "Your payment is not finished";
 pub const CHECKING: &str = "We are checking your payment";
+pub const NOT_USED: &str = "the card and the quantity that you entered last were not used";
 pub const NOT_CHARGED: &str = "You have not been charged";
 /// Past the quiet period.
 pub const A_WHILE: Duration = Duration::from_mins(20);
@@ -122,7 +123,7 @@ impl Shopper {
         self.run("document.querySelector('#submit').form.requestSubmit()").await;
     }
 
-    /// Presses `#pay`, `#fail` or `#leave` on the provider's page.
+    /// Presses `#pay`, `#debit`, `#fail` or `#leave` on the provider's page.
     pub async fn at_the_provider(&self, button: &str) {
         self.sees(PROVIDER).await;
         self.click(button).await;
@@ -140,7 +141,11 @@ impl Shopper {
     }
 
     pub async fn sees_paid(&self, quantity: u32) {
-        self.sees(&format!("Thank you. We will send {quantity} × rooibos tea")).await;
+        self.sees(&format!(
+            "Thank you. We will send {quantity} × rooibos tea (R{})",
+            quantity * 45
+        ))
+        .await;
     }
 
     pub async fn sees_form_with(&self, quantity: u32) {

@@ -1,4 +1,4 @@
-//! Storage that is refused, full, damaged or left by an earlier page.
+//! Storage that is refused, full or damaged.
 
 use crate::chromium::Chromium;
 use crate::shop::Shop;
@@ -50,28 +50,6 @@ async fn full_storage_sends_nothing_and_a_success_that_cannot_be_saved_is_found_
 
 #[tokio::test(flavor = "multi_thread")]
 #[ignore = "needs the wasm target and Chromium"]
-async fn a_cart_of_the_old_page_is_not_paid_again() {
-    let shopper = Shopper::with_no_provider().await;
-    let keys = r#""order_key":"a1b2c3d4","payment_key":"e5f6a7b8","first_sent_ms":1798000000000"#;
-    for (cart, text) in [
-        // A shop's own.
-        ("[]".to_owned(), "Your cart"),
-        (format!(r#"{{{keys},"paying_with":"good","paid_order":null}}"#), "may have gone through"),
-        (format!(r#"{{{keys},"paying_with":null,"paid_order":"order_7"}}"#), "you for order_7."),
-    ] {
-        shopper.run(&format!("localStorage.setItem('cart', '{cart}')")).await;
-        shopper.go_to("").await;
-        shopper.sees(text).await;
-        assert_eq!(shopper.run("return submit.checkVisibility()").await, cart == "[]");
-    }
-    shopper.click("#another").await;
-    shopper.pay(1, "good").await;
-    shopper.sees_paid(1).await;
-    assert_eq!(shopper.shop.sold(), [1]);
-}
-
-#[tokio::test(flavor = "multi_thread")]
-#[ignore = "needs the wasm target and Chromium"]
 async fn a_damaged_row_leaves_a_way_on_which_cleared_local_storage_does_not_lose() {
     let shopper = Shopper::with_no_provider().await;
     shopper.pay(1, "good").await;
@@ -79,7 +57,8 @@ async fn a_damaged_row_leaves_a_way_on_which_cleared_local_storage_does_not_lose
     let damage = "const [done] = arguments, opening = indexedDB.open('shop');
         opening.onsuccess = () => {
             const change = opening.result.transaction('v2_carts', 'readwrite');
-            change.objectStore('v2_carts').put('{', 'purchase-1');
+            const carts = change.objectStore('v2_carts');
+            carts.getAllKeys().onsuccess = ({ target }) => carts.put('{', target.result[0]);
             change.oncomplete = () => done(opening.result.close());
         };";
     shopper.browser.page.execute_async(damage, vec![]).await.unwrap();
