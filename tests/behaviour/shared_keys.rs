@@ -14,7 +14,9 @@ async fn a_resumed_call_knows_that_its_correction_has_paid_as_a_rebuilt_one_does
     let error = call.await.unwrap_err();
     rig.pay("second").correcting(&error).await.unwrap();
     rig.pay("first").idempotency_key(saved.key()).await.unwrap_err();
-    drop(rig.shop.resume::<Payment>(saved).await);
+    let refused = rig.shop.resume::<Payment>(saved).await.unwrap_err();
+    rig.pay("third").correcting(&refused).await.unwrap_err();
+    rig.pay("fourth").idempotency_key(refused.idempotency_key().unwrap()).await.unwrap_err();
     assert_eq!(rig.cards(), ["second"]);
 }
 

@@ -178,6 +178,7 @@ impl SavedCall {
         let key = IdempotencyKey::with_history(record.key.header().clone(), Arc::new(history));
         let mut plan = Plan::new(client, self.request().key(key));
         if record.key.memory().has_doubt_under_another_key() {
+            plan.memory.join_actions_of(record.key.memory());
             let why = "a correction of the saved call may have gone through, under another key";
             plan.stopped = Some(Box::new(Cause::conflict(Conflict::InDoubt, why)));
         }
