@@ -22,7 +22,7 @@ pub(crate) enum Purpose {
     Order { number: u64 },
     Payment { number: u64 },
     Once { number: u64 },
-    Latest { version: u64 },
+    Latest { version: u64, forgotten: u64 },
 }
 
 /// Tells a changed request from the same one, and gives nothing of it away.
@@ -41,7 +41,10 @@ impl Signer {
             Purpose::Order { number } => format!("orders {number} {name}"),
             Purpose::Payment { number } => format!("payment {number} {name}"),
             Purpose::Once { number } => format!("once {number} {name}"),
-            Purpose::Latest { version } => format!("latest {version} {name}"),
+            Purpose::Latest { version, forgotten: 0 } => format!("latest {version} {name}"),
+            Purpose::Latest { version, forgotten } => {
+                format!("latest {version}.{forgotten} {name}")
+            }
         };
         let mac = HMAC::mac(text, &*self.0);
         uuid::Builder::from_custom_bytes(std::array::from_fn(|at| mac[at])).into_uuid().into()

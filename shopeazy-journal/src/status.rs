@@ -28,6 +28,8 @@ pub enum Stage {
     NotPaid,
     /// The action has happened.
     Done,
+    /// All that is left of a name of `latest` is its highest version, as after `prune`.
+    VersionOnly,
 }
 
 /// Why a cart needs a person. Its `Display` says so in words.
@@ -206,6 +208,7 @@ impl fmt::Display for Stage {
             Self::Paid => "paid",
             Self::NotPaid => "not paid",
             Self::Done => "done",
+            Self::VersionOnly => "version only",
         })
     }
 }

@@ -15,7 +15,7 @@ use crate::store::{Row, Table};
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub(crate) struct Entry {
-    /// How often the name was forgotten. Each time gives `once` a new key.
+    /// How often the name was forgotten. Each time gives it new keys.
     pub forgotten: u64,
     /// The version that `latest` was last given to send.
     pub version: Option<u64>,

@@ -47,8 +47,7 @@ impl Journal {
     /// Forgets an action, **so that its name can write again**, under a new key. Use it after a person
     /// has checked what happened. Returns whether there was an action.
     ///
-    /// A name of [`latest`](Self::latest) loses its version. Each version has one key for good, so
-    /// go on with one that has not been used in the last day.
+    /// A name of [`latest`](Self::latest) loses its version, so that any version is sent.
     ///
     /// # Errors
     ///
@@ -111,7 +110,8 @@ impl Entry {
         let Some(action) = self.live_action() else {
             // Only a version is left, and it still holds back lower ones.
             let age = age(self.finished.unwrap_or(now));
-            return version.map(|_| Status { version, ..Status::new(name, Stage::Done, age) });
+            return version
+                .map(|_| Status { version, ..Status::new(name, Stage::VersionOnly, age) });
         };
         let (stage, last_response) = match &action.progress {
             Progress::Done(success) => {

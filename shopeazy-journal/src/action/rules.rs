@@ -198,7 +198,7 @@ impl Entry {
     /// The server forgets failures, so a key that has only failed is as good as new.
     fn new_action(&self, intent: &Intent, now: u64) -> Action {
         let purpose = match intent.version {
-            Some(version) => Purpose::Latest { version },
+            Some(version) => Purpose::Latest { version, forgotten: self.forgotten },
             None => Purpose::Once { number: self.forgotten },
         };
         let key = match &self.action {

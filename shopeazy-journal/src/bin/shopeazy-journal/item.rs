@@ -90,6 +90,7 @@ impl Item {
         let (why, needs_person) = match status.state() {
             Stage::Running => (RUNNING, false),
             Stage::Done => ("it is settled", false),
+            Stage::VersionOnly => ("no lower version is sent", false),
             _ if status.age() >= KEY_LIFE => {
                 ("it may have happened, and its key has expired", true)
             }

@@ -129,8 +129,14 @@ on_both_databases! {
             rig.fake.advance_clock(HOUR * 25);
             rig.journal.prune(HOUR * 24).await.unwrap();
         }
+    }
+
+    async fn a_version_that_is_run_again_after_forget_is_written(rig: Rig) {
+        rig.sync(2, "today").await.unwrap();
+        rig.sync(9_000, "future").await.unwrap();
         rig.journal.forget("p").await.unwrap();
         assert!(rig.sync(2, "today").await.unwrap());
+        assert_eq!(rig.titles(), ["today", "future", "today"]);
     }
 
     async fn the_same_version_with_other_content_is_not_sent_and_says_so(rig: Rig) {
