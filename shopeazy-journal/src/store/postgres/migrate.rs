@@ -69,7 +69,7 @@ async fn migrate_tables(
         Some(2) => {
             client.batch_execute(&allow_update).await?;
             client.batch_execute(&sql::from_version_2()).await?;
-            copy_rights(client, ORDERS_TABLE).await?;
+            copy_rights(client, Table::Carts, ORDERS_TABLE).await?;
         }
         // Another process was first.
         _ => return client.batch_execute(&pool.commit_statement).await,
@@ -81,10 +81,10 @@ async fn migrate_tables(
 async fn from_version_1(client: &Client, begin: BeginUpgrade) -> Result<(), Error> {
     let has_carts = one(client, "SELECT to_regclass('shopeazy_journal_carts') IS NOT NULL").await?;
     client.batch_execute(&sql::from_version_1(POSTGRES_SECRET, has_carts)).await?;
-    copy_rights(client, ORDERS_TABLE).await?;
     if !has_carts {
-        copy_rights(client, sql::names(Table::Carts).table).await?;
+        copy_rights(client, Table::Entries, sql::names(Table::Carts).table).await?;
     }
+    copy_rights(client, Table::Carts, ORDERS_TABLE).await?;
     let secret: String = one(client, &format!("SELECT max(secret) FROM {VERSION_TABLE}")).await?;
     let now: SystemTime = one(client, "SELECT clock_timestamp()").await?;
 

@@ -5,16 +5,16 @@ use tokio_postgres::{Client, Error};
 use crate::store::database::Table;
 use crate::store::sql::{self, ORDERS_TABLE, VERSION_TABLE};
 
-/// A new table gets the owner and the rights of the entries, so that each role works as before.
-pub(super) async fn copy_rights(client: &Client, new_table: &str) -> Result<(), Error> {
-    let entries = sql::names(Table::Entries).table;
+/// A new table gets the owner and the rights of an old one, so that each role works as before.
+pub(super) async fn copy_rights(client: &Client, old: Table, new_table: &str) -> Result<(), Error> {
+    let old_table = sql::names(old).table;
     let copy = format!(
         "DO $$
          DECLARE
              model pg_class;
              granted record;
          BEGIN
-             SELECT * INTO model FROM pg_class WHERE oid = '{entries}'::regclass;
+             SELECT * INTO model FROM pg_class WHERE oid = '{old_table}'::regclass;
              EXECUTE format('ALTER TABLE {new_table} OWNER TO %s', model.relowner::regrole);
              FOR granted IN SELECT * FROM aclexplode(model.relacl) LOOP
                  EXECUTE format('GRANT %s ON {new_table} TO %s', granted.privilege_type,

@@ -33,7 +33,7 @@ pub(super) fn connect(location: &SqliteFile, settings: Settings) -> Result<Sqlit
     let may_create = settings.may_create && !location.is_read_only;
     match (location.is_in_memory, may_create && !location.must_exist) {
         (false, true) => files::create(path)?,
-        (false, false) if !path.exists() => {
+        (false, false) if !path.metadata().is_ok_and(|file| file.len() > 0) => {
             return Err(storage(format!("there is no journal at {path:?}")));
         }
         _ => {}

@@ -61,6 +61,8 @@ async fn a_file_that_must_exist_is_not_created() {
     let error = Journal::open(&url).await.unwrap_err();
     assert!(error.to_string().contains("no journal"), "{error}");
     assert!(!database.file().unwrap().exists());
+    fs::write(database.file().unwrap(), "").unwrap();
+    assert!(Journal::open(&url).await.is_err());
 
     Journal::open(&database.url).await.unwrap().close().await.unwrap();
     Journal::open(&url).await.unwrap();

@@ -90,7 +90,7 @@ on_both_databases! {
                 Err(_) => "unreadable".into(),
             };
             // 0.2 showed nothing of a name that has only its version left.
-            let has_only_a_version = ["latest-pruned", "latest-refused"].contains(&name) && now == "done";
+            let has_only_a_version = ["latest-pruned", "latest-refused"].contains(&name) && now == "version only";
             assert!(before.contains(&now) || has_only_a_version, "{name}: {now}");
         }
     }
@@ -225,4 +225,40 @@ async fn it_works_in_a_publication_and_a_role_keeps_its_rights() {
     paid(checkout.pay(&input(), &with("a")).await).acknowledge().await.unwrap();
     assert_eq!(journal.carts_of_order("order_1").await.unwrap(), ["new"]);
     assert!(journal.erase("new").await.unwrap());
+}
+
+/// Migrates tables of 0.2 on which a role has these `grants`, and pays as that role.
+async fn pays_after_the_migration(grants: &str) {
+    let (rig, role) =
+        (Rig::on(Database::postgres().await).await, format!("till_{}", fastrand::u64(..)));
+    rig.journal.close().await.unwrap();
+    rig.database
+        .run(format!(
+            "DROP TABLE shopeazy_journal_v3_orders;
+         ALTER TABLE shopeazy_journal_v3_entries RENAME TO shopeazy_journal_v2_entries;
+         ALTER TABLE shopeazy_journal_v3_carts RENAME TO shopeazy_journal_v2_carts;
+         UPDATE shopeazy_journal_schema SET version = 2;
+         CREATE ROLE {role};
+         GRANT SELECT ON shopeazy_journal_schema TO {role};
+         GRANT {grants} TO {role}"
+        ))
+        .await;
+    Journal::open(&rig.database.url).await.unwrap().close().await.unwrap();
+    rig.database.set_default(&format!("role = {role}")).await;
+    let payments = Journal::open(&rig.database.url).await.unwrap().payments(shopeazy_fake::look_up);
+    let outcome = payments.checkout(&rig.shop, "cart").pay(&input(), &with("a")).await;
+    assert_eq!(rig.cards(), ["a"], "{outcome:?}");
+}
+
+#[tokio::test]
+#[ignore = "needs a PostgreSQL server in JOURNAL_TEST_POSTGRES"]
+async fn a_role_with_rights_on_the_carts_alone_pays_after_the_migration() {
+    pays_after_the_migration("ALL ON shopeazy_journal_v2_carts").await;
+}
+
+#[tokio::test]
+#[ignore = "needs a PostgreSQL server in JOURNAL_TEST_POSTGRES"]
+async fn a_role_that_may_not_delete_pays_after_the_migration() {
+    let tables = "shopeazy_journal_v2_carts, shopeazy_journal_v2_entries";
+    pays_after_the_migration(&format!("SELECT, INSERT, UPDATE ON {tables}")).await;
 }
