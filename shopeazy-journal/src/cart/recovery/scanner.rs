@@ -9,6 +9,7 @@ use futures_util::future::{Either, select};
 use futures_util::stream::FuturesUnordered;
 use futures_util::{FutureExt, StreamExt};
 use shopeazy_core::__private::{BoxFuture, Cause, Instant, sleep};
+use tokio::sync::Mutex;
 use tokio::sync::mpsc::Sender;
 
 use super::due_cart::DueCart;
@@ -30,6 +31,8 @@ const LONGEST_BACKOFF: u64 = 5 * MINUTE;
 pub(super) struct Scanner {
     lanes: Arc<Lanes>,
     with_events: Sender<Box<DueCart>>,
+    /// One cart of each store at a time waits for room in that channel, so the stores take turns.
+    turns: HashMap<String, Arc<Mutex<()>>>,
     /// Each gives its job, and whether the cart was stuck.
     running: FuturesUnordered<BoxFuture<'static, (Job, bool)>>,
     /// The names of the carts in each lane of each store.
@@ -55,8 +58,8 @@ struct Backoff {
 
 impl Scanner {
     pub(super) fn new(lanes: Arc<Lanes>, with_events: Sender<Box<DueCart>>) -> Self {
-        let (running, in_lanes, backoffs) = Default::default();
-        Self { lanes, with_events, running, in_lanes, backoffs, now: 0 }
+        let (turns, running, in_lanes, backoffs) = Default::default();
+        Self { lanes, with_events, turns, running, in_lanes, backoffs, now: 0 }
     }
 
     /// It never ends.
@@ -105,11 +108,16 @@ impl Scanner {
             return;
         }
         let (work, with_events) = (self.lanes.start(&job.row, job.lane), self.with_events.clone());
+        let store = Label::read(&job.row.label).store.to_owned();
+        let turn = Arc::clone(self.turns.entry(store).or_default());
         let hand_over = async move {
             let is_stuck = match (work.await, job.lane) {
                 (Worked::Stuck, _) => true,
                 (Worked::LookedUp, _) => false,
-                (Worked::HasEvents(cart), Lane::Events) => with_events.send(cart).await.is_err(),
+                (Worked::HasEvents(cart), Lane::Events) => {
+                    let _turn = turn.lock().await;
+                    with_events.send(cart).await.is_err()
+                }
                 // A slow handler must hold up no lookup. The next list has this cart again.
                 (Worked::HasEvents(cart), Lane::Lookups) => with_events.try_send(cart).is_err(),
             };

@@ -12,6 +12,10 @@ impl Till {
     async fn start_many(&self, shop: &Client, prefix: &str, count: usize) {
         let payments = self.journal.payments(|_| async { Ok::<_, String>(Standing::NotYet) });
         payments.checkout(shop, prefix).pay(&basket(1), &with("a")).await.map(drop).unwrap();
+        self.copy_cart(prefix, count).await;
+    }
+
+    async fn copy_cart(&self, prefix: &str, count: usize) {
         self.database.run(format!(
             "WITH RECURSIVE n (i) AS (SELECT 2 UNION ALL SELECT i + 1 FROM n WHERE i < {count})
              INSERT INTO shopeazy_journal_v3_carts SELECT name || i, revision, state, due, finished, details
@@ -63,6 +67,32 @@ on_both_databases! {
         // Then no backlog forms, and each lookup is made when it is due.
         let lookups_a_day = 50_000 * (till.lookups() - before);
         assert!(lookups_a_day < 3 * 5 * 86_400, "{lookups_a_day}");
+    }
+
+    async fn one_stores_backlog_of_events_holds_up_no_other_store(rig: Rig) {
+        let till = Till::at(rig).await;
+        let busy = till.shop.with_credentials("sez_pub_busy").unwrap();
+        paid(till.payments.checkout(&busy, "busy").pay(&basket(1), &with("a")).await);
+        till.copy_cart("busy", 1_000).await;
+        till.fake.advance_clock(MINUTE);
+        let shop = till.shop.clone();
+        let mut recovery = till.payments.recovery_by(move |cart: String| {
+            std::future::ready(Ok::<_, String>(if cart.starts_with("busy") { busy.clone() } else { shop.clone() }))
+        });
+        recovery.next().await.acknowledge().await.unwrap();
+        tokio::time::sleep(SECOND * 3).await;
+        paid(till.named("on time").pay(&basket(1), &with("a")).await);
+        tokio::time::sleep(SECOND * 3).await;
+        let mut before_it = 0;
+        loop {
+            let event = recovery.next().await;
+            if event.cart() == "on time" {
+                break;
+            }
+            event.acknowledge().await.unwrap();
+            before_it += 1;
+        }
+        assert!(before_it < 300, "{before_it}");
     }
 
     async fn more_carts_than_a_page_holds_are_each_listed_once(rig: Rig) {
