@@ -52,10 +52,14 @@ impl Payments {
         let order_id = order_id.as_ref();
         let failed = |cause| Failure::new(CONFIRMING, cause).judge(true);
         let found = self.journal.find_order(order_id).await.map_err(failed)?;
+        let mut carts = found.carts.as_slice();
+        if carts.len() > 1 {
+            carts = self.narrow_to_store(shop, carts).await;
+        }
         // This is stored first, so that it holds even if the handler is dropped, or the cart is still
-        // under the store's old key. To another store's cart, one more lookup does no harm.
+        // under the store's old key.
         let mut visits = Vec::new();
-        for name in &found.carts {
+        for name in carts {
             let mut visit = Visit::new(Context::new(self, shop, name));
             visit.recheck_later(order_id).await.map_err(failed)?;
             visits.push((name, visit));
@@ -69,6 +73,16 @@ impl Payments {
         }
         found.check_miss().map_err(failed)?;
         Ok(None)
+    }
+
+    /// Stores may share an order's id. Gives this store's cart, or all of them if none is known to be.
+    async fn narrow_to_store<'a>(&self, shop: &Client, carts: &'a [String]) -> &'a [String] {
+        for name in carts {
+            if let Ok(true) = Visit::new(Context::new(self, shop, name)).is_of_its_store().await {
+                return std::slice::from_ref(name);
+            }
+        }
+        carts
     }
 }
 

@@ -51,6 +51,13 @@ impl Visit {
         self.outcome(looked)
     }
 
+    /// Whether the cart has orders, and is of this call's store key.
+    pub(super) async fn is_of_its_store(mut self) -> Result<bool, Cause> {
+        let app = self.fetch_store_key().await?;
+        let cart = self.slot.read().await?;
+        Ok(!cart.orders.is_empty() && cart.is_of(&app.owner))
+    }
+
     /// Has recovery look this order up a little later, whichever store's the cart is.
     pub(super) async fn recheck_later(&mut self, order_id: &str) -> Result<(), Cause> {
         let id = order_id.to_owned();

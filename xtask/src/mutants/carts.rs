@@ -130,10 +130,16 @@ pub const MUTANTS: &[Mutant] = &[
         wrong: "",
     },
     Mutant {
-        name: "a webhook for a marked order that gets one lookup",
+        name: "a webhook for a marked order whose answer does not count",
         file: "shopeazy-journal/src/cart/record/answers.rs",
-        right: "order.record_answer_after_mark(standing, request.began, now);",
-        wrong: "order.record_answer_after_mark(&Ok(Standing::NotYet), request.began, now);",
+        right: "order.is_marked = false;",
+        wrong: "",
+    },
+    Mutant {
+        name: "a resend after a 429 beside a webhook that is unanswered",
+        file: "shopeazy-journal/src/cart/pay/payment.rs",
+        right: "so_far.was_rate_limited && !is_needed",
+        wrong: "so_far.was_rate_limited",
     },
     Mutant {
         name: "a webhook that is not followed by another lookup",

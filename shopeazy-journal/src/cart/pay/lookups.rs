@@ -24,8 +24,10 @@ impl PayCall {
         &mut self,
         in_doubt: Option<&str>,
     ) -> Result<(), Cause> {
-        self.look_up_until_answered(|order| order.is_watched() || Some(&*order.id) == in_doubt)
-            .await
+        self.look_up_until_answered(|order| {
+            order.is_watched() || order.awaits_an_answer() || Some(&*order.id) == in_doubt
+        })
+        .await
     }
 
     /// One try for the order whose payment got a response, and for any other that is in doubt, since

@@ -203,7 +203,8 @@ impl Gate for PaymentGate<'_> {
             // A webhook or another replica may have seen money since the last request.
             self.call.check_may_still_send().await?;
             // A lookup would use up the rate limit that the resend has just waited for.
-            if so_far.was_rate_limited {
+            let is_needed = self.call.cart().orders.iter().any(PlacedOrder::awaits_an_answer);
+            if so_far.was_rate_limited && !is_needed {
                 return Ok(());
             }
             let in_doubt = so_far.leaves_doubt().then_some(self.order_id);

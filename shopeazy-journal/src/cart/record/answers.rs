@@ -111,12 +111,14 @@ impl Cart {
         requests
     }
 
-    /// A webhook has named this order, and may be ahead of the lookup.
+    /// A webhook has named this order, and may be ahead of the lookup. Something has happened to it, so
+    /// a person's mark no longer speaks for it.
     pub(crate) fn recheck_later(&mut self, order_id: &str, now: u64) {
         let at = self.timing.recheck(now);
         if let Some(order) = self.order_mut(order_id).filter(|it| it.payment != PaymentState::Paid)
         {
             order.recheck_at = Some(at);
+            order.is_marked = false;
         }
     }
 
@@ -147,7 +149,6 @@ impl Cart {
             return answered;
         }
         if order.is_marked {
-            order.record_answer_after_mark(standing, request.began, now);
             return Heard::Nothing;
         }
         let standing = match standing {
@@ -236,23 +237,6 @@ impl PlacedOrder {
             self.is_spent = true;
         } else if now >= failing.since.saturating_add(LONGEST_FAILING) {
             failing.review = Some(Reason::LookupsFailing);
-        }
-    }
-
-    /// A person has settled it, so it is asked about only for a webhook, and until it answers that.
-    fn record_answer_after_mark(
-        &mut self,
-        standing: &Result<Standing, NoAnswer>,
-        began: u64,
-        now: u64,
-    ) {
-        match standing {
-            Ok(_) => {
-                self.failing = None;
-                self.recheck_at.take_if(|at| *at <= began);
-            }
-            Err(why) if self.failing.is_some() => self.record_failure(*why, began, now),
-            Err(_) => {}
         }
     }
 

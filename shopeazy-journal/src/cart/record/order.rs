@@ -46,7 +46,7 @@ pub(crate) struct PlacedOrder {
     pub started: Option<StartedPayment>,
 
     pub hold: Option<Hold>,
-    /// A person has settled it. Only `Paid` counts for it, until a payment is sent for it.
+    /// A person has settled it. Only `Paid` counts for it, until a payment or a webhook comes for it.
     pub is_marked: bool,
     /// When recovery's latest lookup began, or the first of those that have failed.
     pub looked_up: u64,
@@ -152,6 +152,11 @@ impl PlacedOrder {
     /// Whether recovery goes on looking it up.
     pub(crate) fn is_watched(&self) -> bool {
         self.may_take_money() || self.failing.is_some()
+    }
+
+    /// Whether a webhook or a lookup that failed has left it open whether money came.
+    pub(crate) fn awaits_an_answer(&self) -> bool {
+        self.recheck_at.is_some() || self.failing.is_some()
     }
 
     /// Whether the database lost it, and it was then found with no record of its payment.

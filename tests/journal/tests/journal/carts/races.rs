@@ -180,6 +180,101 @@ on_both_databases! {
         assert_eq!(till.charges(), ["order_2 other", "order_1 slow"], "the other cart took {took:?}");
     }
 
+    async fn a_debit_that_begins_after_a_mark_stops_a_second_payment(rig: Rig) {
+        let till = Till::with_pages(rig).await;
+        till.start(1, "first").await;
+        till.journal.mark_not_paid(CART).await.unwrap();
+        assert_eq!(till.later().await, ["not paid"]);
+        till.fake.leave_processing("order_1");
+        let webhook = till.webhook("order_1").await;
+        till.fake.use_payment_pages(false);
+        let tap = till.tap(1, "second").await;
+        till.fake.complete_page("order_1");
+        let events = [till.after(HOUR).await, till.after(DAY).await, till.after(DAY * 20).await].concat();
+        assert_eq!(till.charges(), ["order_1 first"], "webhook {webhook}, tap {tap}, events {events:?}");
+    }
+
+    async fn a_debit_that_begins_after_a_mark_is_watched_until_it_is_paid(rig: Rig) {
+        let till = Till::with_pages(rig).await;
+        till.start(1, "first").await;
+        till.journal.mark_not_paid(CART).await.unwrap();
+        assert_eq!(till.later().await, ["not paid"]);
+        till.fake.leave_processing("order_1");
+        let webhook = till.webhook("order_1").await;
+        till.after(HOUR).await;
+        till.fake.complete_page("order_1");
+        let events = [till.after(DAY).await, till.after(DAY * 20).await].concat();
+        assert_eq!((events, till.charges().len()), (vec!["paid order_1 x1".into()], 1), "webhook {webhook}");
+    }
+
+    async fn no_resend_after_a_429_while_a_webhook_is_unanswered(rig: Rig) {
+        let till = Till::at(rig).await;
+        assert_eq!(till.tap(1, EMPTY).await, "declined");
+        till.fake.inject_at(route::PAY_ORDER, Fault::RateLimit(SECOND));
+        let (input, card) = (basket(1), with("good"));
+        let pay = till.cart().retry(&patient()).pay(&input, &card);
+        let transfer = async {
+            till.has_sent(2).await;
+            till.fake.pay_by_transfer("order_1");
+            // The same rate limit turns the webhook's lookup away.
+            till.fake.inject_at(route::READ_ORDER, Fault::RateLimit(SECOND));
+            let told = till.webhook("order_1").await;
+            assert_eq!(till.sent().len(), 2, "the resend was to come later");
+            told
+        };
+        let (outcome, webhook) = tokio::join!(pay, transfer);
+        let (tap, events) = (shown(&outcome.unwrap()), till.later().await);
+        assert_eq!(till.charges(), ["order_1 transfer"], "webhook {webhook}, tap {tap}, events {events:?}");
+    }
+
+    async fn no_second_payment_while_a_marked_orders_webhook_is_unanswered(rig: Rig) {
+        let till = Till::with_pages(rig).await;
+        till.start(1, "first").await;
+        till.journal.mark_not_paid(CART).await.unwrap();
+        assert_eq!(till.later().await, ["not paid"]);
+        till.fake.complete_page("order_1");
+        till.fake.use_payment_pages(false);
+        till.set_lookups_down(true);
+        let (webhook, tap) = (till.webhook("order_1").await, till.tap(1, "second").await);
+        assert_eq!(till.charges(), ["order_1 first"], "webhook {webhook}, tap {tap}");
+    }
+
+    async fn a_webhook_reopens_no_cart_of_a_store_that_has_left(rig: Rig) {
+        let till = Till::at(rig).await;
+        // Each store numbers its own orders, so the old store's is `order_2` too.
+        let mut is_first = true;
+        till.fake.respond(route::CREATE_ORDER, move |_, usual| {
+            if std::mem::take(&mut is_first) { usual.with_field("id", "order_2") } else { usual }
+        });
+        let left = till.shop.with_credentials("sez_pub_left").unwrap();
+        let not_yet = till.journal.payments(|_| async { Ok::<_, String>(Standing::NotYet) });
+        drop(not_yet.checkout(&left, "old").pay(&basket(1), &with(EMPTY)).await);
+        till.fake.advance_clock(DAY * 20);
+        for event in not_yet.recovery(&left).pass().await.unwrap() {
+            event.acknowledge().await.unwrap();
+        }
+        assert!(till.journal.open_carts().await.unwrap().is_empty());
+
+        assert_eq!(till.tap(1, "good").await, "paid order_2 x1");
+        assert_eq!(till.webhook("order_2").await, "paid order_2 x1");
+        let events = [till.after(HOUR).await, till.after(DAY * 2).await].concat();
+        let erased = till.journal.erase("old").await;
+        assert_eq!((events, told(&erased)), (vec!["paid order_2 x1".into()], "Ok".into()));
+    }
+
+    async fn a_blocking_approve_that_outlasts_the_lease_is_paid_once(rig: Rig) {
+        let payments = rig.journal.payments(shopeazy_fake::look_up);
+        let cart = payments.checkout(&rig.shop, CART).approve(|_| {
+            std::thread::sleep(SECOND * 8);
+            true
+        });
+        let slow = tokio::task::spawn_blocking(move || cart.pay_blocking(&basket(1), &with("slow")));
+        rig.has_had_requests(1).await;
+        let twin = payments.checkout(&rig.shop, CART).pay(&basket(1), &with("twin")).await;
+        let slow = slow.await.unwrap();
+        assert_eq!(rig.cards().len(), 1, "{slow:?} {twin:?}");
+    }
+
     async fn a_failed_lookup_puts_no_server_message_in_a_trace(rig: Rig) {
         let till = Till::with_pages(rig).await;
         let shop = Client::builder("sez_pub_test").base_url(till.fake.url()).show_server_messages(true).build().unwrap();

@@ -16,7 +16,7 @@ use crate::world::{Fate, SECOND};
 /// The rest of the history is random.
 pub async fn play(store: &Store) {
     let number = store.seed % 160;
-    if number >= 35 || matches!(store.weather, Weather::Calm | Weather::Forgetful) {
+    if number >= 36 || matches!(store.weather, Weather::Calm | Weather::Forgetful) {
         return;
     }
     let fates = std::mem::replace(&mut store.world.state().fates, Box::new(std::iter::empty()));
@@ -76,6 +76,7 @@ async fn play_in_a_storm(store: &Store, number: u64) {
         32 => slow_money::a_transfer_while_a_card_waits_to_be_resent(store).await,
         33 => slow_money::a_webhook_for_an_order_that_a_person_has_marked(store).await,
         34 => outcomes::a_transfer_during_the_lookup_of_another_tab(store).await,
+        35 => slow_money::an_unanswered_webhook_while_a_card_waits_to_be_resent(store).await,
         _ => slow_money::a_webhook_that_is_ahead_of_the_lookup(store).await,
     }
 }

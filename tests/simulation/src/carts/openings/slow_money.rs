@@ -110,10 +110,26 @@ pub async fn a_webhook_for_an_order_that_a_person_has_marked(store: &Store) {
     person.journal.mark_not_paid(NAME).await.unwrap();
     store.records.borrow_mut().marked_not_paid.push(person.began());
     transfer(store);
-    script_lookups(store, [LookupFate::Fails, LookupFate::Fails]);
+    script_lookups(store, [LookupFate::Fails; 3]);
     app::webhook(store, Whole, ORDER).await;
+    let told = app::confirm(store, Whole).await;
+    store.ensure(told == Told::Pending, "a mark spoke for an order that a webhook has named since");
     sleep(2 * MINUTE).await;
     app::recover(store, Whole).await;
     sleep(2 * MINUTE).await;
     ensure_recovery_reports_it(store, "a webhook was forgotten after one failed lookup").await;
+}
+
+pub async fn an_unanswered_webhook_while_a_card_waits_to_be_resent(store: &Store) {
+    pay(store, Whole, 1, 0).await;
+    script(store, [Fate::RateLimited { retry_after: "1" }]);
+    let meanwhile = async {
+        sleep(SECOND / 2).await;
+        transfer(store);
+        script_lookups(store, [LookupFate::Fails]);
+        app::webhook(store, Whole, ORDER).await;
+    };
+    tokio::join!(pay(store, Whole, 1, 2), meanwhile);
+    let payments = store.provider(|provider, _| provider.money.len());
+    store.ensure(payments == 1, "a card was resent beside a webhook that had no answer");
 }
