@@ -57,7 +57,7 @@ impl Journal {
         Self::builder(url).open().await
     }
 
-    /// The same, with settings.
+    /// Begins to [open](Self::open) a journal with other settings than the defaults.
     pub fn builder(url: impl AsRef<str>) -> JournalBuilder {
         let settings = Settings {
             connections: 4,

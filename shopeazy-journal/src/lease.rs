@@ -142,7 +142,7 @@ impl Senders {
         self.declines.drain(..self.declines.len().saturating_sub(MOST_DECLINES));
     }
 
-    /// Those of this turn and of later ones.
+    /// The declines of this turn and of later ones.
     pub(crate) fn declines_since(&self, turn: u64) -> impl Iterator<Item = &Decline> {
         self.declines.iter().filter(move |decline| decline.turn >= turn)
     }

@@ -47,7 +47,7 @@ impl<T, Kind> Call<T, Kind> {
     /// doubt, so its correction takes over that key. But if that is its only doubt, a correction
     /// that has a text key of its own keeps it.
     ///
-    /// That protects only a keyed write that is not an upload, under the same owner, while the key
+    /// Taking over a key protects only a keyed write that is not an upload, under the same owner, while the key
     /// lives. In any other case of doubt, the call sends nothing and advises
     /// [`CheckFirst`](crate::Advice::CheckFirst).
     ///

@@ -123,7 +123,7 @@ impl<T> Items<T> {
     ///
     /// # Errors
     ///
-    /// Those of a page's call. [`Decode`](crate::ErrorKind::Decode) for an item that is not a `T`,
+    /// Any error of a page's call. [`Decode`](crate::ErrorKind::Decode) for an item that is not a `T`,
     /// or a page that does not fit the [`Paging`], repeats, follows 1,000 empty ones, or shows that
     /// items may have been skipped.
     pub async fn next(&mut self) -> Option<Result<T, Error>> {

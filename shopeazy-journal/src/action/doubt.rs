@@ -11,7 +11,7 @@ use crate::format::{LastResponse, MINUTE};
 use crate::keys::RequestHash;
 
 const MOST_REQUESTS: usize = 32;
-/// Of one request, with different headers.
+/// The most copies of one request that are kept, each with other headers.
 const MOST_VARIANTS: usize = 4;
 /// No request is taken to arrive, or go on running, for longer than this after we gave up on it.
 pub(super) const QUIET: u64 = 15 * MINUTE;

@@ -142,7 +142,7 @@ impl Entry {
     }
 }
 
-/// It goes by the row, so that a damaged entry can be forgotten too. A name with no row gets a new
+/// This works on the bare row, so that a damaged entry can be forgotten too. A name with no row gets a new
 /// key as well, since the journal may have lost the row.
 fn forget(row: &mut Option<Row>, now: u64) -> Result<bool, Cause> {
     row.iter().try_for_each(|row| check_forgettable(row, now))?;
@@ -177,7 +177,7 @@ impl Unfinished {
         &self.name
     }
 
-    /// Its operation, such as `orders.pay`.
+    /// The action's operation, such as `orders.pay`.
     pub fn operation(&self) -> &str {
         &self.operation
     }

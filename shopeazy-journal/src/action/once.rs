@@ -39,7 +39,7 @@ impl Journal {
     ///
     /// # Errors
     ///
-    /// Those of the call, with the doubt of the whole action. After any of them it is safe to call
+    /// Any error of the call, with the doubt of the whole action. After any of them it is safe to call
     /// `once` again with the same name. Do not use `correcting` or `in_doubt` here.
     ///
     /// [`InvalidRequest`](crate::ErrorKind::InvalidRequest) for a bad name, a read, an unkeyed

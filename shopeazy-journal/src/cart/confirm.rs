@@ -52,7 +52,7 @@ impl Visit {
     }
 
     /// Whether the cart has orders, and is of this call's store key.
-    pub(super) async fn is_of_its_store(mut self) -> Result<bool, Cause> {
+    pub(super) async fn is_of_its_store(&mut self) -> Result<bool, Cause> {
         let app = self.fetch_store_key().await?;
         let cart = self.slot.read().await?;
         Ok(!cart.orders.is_empty() && cart.is_of(&app.owner))

@@ -21,7 +21,7 @@ impl Digest {
         &self.0
     }
 
-    /// Of a cart's input, in which the order of the lines does not count.
+    /// The digest of a cart's input, in which the order of the lines does not count.
     pub(crate) fn of_input(input: &str) -> Self {
         let mut json = serde_json::from_str(input).unwrap_or(Value::Null);
         json.sort_all_objects();

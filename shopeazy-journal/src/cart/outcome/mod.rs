@@ -53,7 +53,7 @@ pub enum Outcome {
 }
 
 impl Outcome {
-    /// Of the cart as `slot` last saw it. `failure` is why the call went no further, if it failed.
+    /// The outcome of the cart as `slot` last saw it. `failure` is why the call went no further, if it failed.
     pub(super) fn of(
         slot: &Slot<Cart>,
         call: &ThisCall,

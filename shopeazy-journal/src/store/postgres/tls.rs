@@ -174,7 +174,7 @@ fn connector(
     Ok(MakeRustlsConnect::new(config))
 }
 
-/// Those of `sslrootcert`, or else the system's.
+/// The roots in `sslrootcert`, or else the system's.
 fn roots(parameters: &Parameters) -> Result<RootCertStore, Cause> {
     if parameters.contains_key("sslcrl") {
         return Err(Cause::invalid_config(
