@@ -136,6 +136,12 @@ pub const MUTANTS: &[Mutant] = &[
         wrong: "",
     },
     Mutant {
+        name: "a payment beside a webhook that came during its order",
+        file: "shopeazy-journal/src/cart/pay/payment.rs",
+        right: "self.look_up_after_ordering().await.map_err(failure)?;",
+        wrong: "",
+    },
+    Mutant {
         name: "a resend after a 429 beside a webhook that is unanswered",
         file: "shopeazy-journal/src/cart/pay/payment.rs",
         right: "so_far.was_rate_limited && !is_needed",

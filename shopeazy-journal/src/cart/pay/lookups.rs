@@ -18,6 +18,15 @@ impl PayCall {
         .await
     }
 
+    /// A webhook may have named an earlier order while the new one was being placed.
+    pub(super) async fn look_up_after_ordering(&mut self) -> Result<(), Cause> {
+        if self.cart().orders.is_empty() {
+            return Ok(());
+        }
+        self.check_may_still_send().await?;
+        self.look_up_until_answered(PlacedOrder::awaits_an_answer).await
+    }
+
     /// Asks again about all that may have taken money since. This catches most of a server that
     /// charged, failed and forgot the key. Fails unless the call may then send.
     pub(super) async fn look_up_before_resending(

@@ -53,7 +53,7 @@ impl PayCall {
         &mut self,
         chosen: ChosenOrder,
     ) -> Result<PaymentEnd, Failure> {
-        let mut write = match self.approved_request(&chosen.order).await {
+        let mut write = match self.prepare_payment(&chosen).await {
             Ok(write) => write,
             Err(refusal) => {
                 if let Some(key) = chosen.placed_under {
@@ -89,6 +89,13 @@ impl PayCall {
             }
             _ => Err(failed),
         }
+    }
+
+    async fn prepare_payment(&mut self, chosen: &ChosenOrder) -> Result<PaymentWrite, Failure> {
+        if chosen.placed_under.is_some() {
+            self.look_up_after_ordering().await.map_err(failure)?;
+        }
+        self.approved_request(&chosen.order).await
     }
 
     /// The payment for this order, if the app approves of the order.

@@ -129,7 +129,8 @@ pub async fn an_unanswered_webhook_while_a_card_waits_to_be_resent(store: &Store
         script_lookups(store, [LookupFate::Fails]);
         app::webhook(store, Whole, ORDER).await;
     };
-    tokio::join!(pay(store, Whole, 1, 2), meanwhile);
+    // An edit places an order first, which then meets the 429.
+    tokio::join!(pay(store, Whole, store.choose([1, 2]), 2), meanwhile);
     let payments = store.provider(|provider, _| provider.money.len());
-    store.ensure(payments == 1, "a card was resent beside a webhook that had no answer");
+    store.ensure(payments == 1, "a card was sent beside a webhook that had no answer");
 }
