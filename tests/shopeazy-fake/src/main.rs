@@ -38,7 +38,8 @@ Control it with JSON over HTTP. A bad request gets a 400 that lists the choices.
   POST /_fake/clock          {"advanceSeconds":86400}
   POST /_fake/reset          Forgets keys, faults and the ledger
 
-GET /_fake/orders/{id}, with a store key, stands in for reading an order: paid, open or failed."#;
+GET /_fake/orders/{id}, with a store key, stands in for reading an order:
+paid, open, processing, part_paid or failed."#;
 
 #[tokio::main(flavor = "current_thread")]
 async fn main() -> ExitCode {

@@ -75,7 +75,7 @@ impl Cart {
             order.payment = PaymentState::Over;
         }
         if !self.is_finished() {
-            let why = "the cart is still watched or under review, or has an event that is not acknowledged";
+            let why = "the cart is still watched for a page that may be open, is under review, or has an event that is not acknowledged";
             return Err(Cause::conflict(Conflict::InDoubt, why));
         }
         self.orders.clear();
