@@ -27,7 +27,6 @@ pub async fn check(shop: &Shop) {
                 .database
                 .table()
                 .has_lost_since(shop.callers.borrow()[payment.caller].began) => {}
-        Some(_) if was_cut_off_as_its_upload_left(shop) => {}
         Some(payment) => find(shop, &payment).await,
         None if shop.uploads => {}
         None => pay(shop).await,
@@ -59,7 +58,9 @@ async fn find(shop: &Shop, payment: &Sent) {
         // It gets `idempotency_key_reused`, which shows that a resend can do no harm.
         calls::once(shop, Life::Whole, Card::SPARE, false).await;
     }
-    shop.ensure(calls::finish(shop, Life::Whole).await, "a payment was never found");
+    if !calls::finish(shop, Life::Whole).await {
+        return shop.ensure(was_cut_off_as_its_upload_left(shop), "a payment was never found");
+    }
     shop.ensure(calls::has_response(shop).await, "a payment that was found was not stored");
     let again = calls::once(shop, Life::Whole, Card(payment.mark), false).await;
     shop.ensure(matches!(again, Some(Ok(0))), "a stored payment was sent again");
