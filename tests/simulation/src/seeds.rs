@@ -46,7 +46,10 @@ pub fn run_one_in(cost: u64, history: impl AsyncFn(u64) -> Tally + Sync) {
         seeds.map(run_one).fold(Tally::default(), add)
     };
     let Tally { attempts, writes } = thread::scope(|scope| {
-        let shares: Vec<_> = (0..threads).map(|at| scope.spawn(move || run_share(at))).collect();
+        // Unoptimised, an opening's frame holds a copy of each of its calls' futures.
+        let thread = || thread::Builder::new().stack_size(16 << 20);
+        let spawn = |at| thread().spawn_scoped(scope, move || run_share(at)).unwrap();
+        let shares: Vec<_> = (0..threads).map(spawn).collect();
         shares.into_iter().map(|share| share.join().unwrap()).fold(Tally::default(), add)
     });
     println!("{count} histories made {attempts} attempts and {writes} writes");

@@ -149,7 +149,7 @@ async fn an_upload_that_never_left(shop: &Shop) {
 
 /// A request is still on its way when its key expires.
 async fn a_name_that_is_forgotten_too_soon(shop: &Shop) {
-    let late = Fate::Delayed(5 * MINUTE, Box::new(Fate::Delivered));
+    let late = Fate::Late(5 * MINUTE);
     shop.world.state().fates_first([Fate::ResetBeforeWork, late, Fate::Delivered]);
     once(shop, Dropped(MOMENT), Card::GOOD, false).await;
     sleep(23 * HOUR - MINUTE).await;
