@@ -5,7 +5,8 @@ use shopeazy_core::__private::Cause;
 use super::database::{Listed, Query, Table};
 use super::queue::Store;
 
-const PAGE: u16 = 500;
+/// Each page sorts the rows that share its first time, so a small one would be slow among many.
+const PAGE: u16 = 4096;
 
 /// The rows that are not finished and whose time is at most `until`, by their time.
 pub(crate) struct OpenRows<'a> {

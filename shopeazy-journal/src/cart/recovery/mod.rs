@@ -11,7 +11,6 @@ use std::fmt;
 use std::future::{pending, ready};
 use std::sync::Arc;
 
-use futures_util::future::join_all;
 use futures_util::stream::{self, BoxStream};
 use futures_util::{Stream, StreamExt};
 use shopeazy_core::__private::journal::Failure;
@@ -26,6 +25,9 @@ use self::task::in_task;
 use super::app_function::AppFunction;
 use super::event::Event;
 use super::payments::Payments;
+
+/// At once. Each is a task, which takes far more memory than its row.
+const JOBS_IN_A_PASS: usize = 1024;
 
 /// Finds out how carts ended, and tells the app until it acknowledges. From [`Payments::recovery`].
 ///
@@ -141,12 +143,15 @@ impl Recovery {
     pub async fn pass(&mut self) -> Result<Vec<Event>, Error> {
         let failed = |cause| Failure::outside_action("listing the carts", cause);
         let (mut due, _) = self.lanes.due().await.map_err(failed)?;
-        let mut jobs = Vec::new();
+        let mut rows = Vec::new();
         while let Some(page) = due.next_page().await.map_err(failed)? {
-            jobs.extend(page.iter().map(|row| self.lanes.start(row, Lane::Lookups)));
+            rows.extend(page);
         }
+        let lanes = Arc::clone(&self.lanes);
+        let jobs = stream::iter(rows).map(move |row| lanes.start(&row, Lane::Lookups));
+        let mut jobs = jobs.buffer_unordered(JOBS_IN_A_PASS);
         let mut carts = Vec::new();
-        for worked in join_all(jobs).await {
+        while let Some(worked) = jobs.next().await {
             if let Worked::HasEvents(cart) = worked {
                 carts.push(cart);
             }

@@ -97,11 +97,11 @@ on_both_databases! {
 
     async fn more_carts_than_a_page_holds_are_each_listed_once(rig: Rig) {
         let till = Till::at(rig).await;
-        till.start_many(&till.shop, "cart", 1_100).await;
+        till.start_many(&till.shop, "cart", 4_200).await;
         till.fake.advance_clock(MINUTE);
-        assert_eq!(till.journal.open_carts().await.unwrap().len(), 1_100);
+        assert_eq!(till.journal.open_carts().await.unwrap().len(), 4_200);
         let events = all_paid(&till.journal).lookups_per_second(u32::MAX).recovery(&till.shop).pass().await.unwrap();
-        assert_eq!(events.len(), 1_100);
+        assert_eq!(events.len(), 4_200);
     }
 
     async fn a_store_whose_client_hangs_or_whose_backlog_is_long_holds_up_no_other(rig: Rig) {
