@@ -13,7 +13,7 @@ const DOWN: Fault = Fault::Reject(StatusCode::SERVICE_UNAVAILABLE);
 /// How many requests it takes for this many calls to fail, each with a clone of the policy.
 async fn requests_in_an_outage(rig: &Rig, policy: &RetryPolicy, calls: usize) -> usize {
     let calls = stream::iter(0..calls).map(|_| rig.create().retry(&policy.clone()).send());
-    calls.buffer_unordered(50).for_each(async |result| assert!(result.is_err())).await;
+    calls.buffer_unordered(8).for_each(async |result| assert!(result.is_err())).await;
     rig.wire.requests()
 }
 

@@ -29,12 +29,12 @@ async fn the_attempt_after_a_silent_connection_goes_on_a_fresh_one() {
         let (fake, front, builder) = behind_tls(protocol).await;
         let shop = builder.build().unwrap();
         for _ in 0..2 {
-            fake.inject_all([Fault::Slow(BRIEF); 32]);
-            place(&shop, 32, BRIEF * 60).await;
+            fake.inject_all([Fault::Slow(BRIEF); 8]);
+            place(&shop, 8, BRIEF * 60).await;
             front.silence();
             assert_eq!(place(&shop, 1, BRIEF * 3).await, [2], "{protocol}");
         }
-        assert_eq!(fake.ledger().orders.len(), 66);
+        assert_eq!(fake.ledger().orders.len(), 18);
     }
 }
 

@@ -102,12 +102,13 @@ async fn tenants_never_send_each_others_token() {
     let rig = Rig::start().await;
     rig.fake.inject_all([Fault::LoseAnswer; 30]);
     let shared_key = new_idempotency_key();
+    let api = with_few_connections(&rig);
     let calls = (0..50).map(|number| {
         let credentials = Credentials::from_fn(format!("tenant-{number}"), move || async move {
             tokio::task::yield_now().await;
             Ok::<_, String>(format!("token-{number}"))
         });
-        let tenant = rig.api.with_credentials(credentials).unwrap();
+        let tenant = api.with_credentials(credentials).unwrap();
         tenant
             .update_product(number.to_string(), "prod_1", &patch(), &shared_key)
             .retry(&quick().max_attempts(40))
@@ -120,6 +121,12 @@ async fn tenants_never_send_each_others_token() {
         assert_eq!(request.header("authorization").unwrap(), format!("Bearer token-{store}"));
     }
     assert_eq!(rig.fake.ledger().product_updates.len(), 50);
+}
+
+/// Each connection takes four files here, and macOS allows all the tests 256.
+fn with_few_connections(rig: &Rig) -> merchant_client::Client {
+    let builder = merchant_client::Client::builder("token").base_url(&rig.wire.url);
+    builder.max_in_flight(8).build().unwrap()
 }
 
 /// Gives `token-1`, `token-2` and so on, and counts them.
@@ -136,7 +143,7 @@ fn cached() -> (Credentials, Arc<AtomicU32>) {
 #[tokio::test]
 async fn a_cached_token_that_is_revoked_under_100_calls_is_fetched_once_more() {
     let (rig, (credentials, fetches)) = (Rig::start().await, cached());
-    let api = rig.api.with_credentials(credentials).unwrap();
+    let api = with_few_connections(&rig).with_credentials(credentials).unwrap();
     api.get_product("store_1", "prod_1").await.unwrap();
     rig.fake.revoke_token("token-1");
     try_join_all((0..100).map(|_| update(&api).retry(&quick()).send())).await.unwrap();

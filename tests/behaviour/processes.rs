@@ -109,6 +109,7 @@ async fn the_manuals_curl_script_pays_once() {
 
 #[cfg(unix)]
 #[tokio::test]
+#[ignore = "needs a limit of 1,024 open files"]
 async fn ten_thousand_calls_at_once_fit_in_1024_file_descriptors() {
     let rig = Rig::start().await;
     let mut shell = Command::new("sh");

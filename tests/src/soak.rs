@@ -16,9 +16,13 @@ use storefront_client::{Error, RetryPolicy, new_idempotency_key};
 
 use crate::wire::{Mishap, Wire, answer};
 
-const AT_A_TIME: usize = 64;
 /// A leak of 24 bytes a write would exceed this over the last 90,000.
 const MOST_GROWTH_KIB: usize = 2048;
+
+/// A short soak takes fewer, so that it fits in the 256 open files that macOS allows.
+fn at_a_time(writes: usize) -> usize {
+    (writes / 50).clamp(1, 64)
+}
 
 /// Runs the fake and the faults here, and the client as `program paced URL WRITES`, or `unpaced`.
 /// Gives the time that it took.
@@ -59,7 +63,7 @@ pub async fn run(program: &Path, writes: usize, is_paced: bool) -> Result<Durati
         reported("memory ").iter().map(|kib| kib.parse()).collect::<Result<_, _>>()?;
     let [early, late] = memory[..] else { anyhow::bail!("the client did not report its memory") };
 
-    println!("{writes} writes, {AT_A_TIME} at a time, in {took:.1?}");
+    println!("{writes} writes, {} at a time, in {took:.1?}", at_a_time(writes));
     println!("{} attempts, of which {hit} met a fault", wire.requests());
     println!("{} succeeded and {} gave up", done.len(), untouched.len() + unsure.len());
     println!(
@@ -122,7 +126,8 @@ pub async fn client(url: &str, writes: usize, is_paced: bool) -> Result<()> {
         };
         (number, call.retry(policy).await.map(drop))
     };
-    let mut outcomes = stream::iter(0..writes).map(write).buffer_unordered(AT_A_TIME).enumerate();
+    let mut outcomes =
+        stream::iter(0..writes).map(write).buffer_unordered(at_a_time(writes)).enumerate();
     while let Some((finished, (number, outcome))) = outcomes.next().await {
         match outcome {
             Ok(()) => println!("done {number}"),

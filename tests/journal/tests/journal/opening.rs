@@ -113,7 +113,7 @@ async fn a_certificate_is_checked_as_far_as_the_mode_says() {
 }
 
 async fn many_open_it_at_once(database: Database) {
-    try_join_all((0..12).map(|_| Journal::open(&database.url))).await.unwrap();
+    try_join_all((0..6).map(|_| Journal::open(&database.url))).await.unwrap();
 }
 
 #[tokio::test]

@@ -128,7 +128,9 @@ impl Rig {
                 false => usual,
             }
         });
-        let shop = Client::builder("sez_pub_test").base_url(fake.url()).build().unwrap();
+        // Each connection takes two files here, and macOS allows all the tests 256.
+        let shop = Client::builder("sez_pub_test").base_url(fake.url()).max_in_flight(8);
+        let shop = shop.build().unwrap();
         Self { journal: Journal::open(&database.url).await.unwrap(), database, fake, shop }
     }
 
