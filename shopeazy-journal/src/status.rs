@@ -18,8 +18,6 @@ pub enum Stage {
     InDoubt,
     /// The cart's payment has got a 2xx, and no lookup has seen the money yet.
     Started,
-    /// The cart's money is on its way, as a lookup has said.
-    Processing,
     /// A person must find out whether the cart was paid.
     NeedsReview,
     /// The cart is paid.
@@ -28,6 +26,8 @@ pub enum Stage {
     NotPaid,
     /// The action has happened.
     Done,
+    /// The cart's money is on its way, as a lookup has said.
+    Processing,
     /// All that is left of a name of `latest` is its highest version, as after `prune`.
     VersionOnly,
 }
