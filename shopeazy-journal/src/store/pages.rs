@@ -33,4 +33,13 @@ impl<'a> OpenRows<'a> {
         }
         Ok(Some(page))
     }
+
+    /// The rows of every page, for a caller that needs them all.
+    pub(crate) async fn all(mut self) -> Result<Vec<Listed>, Cause> {
+        let mut rows = Vec::new();
+        while let Some(page) = self.next_page().await? {
+            rows.extend(page);
+        }
+        Ok(rows)
+    }
 }

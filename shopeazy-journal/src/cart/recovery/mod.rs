@@ -142,11 +142,8 @@ impl Recovery {
     /// [`Storage`](crate::ErrorKind::Storage) if the carts cannot be listed.
     pub async fn pass(&mut self) -> Result<Vec<Event>, Error> {
         let failed = |cause| Failure::outside_action("listing the carts", cause);
-        let (mut due, _) = self.lanes.due().await.map_err(failed)?;
-        let mut rows = Vec::new();
-        while let Some(page) = due.next_page().await.map_err(failed)? {
-            rows.extend(page);
-        }
+        let (due, _) = self.lanes.due().await.map_err(failed)?;
+        let rows = due.all().await.map_err(failed)?;
         let lanes = Arc::clone(&self.lanes);
         let jobs = stream::iter(rows).map(move |row| lanes.start(&row, Lane::Lookups));
         let mut jobs = jobs.buffer_unordered(JOBS_IN_A_PASS);
