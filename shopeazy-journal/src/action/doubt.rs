@@ -132,8 +132,13 @@ impl Doubt {
         self.requests.push(request);
     }
 
+    /// Whether a request is in doubt, and a copy of it can still land.
+    pub(super) fn may_still_land(&self, now: u64) -> bool {
+        self.is_open() && !self.is_quiet(now)
+    }
+
     /// Whether no copy of any request can still land.
-    pub(super) fn is_quiet(&self, now: u64) -> bool {
+    fn is_quiet(&self, now: u64) -> bool {
         now > self.last_sent.saturating_add(QUIET)
     }
 

@@ -31,11 +31,8 @@ impl Journal {
     /// [`Storage`](crate::ErrorKind::Storage).
     pub async fn unfinished(&self) -> Result<Vec<Unfinished>, Error> {
         let failed = |cause| Failure::outside_action("listing the journal", cause);
-        let mut open = OpenRows::new(&self.store, Table::Entries, i64::MAX);
-        let mut listed = Vec::new();
-        while let Some(page) = open.next_page().await.map_err(failed)? {
-            listed.extend(page);
-        }
+        let open = OpenRows::new(&self.store, Table::Entries, i64::MAX);
+        let listed = open.all().await.map_err(failed)?;
         let now = self.now().await.map_err(failed)?;
         let describe = |Listed { name, label: operation, time }| {
             let age = Duration::from_secs(now.saturating_sub(unsigned(time)));
@@ -134,7 +131,7 @@ impl Entry {
     fn check_quiet(mut self, now: u64) -> Result<(), Cause> {
         self.senders.check_idle(now)?;
         self.end_lapsed_turn(now);
-        if self.doubt_mut().is_some_and(|doubt| doubt.is_open() && !doubt.is_quiet(now)) {
+        if self.doubt_mut().is_some_and(|doubt| doubt.may_still_land(now)) {
             let why = "a request left in the last 15 minutes, and may still land";
             return Err(Cause::conflict(Conflict::InDoubt, why));
         }

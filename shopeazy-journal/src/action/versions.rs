@@ -63,7 +63,7 @@ impl Entry {
             return Ok(());
         }
         let doubt = self.action.as_ref().and_then(Action::doubt);
-        if doubt.is_some_and(|doubt| doubt.is_open() && !doubt.is_quiet(now)) {
+        if doubt.is_some_and(|doubt| doubt.may_still_land(now)) {
             return Err(HeldBack::OlderInDoubt);
         }
         self.previous = highest.map_or(Previous::Nothing, Previous::Version);

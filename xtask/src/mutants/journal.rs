@@ -120,7 +120,7 @@ pub const MUTANTS: &[Mutant] = &[
     Mutant {
         name: "a `forget` beside a request that may still land",
         file: "shopeazy-journal/src/action/housekeeping.rs",
-        right: "doubt.is_open() && !doubt.is_quiet(now)",
+        right: "doubt.may_still_land(now)",
         wrong: "false",
     },
     Mutant {
@@ -210,14 +210,14 @@ pub const MUTANTS: &[Mutant] = &[
     Mutant {
         name: "a higher version that does not wait for an older copy",
         file: "shopeazy-journal/src/action/versions.rs",
-        right: "doubt.is_open() && !doubt.is_quiet(now)",
+        right: "doubt.may_still_land(now)",
         wrong: "false",
     },
     Mutant {
         name: "an older version that is never dropped",
         file: "shopeazy-journal/src/action/versions.rs",
-        right: "!doubt.is_quiet(now)",
-        wrong: "true",
+        right: "doubt.may_still_land(now)",
+        wrong: "doubt.is_open()",
     },
     Mutant {
         name: "a `prune` that drops the version",
