@@ -8,6 +8,15 @@ use tests::log::Log;
 use super::*;
 
 impl Till {
+    /// The page of `order_1` is open, and a person has marked its cart as not paid.
+    async fn with_a_marked_page(rig: Rig) -> Self {
+        let till = Self::with_pages(rig).await;
+        till.start(1, "first").await;
+        till.journal.mark_not_paid(CART).await.unwrap();
+        assert_eq!(till.later().await, ["not paid"]);
+        till
+    }
+
     /// Its lookup asks the card provider, as the manual's second one does.
     fn asking_the_provider(&self) -> Payments {
         self.journal.payments(|lookup: Lookup| async {
@@ -181,10 +190,7 @@ on_both_databases! {
     }
 
     async fn a_debit_that_begins_after_a_mark_stops_a_second_payment(rig: Rig) {
-        let till = Till::with_pages(rig).await;
-        till.start(1, "first").await;
-        till.journal.mark_not_paid(CART).await.unwrap();
-        assert_eq!(till.later().await, ["not paid"]);
+        let till = Till::with_a_marked_page(rig).await;
         till.fake.leave_processing("order_1");
         let webhook = till.webhook("order_1").await;
         till.fake.use_payment_pages(false);
@@ -195,10 +201,7 @@ on_both_databases! {
     }
 
     async fn a_debit_that_begins_after_a_mark_is_watched_until_it_is_paid(rig: Rig) {
-        let till = Till::with_pages(rig).await;
-        till.start(1, "first").await;
-        till.journal.mark_not_paid(CART).await.unwrap();
-        assert_eq!(till.later().await, ["not paid"]);
+        let till = Till::with_a_marked_page(rig).await;
         till.fake.leave_processing("order_1");
         let webhook = till.webhook("order_1").await;
         till.after(HOUR).await;
@@ -228,10 +231,7 @@ on_both_databases! {
     }
 
     async fn no_second_payment_while_a_marked_orders_webhook_is_unanswered(rig: Rig) {
-        let till = Till::with_pages(rig).await;
-        till.start(1, "first").await;
-        till.journal.mark_not_paid(CART).await.unwrap();
-        assert_eq!(till.later().await, ["not paid"]);
+        let till = Till::with_a_marked_page(rig).await;
         till.fake.complete_page("order_1");
         till.fake.use_payment_pages(false);
         till.set_lookups_down(true);
